@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCE := skillgauge skillgauge_cli daemon scheduler store hermes_hook deploy
+HERMES_VERSION := 0.19.0
+
+.PHONY: run test check
+
+run: .venv/installed  ## Score the history on this machine and show the table of skills.
+	@$(BIN)/skillgauge scan
+
+test: .venv/dev .cache/hermes/installed  ## All tests; ARGS='-m "not agent"' leaves out the slow ones.
+	$(BIN)/pytest $(ARGS)
+
+check: .venv/dev  ## Style, types and layering.
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "skillgauge needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@$(BIN)/python -m compileall -q $(SOURCE)
+	@touch $@
+
+.venv/dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@$(BIN)/python -m compileall -q $(SOURCE)
+	@touch $@ .venv/installed
+
+# Hermes pins its dependencies, so the end-to-end tests get it in an environment of its own.
+.cache/hermes/installed:
+	$(PYTHON) -m venv .cache/hermes
+	.cache/hermes/bin/python -m pip install --quiet hermes-agent==$(HERMES_VERSION)
+	@touch $@

@@ -1,0 +1,1 @@
+"""What is copied into an agent's home. Standard library only."""

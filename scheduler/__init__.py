@@ -1,0 +1,1 @@
+"""The sweep that finds what changed, and its schedule."""

@@ -1,0 +1,73 @@
+"""Makes transcript text fit to keep and to show. Secrets go before anything is cut or stored."""
+
+import re
+
+MASK = "[redacted]"
+
+_KEY_SHAPES = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)"
+    r"|(?<![A-Za-z0-9])(?:"
+    r"(?:sk|pk|rk|xai|gsk|pplx|tvly)[-_](?=[\w-]{0,60}[0-9A-Z])[\w-]{16,}"
+    r"|(?:gh[pousr]_|github_pat_|glpat-|hf_|npm_|pypi-|whsec_|dop_v1_|shpat_|r8_)[\w-]{20,}"
+    r"|x(?:ox[abeprs]|app)-[\w-]{10,}"
+    r"|(?:AKIA|ASIA|LTAI|AKID)[A-Za-z0-9]{12,}"
+    r"|AIza[\w-]{30,}|ya29\.[\w-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}"
+    r"|(?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}"
+    r"|(?:bot)?\d{8,12}:[\w-]{30,}"
+    r")",
+    re.ASCII,
+)
+# A value that only points at a secret ($TOKEN, <your key>, os.environ[...]) is kept: it explains a command.
+_VALUE = (
+    r"""(?P<value>(?<=")[^"\n$<{]{1,300}(?=")|(?<=')[^'\n$<{]{1,300}(?=')"""
+    r"""|(?![$<{%\[(`*=]|os\.|process\.)[^\s"'`&;,，。；\\]{4,})"""
+)
+_NAMES = (
+    r"(?:pass(?:word|wd|phrase)|(?<=[a-z_])pwd|(?<=[_-])(?:pass|key)|secret|token|apikey|credentials?)"
+    r"(?:[_-](?:key|id|value))?"
+)
+_LABELLED = tuple(
+    re.compile(label + _VALUE, re.IGNORECASE)
+    for label in (
+        _NAMES + r"""\\?["']?[ \t]{0,3}[=:][ \t]{0,3}\\?["']?""",
+        r"""--[a-z-]{0,20}(?:password|passwd|token|secret|api-?key)[ \t]+["']?(?!-)""",
+        r"""\b(?:password|api key|token) is:?[ \t]+["']?(?=\S{0,40}\d)""",
+        r"""(?:密码|口令|密钥|秘钥|令牌)[ \t]?(?:[:：=]|是|为)[:： \t]{0,3}["']?(?=[!-~])""",
+        r"""authorization["']?:[ \t]{0,3}["']?(?:(?:bearer|basic|token|bot)[ \t]+)?+""",
+        r"""\bbearer[ \t]+(?=[\w.~+/-]{16})""",
+        r"""cookie:[ \t]{0,3}""",
+        r"""\b(?:mysql|mariadb)\w{0,8}\s[^\n|;&]{0,200}?(?<=\s)(?-i:-p)["']?""",
+        r"""\b(?:sshpass[ \t]+-p|redis-cli\s[^\n|;&]{0,100}?(?<=\s)-a)[ \t]+["']?""",
+        r"""\s(?:-u|--user)[ \t=]["']?[\w.@-]{1,60}:""",
+        r"""(?:hooks\.slack\.com/services|/api/webhooks|/bot/v2/hook)/""",
+        r"""[?&](?:key|sig|sign|signature)=""",
+    )
+)
+_IN_URL = re.compile(r"(?<=://)([^\s/:@]{0,100}:)(?![$<{])[^\s/]{1,200}(?=@)")
+_WORTH_A_LOOK = re.compile(
+    r"pass|pwd|key|secret|token|credential|密|秘|口令|令牌|authoriz|bearer|cookie|mysql|maria|redis|-u|hook|sig"
+)
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_COLOURS = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
+
+
+def redact(text: str) -> str:
+    """Mask keys of known shapes, and values that stand after a label such as `password=`."""
+    text = _KEY_SHAPES.sub(MASK, text)
+    if "://" in text:
+        text = _IN_URL.sub(rf"\1{MASK}", text)
+    if _WORTH_A_LOOK.search(text.lower()):
+        for pattern in _LABELLED:
+            text = pattern.sub(lambda found: found[0][: found.start("value") - found.start()] + MASK, text)
+    return text
+
+
+def printable(text: str) -> str:
+    """Drop terminal escapes, control characters and direction overrides."""
+    return _CONTROLS.sub("", _COLOURS.sub("", text))
+
+
+def excerpt(text: str, limit: int = 160) -> str:
+    """One safe line of at most `limit` characters."""
+    line = " ".join(redact(printable(text[: limit + 600])).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"

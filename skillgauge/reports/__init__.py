@@ -1,0 +1,1 @@
+"""Results in the shapes and words that people and programs read."""

@@ -1,0 +1,1 @@
+"""From a session to scored uses, with no model call."""

@@ -1,0 +1,63 @@
+"""`config.toml`: loaded once at the edge and handed down."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from skillgauge.errors import SkillgaugeError
+from skillgauge.wording import Lang
+
+Rate = Annotated[float, Meta(ge=0)]
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of the settings. A misspelt key is an error, not a setting that silently does nothing."""
+
+
+class Price(Section, frozen=True):
+    """USD for a million tokens. A cache rate that is left out is the input rate."""
+
+    input: Rate
+    output: Rate
+    cache_read: Rate | None = None
+    cache_write: Rate | None = None
+
+
+class Scoring(Section, frozen=True):
+    creative: tuple[str, ...] = ()
+    not_creative: tuple[str, ...] = ()
+
+
+class Settings(Section, frozen=True):
+    lang: Lang = "en"
+    homes: tuple[str, ...] = ()
+    scoring: Scoring = Scoring()
+    prices: dict[str, Price] = {}
+
+
+def data_folder() -> Path:
+    """Where the database and `config.toml` live. It may not exist yet."""
+    if chosen := os.environ.get("SKILLGAUGE_HOME"):
+        return Path(chosen).expanduser().absolute()
+    from platformdirs import user_data_path
+
+    return user_data_path("skillgauge", appauthor=False)
+
+
+def load_settings(folder: Path) -> Settings:
+    file = folder / "config.toml"
+    try:
+        return msgspec.convert(tomllib.loads(file.read_text(encoding="utf-8-sig")), Settings, strict=False)
+    except FileNotFoundError:
+        return Settings()
+    except UnicodeDecodeError:
+        raise SkillgaugeError(f"{file}: not UTF-8 text; save it again as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        hint = "; write Windows paths in 'single quotes'" if "\\" in file.read_text("utf-8-sig") else ""
+        raise SkillgaugeError(f"{file}: {error}{hint}") from None
+    except (OSError, msgspec.ValidationError) as error:
+        raise SkillgaugeError(f"{file}: {error}") from None

@@ -1,0 +1,1 @@
+"""What a SKILL.md says: its front matter, steps, commands and prohibitions."""

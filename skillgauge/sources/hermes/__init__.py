@@ -1,0 +1,1 @@
+"""Hermes: state.db, legacy session files, gateway transcripts and exports."""

@@ -1,0 +1,3 @@
+from skillgauge_cli.main import main
+
+main()

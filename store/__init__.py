@@ -1,0 +1,1 @@
+"""Our own SQLite database. No other package writes SQL for it."""
