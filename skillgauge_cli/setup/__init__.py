@@ -1,0 +1,1 @@
+"""What `install` puts in place: small parts that each install, remove and check themselves."""

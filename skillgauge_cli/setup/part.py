@@ -1,0 +1,95 @@
+"""The shape of a part, and the file handling that parts share."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from skillgauge.errors import SkillgaugeError
+from skillgauge_cli.context import App
+
+Files = Mapping[Path, bytes]
+
+
+class Check(Struct, frozen=True):
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+    fix: str | None = None
+
+
+class Part(Protocol):
+    """`install` and `remove` yield a sentence for each change as they make it, and can be run twice."""
+
+    @property
+    def name(self) -> str: ...
+    def install(self) -> Iterator[str]: ...
+    def remove(self) -> Iterator[str]: ...
+    def check(self) -> Iterator[Check]: ...
+
+
+def bundled(package: str, name: str) -> bytes:
+    return files(package).joinpath(name).read_bytes()
+
+
+def read_text(app: App, path: Path) -> str:
+    """The text of a user's file with its line endings, or nothing if there is no such file."""
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise SkillgaugeError(app.tr("{path} is not UTF-8 text; save it again as UTF-8", path=path)) from None
+
+
+def holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content
+
+
+def write(path: Path, content: bytes) -> bool:
+    """Replace a file in one step, keeping its mode and any symlink to it. Returns whether it changed."""
+    if holds(path, content):
+        return False
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".skillgauge-") as folder:
+        draft = Path(folder, path.name)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    return True
+
+
+def write_all(wanted: Files) -> bool:
+    changed = [write(path, content) for path, content in wanted.items()]
+    return any(changed)
+
+
+def check_files(app: App, name: str, wanted: Files, fix: str) -> Check | None:
+    """What is wrong with installed files, if anything."""
+    for path, content in wanted.items():
+        if not path.is_file():
+            return Check(name, "failed", app.tr("{path} is missing", path=path), fix)
+        if not holds(path, content):
+            detail = app.tr("{path} was edited, or comes from another installation", path=path)
+            return Check(name, "failed", detail, fix)
+    return None
+
+
+def run_install(app: App, home: Path | None = None) -> str:
+    """The usual fix."""
+    words = ["skillgauge", "install", *(["--home", str(home)] if home else [])]
+    return app.tr(
+        "Run: {command}", command=(subprocess.list2cmdline if os.name == "nt" else shlex.join)(words)
+    )

@@ -1,0 +1,59 @@
+"""The daemon as a user service."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from daemon import control
+from skillgauge.errors import SkillgaugeError
+from skillgauge_cli.context import App
+from skillgauge_cli.setup.managers import Manager, managers, run
+from skillgauge_cli.setup.part import Check, check_files, run_install, write
+
+
+class Service(Struct, frozen=True):
+    app: App
+    name = "daemon"
+
+    def installed(self) -> Manager | None:
+        return next((manager for manager in managers(self.app.folder) if manager.file.exists()), None)
+
+    def install(self) -> Iterator[str]:
+        tr = self.app.tr
+        manager = next((manager for manager in managers(self.app.folder) if manager.answers()), None)
+        if manager is None:
+            return
+        if manager.file.exists():
+            run(manager.unregister)  # Fails when it is not registered, which is as good.
+        if write(manager.file, manager.definition):
+            yield tr("Wrote the {manager} service to {path}", manager=manager.name, path=manager.file)
+        control.stop(self.app.folder)  # One started by hand, or from before an upgrade, would keep ours out.
+        for command in manager.start:
+            if cause := run(command):
+                raise SkillgaugeError(tr("{command} failed: {cause}", command=" ".join(command), cause=cause))
+        yield tr("Started the daemon. Its log: {logs}", logs=manager.logs)
+
+    def remove(self) -> Iterator[str]:
+        if manager := self.installed():
+            if cause := run(manager.unregister):
+                yield self.app.tr(
+                    "{command} failed: {cause}", command=" ".join(manager.unregister), cause=cause
+                )
+            manager.file.unlink()
+            yield self.app.tr("Removed {path}", path=manager.file)
+        if control.is_running(self.app.folder) and control.stop(self.app.folder):
+            yield self.app.tr("Stopped the daemon")
+
+    def check(self) -> Iterator[Check]:
+        tr, manager = self.app.tr, self.installed()
+        files = {manager.file: manager.definition} if manager else {}
+        if fault := check_files(self.app, self.name, files, run_install(self.app)):
+            yield fault
+        elif control.is_running(self.app.folder):
+            yield Check(self.name, "ok", tr("The daemon is running."))
+        elif manager:
+            fix = tr("Read its log ({logs}), then run: skillgauge install", logs=manager.logs)
+            yield Check(self.name, "failed", tr("The service is installed, but not running."), fix)
+        else:
+            detail = tr("No daemon runs, so scores wait for the cron job.")
+            yield Check(self.name, "warning", detail, tr("For scores at once, run: skillgauge daemon"))

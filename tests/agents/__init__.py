@@ -1,0 +1,1 @@
+"""Real agents, driven by a scripted model on the loopback interface."""
