@@ -1,0 +1,80 @@
+"""Hands the news to `tick`: send, flush, then mark. A crash may repeat a notice but never loses one."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from skillgauge.reports.news import News, compose
+from skillgauge.skills.document import digest
+from skillgauge.wording import Lang
+from store import outbox
+from store.database import Store
+
+_DAY = 86_400
+
+
+def announce(
+    store: Store,
+    send: Callable[[str], None],
+    faults: Sequence[str],
+    *,
+    lang: Lang,
+    quiet: bool,
+    preview: bool = False,
+    skill: str | None = None,
+    recent: int | None = None,
+) -> None:
+    with store.lock("announce"):
+        now = time.time()
+        fresh = {
+            topic: fault for fault in faults if outbox.is_fresh(store, topic := f"fault {digest(fault)}", now)
+        }
+        waiting = outbox.pending(store, now, skill=skill, recent=recent)
+        news = News(list(fresh.values()), waiting.troubles, [] if quiet else waiting.tallies)
+        if store.get("last_tick") is None:
+            news.backlog = waiting.tallies
+        if message := compose(news, lang):
+            send(message)
+        if not preview:
+            with store.transaction():
+                outbox.mark_sent(
+                    store, waiting.rows, [*fresh, *(trouble.topic for trouble in waiting.troubles)], now
+                )
+                store.set("last_tick", now)
+
+
+def breakdown_is_news(folder: Path, message: str) -> bool:
+    """With the database out of reach, a small file remembers when this was last said."""
+    for marker in _markers(folder):
+        with suppress(OSError, ValueError, TypeError):
+            said, at = json.loads(marker.read_bytes())
+            if said == digest(message) and abs(time.time() - at) < _DAY:
+                return False
+    return True
+
+
+def note_breakdown(folder: Path, message: str) -> None:
+    for marker in _markers(folder):
+        with suppress(OSError):
+            marker.unlink(missing_ok=True)
+            with open(
+                marker, "x", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)
+            ) as file:
+                json.dump([digest(message), time.time()], file)
+            return
+
+
+def clear_breakdown(folder: Path) -> None:
+    for marker in _markers(folder):
+        with suppress(OSError):
+            marker.unlink(missing_ok=True)
+
+
+def _markers(folder: Path) -> tuple[Path, Path]:
+    """The second place serves when the data folder is itself full or read-only."""
+    import tempfile
+
+    return folder / "breakdown.json", Path(tempfile.gettempdir(), f"skillgauge-{digest(folder)}.json")

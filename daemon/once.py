@@ -1,0 +1,43 @@
+"""The whole job, once: sweep, then score."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from daemon.worker import Worker
+from scheduler.sweep import sweep
+from skillgauge.settings import Settings
+from skillgauge.sources import Source
+from store import registry
+from store.database import Store
+
+
+class Round(Struct):
+    """`faults` are what could not be read, and `cautions` what was read with a doubt; a line each."""
+
+    counts: Counter[str]
+    faults: list[str]
+    cautions: list[str]
+
+
+def catch_up(
+    store: Store,
+    settings: Settings,
+    sources: Sequence[Source],
+    *,
+    thorough: bool = False,
+    advance: Callable[[int, int], None] | None = None,
+) -> Round:
+    worker = Worker(store, settings, sources)
+    worker.follow_rubric()
+    registry.absorb_inbox(store)
+    problems = sweep(store, sources, thorough=thorough)
+    for home in worker.sources if thorough else ():
+        registry.retry_now(store, home)
+    worker.drain(advance)
+    problems += worker.busy.values()
+    faults = [f"{problem.path}: {problem.cause}" for problem in problems if problem.serious]
+    faults += [session.error for session in registry.parked(store) if session.home in worker.sources]
+    cautions = [f"{problem.path}: {problem.cause}" for problem in problems if not problem.serious]
+    return Round(worker.counts, list(dict.fromkeys(faults)), cautions)

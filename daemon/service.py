@@ -1,0 +1,121 @@
+"""The long-running service: the three inlets and the worker, in one loop on one thread."""
+
+import signal
+import sqlite3
+import sys
+import threading
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import IO, TextIO, cast
+
+import structlog
+
+from daemon import control
+from daemon.watcher import Watcher
+from daemon.worker import Worker
+from scheduler.jobs import SWEEP_SECONDS, every
+from scheduler.sweep import queue, sweep
+from skillgauge.errors import SkillgaugeError
+from skillgauge.redact import redact
+from skillgauge.settings import Settings, load_settings
+from skillgauge.sources import find_homes
+from store import registry
+from store.database import Store
+
+_BEAT = 0.25
+_PAUSE_AFTER_FAULT = 20
+
+log = structlog.get_logger()
+
+
+class Service:
+    def __init__(self, store: Store, settings: Settings, watcher: Watcher | None) -> None:
+        self._store, self._watcher = store, watcher
+        self._worker = Worker(store, settings)
+        self.sweep_is_due = threading.Event()
+        self.sweep_is_due.set()
+        self._signalled = False
+        self._commits_seen = -1
+        self._next_look: float | None = None
+        self._written: dict[str, list[Path]] = {}
+
+    def ask_to_stop(self, *_: object) -> None:
+        self._signalled = True
+
+    def is_stopping(self) -> bool:
+        return self._signalled or control.stop_request(self._store.folder).exists()
+
+    def run(self) -> None:
+        resume_at = 0.0
+        while not self.is_stopping():
+            try:
+                if time.monotonic() >= resume_at:
+                    self._beat()
+            except (
+                SkillgaugeError,
+                sqlite3.Error,
+                OSError,
+            ) as error:  # A full disk or a bad setting may pass.
+                said = self._store.explain(error) if isinstance(error, sqlite3.Error) else error
+                log.error("paused", error=redact(str(said)), seconds=_PAUSE_AFTER_FAULT)
+                resume_at = time.monotonic() + _PAUSE_AFTER_FAULT
+                self.sweep_is_due.set()
+            time.sleep(_BEAT)
+
+    def _beat(self) -> None:
+        store, worker = self._store, self._worker
+        commits, swept = store.changes_by_others(), self.sweep_is_due.is_set()
+        due = (
+            swept
+            or commits != self._commits_seen
+            or (self._next_look is not None and self._next_look <= time.time())
+        )
+        if due:
+            registry.absorb_inbox(store)
+        if swept:
+            self.sweep_is_due.clear()
+            self._sweep()
+        # A write shows in the -wal just before it is committed, so each is looked at on two beats.
+        again, self._written = self._written, self._watcher.take() if self._watcher else {}
+        for home, files in (again | self._written).items():
+            with closing(worker.sources[home]) as source:
+                queue(store, source, source.touched(files), "watcher")
+            due = True
+        if due:
+            worker.drain(stop=self.is_stopping)
+            self._commits_seen, self._next_look = commits, registry.next_due(store)
+            if worker.counts["scored"]:
+                log.info("scored", uses=worker.counts["scored"], sessions=worker.counts["sessions"])
+            worker.counts.clear()
+
+    def _sweep(self) -> None:
+        worker = self._worker
+        worker.settings = load_settings(self._store.folder)
+        homes = [worker.sources.setdefault(str(home.path), home) for home in find_homes(worker.settings)]
+        if self._watcher:
+            self._watcher.follow(homes)
+        worker.follow_rubric()
+        for problem in sweep(self._store, homes):
+            log.warning("source", file=str(problem.path), cause=problem.cause)
+        log.info("swept", homes=len(homes))
+
+
+def serve(folder: Path, settings: Settings, *, watch: bool = True, stream: IO[str] | None = None) -> None:
+    """Run until SIGTERM, Ctrl-C or `daemon stop`."""
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"]),
+        ],
+        logger_factory=structlog.WriteLoggerFactory(cast(TextIO, stream or sys.stderr)),
+    )
+    with Store(folder) as store, control.sole_instance(folder), ExitStack() as stack:
+        service = Service(store, settings, stack.enter_context(closing(Watcher())) if watch else None)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, service.ask_to_stop)
+        stack.enter_context(every({service.sweep_is_due.set: SWEEP_SECONDS}))
+        log.info("started", folder=str(folder), watch=watch)
+        service.run()
+    log.info("stopped")

@@ -1,0 +1,142 @@
+"""Takes sessions from the registry, scores them and stores the results."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skillgauge.errors import SourceBusyError, SourceError, StoreError
+from skillgauge.redact import excerpt
+from skillgauge.scoring.grading import RUBRIC
+from skillgauge.settings import Settings
+from skillgauge.skills.catalog import scripts_digest
+from skillgauge.skills.document import digest
+from skillgauge.sources import Problem, Source, open_home, open_path
+from store import registry
+from store.database import Store
+from store.registry import Claim
+
+if TYPE_CHECKING:
+    from skillgauge.scoring.measure import Measurement
+    from store.results import Form
+
+_BATCH = 400
+_BATCH_SECONDS = 2  # Then the results are stored, and another process gets its turn.
+_BUSY_WAIT = 30
+
+
+class Worker:
+    """Any number may run: they take turns, a batch at a time, so none stores an older reading over a newer."""
+
+    def __init__(self, store: Store, settings: Settings, sources: Iterable[Source] = ()) -> None:
+        self.store, self.settings = store, settings
+        self.sources = {str(source.path): source for source in sources}
+        self.counts: Counter[str] = Counter()
+        self.busy: dict[str, Problem] = {}
+
+    def follow_rubric(self) -> None:
+        """After a change of rubric or prices, measure again what can be read, and grade the rest again."""
+        current = digest(RUBRIC, self.settings.scoring, sorted(self.settings.prices.items()))
+        if self.store.get("rubric") != current:
+            from store.results import Batch
+
+            with self.store.lock("worker"), self.store.transaction():
+                registry.reopen_scored(self.store)
+                batch = Batch(self.store, time.time())
+                batch.regrade_all()
+                batch.grade()
+                self.store.set("rubric", current)
+
+    def drain(
+        self, advance: Callable[[int, int], None] | None = None, stop: Callable[[], bool] = bool
+    ) -> None:
+        self.busy = {}
+        registry.absorb_inbox(self.store)
+        total, done = registry.count_due(self.store, time.time()), 0
+        while total and not stop():
+            with self.store.lock("worker"):
+                registry.absorb_inbox(self.store)
+                if not (claims := registry.claim(self.store, time.time(), _BATCH)):
+                    break
+                try:
+                    done += self._work(claims, stop)
+                finally:
+                    for source in self.sources.values():
+                        source.close()
+            if advance:
+                advance(min(done, total), total)
+
+    def _work(self, claims: list[Claim], stop: Callable[[], bool]) -> int:
+        from store.results import Batch
+
+        looks: list[tuple[Claim, tuple[Form, Measurement] | str | None]] = []
+        untried: list[Claim] = []
+        read: dict[str, str] = {}  # Sessions that this batch has seen, with the home that they were read in.
+        deadline = time.monotonic() + _BATCH_SECONDS
+        for claim in claims:
+            twin_elsewhere = read.get(claim.session_id, claim.home) != claim.home
+            if claim.home in self.busy or twin_elsewhere or stop() or time.monotonic() > deadline:
+                untried.append(claim)
+                continue
+            try:
+                look = None if claim.session_id in read else self._look(claim)
+                looks.append((claim, look))
+                read |= dict.fromkeys(look[0].members if look else (), claim.home)
+            except SourceBusyError as error:
+                self.busy[claim.home] = Problem(error.path, error.cause)
+                untried.append(claim)
+            except StoreError:
+                raise
+            except (
+                Exception
+            ) as error:  # One bad session, or a bug that it sets off, must not hold up the rest.
+                looks.append(
+                    (claim, excerpt(str(error) if isinstance(error, SourceError) else repr(error), 400))
+                )
+        now = time.time()
+        with self.store.transaction():
+            batch = Batch(self.store, now)
+            for claim, found in looks:
+                if isinstance(found, str):
+                    registry.fail(self.store, claim, found, now)
+                    continue
+                if found:
+                    batch.save(*found, claim.inlet)
+                wait = found[1].wait if found else None
+                registry.finish(self.store, claim, None if wait is None else now + wait + 0.1)
+                self.counts["sessions"] += 1
+            for claim in untried:
+                registry.release(self.store, claim, now + _BUSY_WAIT if claim.home in self.busy else 0)
+            batch.grade()
+        self.counts += batch.counts
+        return len(looks)
+
+    def _look(self, claim: Claim) -> "tuple[Form, Measurement] | None":
+        from skillgauge.scoring.measure import measure
+        from store.results import choose_form
+
+        source = self._source(claim.home)
+        session = (
+            source.read(claim.session_id, registry.ReportedTurns(self.store, claim.home)) if source else None
+        )
+        if not session or not (form := choose_form(self.store, session, claim.home)):
+            return None
+        # A transcript from a clock that runs ahead goes quiet all the same, counted from when we saw it.
+        last_at, now = max(member.last_at for member in session.family()), time.time()
+        idle = max(now - last_at, abs(now - claim.asked_at) if last_at > claim.asked_at + 60 else 0)
+        measurement = measure(session, self.settings, idle=idle, conversation=form.conversation)
+        for measured in measurement.uses:
+            if measured.folder and not measured.use.skipped:
+                measured.use.scripts_digest = scripts_digest(measured.folder, measured.use.started_at)
+        return form, measurement
+
+    def _source(self, home: str) -> Source | None:
+        """A hook, or an earlier `scan`, may have named a place that this run wasn't given."""
+        if home not in self.sources and (path := Path(home)).exists():
+            try:
+                found = [source for source in open_path(path) if source.path == path]
+            except SourceError:
+                found = []
+            self.sources[home] = found[0] if found else open_home(path)
+        return self.sources.get(home)

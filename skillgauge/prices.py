@@ -1,0 +1,51 @@
+"""What tokens cost. An unknown model has no price, which is not a price of nothing."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from skillgauge.session import Tokens
+from skillgauge.settings import Price
+
+_SAMPLE = 1000  # Tokens by which a rate is asked for: few enough to stay in the first price tier.
+
+
+class Prices:
+    def __init__(self, own: Mapping[str, Price]) -> None:
+        self._own = {model.lower(): price for model, price in own.items()}
+
+    def own(self, model: str, tokens: Tokens) -> float | None:
+        """By the user's settings, which outrank both the agent's figure and the list."""
+        return _cost(self._own.get(model.lower()), tokens) if self._own else None
+
+    def listed(self, model: str, tokens: Tokens) -> float | None:
+        return _cost(_list_price(model), tokens)
+
+
+def _cost(price: Price | None, tokens: Tokens) -> float | None:
+    if price is None:
+        return None
+    cached = (price.input if rate is None else rate for rate in (price.cache_read, price.cache_write))
+    rates = (price.input, price.output, *cached)
+    return sum(count * rate for count, rate in zip(tokens, rates, strict=True)) / 1e6
+
+
+@lru_cache(maxsize=256)
+def _list_price(model: str) -> Price | None:
+    from genai_prices import Usage, calc_price
+
+    def rate(name: str, **counts: int) -> float:
+        return float(calc_price(Usage(**counts), name).total_price) * 1e6 / _SAMPLE
+
+    bare = model.rpartition("/")[2]  # Routers put the maker in front, and write versions with a dot.
+    for name in filter(None, dict.fromkeys((model, bare, bare.replace(".", "-")))):
+        try:
+            price = Price(
+                rate(name, input_tokens=_SAMPLE),
+                rate(name, output_tokens=_SAMPLE),
+                rate(name, input_tokens=_SAMPLE, cache_read_tokens=_SAMPLE),
+                rate(name, input_tokens=_SAMPLE, cache_write_tokens=_SAMPLE),
+            )
+        except LookupError:
+            continue
+        return price if price.output else None
+    return None

@@ -1,0 +1,69 @@
+"""Figures and fixed terms as a person reads them."""
+
+from datetime import UTC, datetime
+
+from skillgauge.wording import Lang, note
+
+UNKNOWN = "–"
+_TERMS = {
+    "verified": note("verified"),
+    "unverified": note("unverified"),
+    "failed": note("failed"),
+    "interrupted": note("interrupted"),
+    "skill": note("skill"),
+    "model": note("model"),
+    "environment": note("environment"),
+    "effectiveness": note("effectiveness"),
+    "efficiency": note("efficiency"),
+    "cost": note("cost"),
+}
+
+
+def term(name: str | None, lang: Lang) -> str:
+    return _TERMS[name].render(lang) if name in _TERMS else name or UNKNOWN
+
+
+def score(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:.1f}"
+
+
+def usd(value: float | None) -> str:
+    return (
+        UNKNOWN
+        if value is None
+        else f"${value:.2f}"
+        if value >= 1
+        else f"${value:.3f}"
+        if value >= 0.01
+        else f"${value:.4f}"
+    )
+
+
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.0%}"
+
+
+def tokens(count: float | None) -> str:
+    if count is None:
+        return UNKNOWN
+    return (
+        f"{count / 1e6:.1f}M"
+        if count >= 999_500
+        else f"{count / 1e3:.0f}k"
+        if count >= 10_000
+        else f"{count:.0f}"
+    )
+
+
+def duration(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return UNKNOWN
+    return f"{milliseconds / 60_000:.0f} min" if milliseconds >= 600_000 else f"{milliseconds / 1000:.1f} s"
+
+
+def iso(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def local_time(at: float | None) -> str:
+    return UNKNOWN if at is None else datetime.fromtimestamp(at, UTC).astimezone().strftime("%Y-%m-%d %H:%M")

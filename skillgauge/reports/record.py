@@ -1,0 +1,115 @@
+"""A use as the JSON record of the command line's contract."""
+
+from typing import Any
+
+from skillgauge.reports import labels
+from skillgauge.results import Evidence, Use
+from skillgauge.scoring.grading import WEIGHTS, Score, dimensions
+from skillgauge.scoring.skips import REASONS
+from skillgauge.wording import Lang, note, tr
+
+_COPIED = (
+    *(
+        "skill_name",
+        "skill_version",
+        "skill_digest",
+        "scripts_digest",
+        "loaded_by",
+        "trigger",
+        "inlet",
+        "model",
+    ),
+    *("skipped", "outcome", "settled", "overall_score", "provisional", "rubric", "deviated"),
+    *("tool_calls", "tool_errors", "total_tokens", "tokens_estimated", "cost_usd", "duration_ms"),
+)
+
+
+def record(use: Use, evidence: Evidence, cpsr: float | None, lang: Lang = "en") -> dict[str, Any]:
+    """`cpsr` is the skill's, over all of its uses."""
+    return {
+        "id": use.id,
+        "agent": use.agent,
+        "session_id": use.session_id,
+        "started_at": labels.iso(use.started_at),
+        "eval_time": labels.iso(use.eval_time),
+        "skill_key": use.skill,
+        **{name: getattr(use, name) for name in _COPIED},
+        "skipped_because": REASONS[use.skipped].render(lang) if use.skipped else None,
+        "request": evidence.request or None,
+        "dimensions": _dimensions(use, evidence, lang),
+        "trace_alignment": [
+            {
+                "number": r.number,
+                "step": r.step,
+                "status": r.status,
+                "detail": _detail(r.detail.render(lang), r.call, r.step),
+                "call": r.call,
+                "line": r.line,
+            }
+            for r in evidence.alignment
+        ],
+        "attribution": [
+            {
+                "target": c.target,
+                "issue": c.issue.render(lang),
+                "confidence": c.confidence,
+                "step": c.step,
+                "line": c.line,
+                "suggestedFix": c.fix.render(lang),
+            }
+            for c in evidence.attribution
+        ],
+        "issues": [
+            {
+                "severity": "high"
+                if (at == 0 and use.outcome == "failed") or c.kind == "forbidden"
+                else "medium",
+                "summary": c.issue.render(lang),
+                "suggestedFix": c.fix.render(lang),
+            }
+            for at, c in enumerate(evidence.attribution)
+        ],
+        "tokens": {
+            kind: getattr(use, f"{kind}_tokens") for kind in ("input", "output", "cache_read", "cache_write")
+        },
+        "time_split_ms": {"loading": use.loading_ms, "model": use.model_ms, "tools": use.tools_ms},
+        "cpsr": cpsr,
+        "unknown": {} if use.skipped else _unknown(use, cpsr, lang),
+    }
+
+
+def _detail(said: str, call: str | None, step: str) -> str:
+    return f"{said} ({call})" if call and call != step else said
+
+
+def _dimensions(use: Use, evidence: Evidence, lang: Lang) -> dict[str, Any]:
+    scores = dict.fromkeys(WEIGHTS, Score(None, [REASONS[use.skipped]])) if use.skipped else dimensions(use)
+    found = {}
+    for name, score in scores.items():
+        reasons = [reason.render(lang) for reason in score.reasons]
+        facts = []
+        if name == "effectiveness" and evidence.outcome and not use.skipped:
+            reasons.insert(0, evidence.outcome.render(lang))
+            facts = [
+                cause.issue.render(lang) for cause in evidence.attribution if cause.issue != evidence.outcome
+            ]
+        found[name] = {
+            "score": getattr(use, name),
+            "details": "; ".join(reasons),
+            "evidence": reasons + facts,
+        }
+    return found
+
+
+def _unknown(use: Use, cpsr: float | None, lang: Lang) -> dict[str, str]:
+    """Why each figure that is null could not be known."""
+    no_tokens = note("the transcript has no token counts")
+    no_price = note("no price for the model {model}", model=use.model or "?")
+    reasons = {
+        "total_tokens": (use.total_tokens, no_tokens),
+        "cost_usd": (use.cost_usd, no_tokens if use.total_tokens is None else no_price),
+        "duration_ms": (use.duration_ms, note("the transcript has no time for each message")),
+        "overall_score": (use.overall_score, note("an unfinished use can't be compared with finished ones")),
+    }
+    unknown = {name: reason.render(lang) for name, (value, reason) in reasons.items() if value is None}
+    return unknown if cpsr is not None else unknown | {"cpsr": tr(lang, "no successful use has a known cost")}

@@ -1,0 +1,87 @@
+"""Splits calls into single actions, each with its own result."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from skillgauge.session import Call
+from skillgauge.skills.programs import ANSWERS_BY_EXIT, LOOKERS, SCAFFOLDING, only_looks
+from skillgauge.skills.shell import Command, parse
+
+Result = Literal["ok", "failed", "stopped"]
+
+FILE_WRITER = "write"
+_MASKED = re.compile(
+    r"^Traceback \(most recent call last\)|: command not found$|^fatal: |^make: \*\*\* ", re.MULTILINE
+)
+_STAND_INS = {"read": "cat", "search": "grep"}
+_NO_FLAGS: frozenset[str] = frozenset()
+
+
+class Action(Struct, eq=False):
+    call: Call
+    order: int  # The call's place among the use's calls.
+    command: Command
+    result: Result
+    looks: bool  # It changes nothing.
+
+
+def actions_of(calls: Iterable[Call]) -> list[Action]:
+    return [action for order, call in enumerate(calls) for action in _actions(call, order)]
+
+
+def _actions(call: Call, order: int) -> Iterator[Action]:
+    result: Result = (
+        "ok" if call.status == "ok" else "failed" if call.status in ("error", "denied") else "stopped"
+    )
+    if call.kind == "shell" and (commands := parse(call.target)):
+        last, result = _deciding(call, commands, result)
+        for position, command in enumerate(commands):
+            if position > last and command.joint == "&&":
+                break  # Never ran.
+            if position == last or (command.program not in SCAFFOLDING and command.joint != "||"):
+                own = result if position == last or call.status == "denied" else "ok"
+                yield Action(call, order, command, own, only_looks(command))
+    elif call.kind not in ("skill", "bookkeeping", "skill_edit"):
+        target = (call.target,) if call.target and call.kind != "code" else ()
+        program = FILE_WRITER if call.kind == "write" else _STAND_INS.get(call.kind, call.tool)
+        writes, operands = (target, ()) if call.kind == "write" else ((), target)
+        command = Command(program, operands, _NO_FLAGS, writes, f"{call.tool} {call.target}".strip())
+        yield Action(call, order, command, result, call.kind in ("read", "search", "web", "ask"))
+
+
+def _deciding(call: Call, commands: tuple[Command, ...], result: Result) -> tuple[int, Result]:
+    """Which command of a line the result is about. An exit code speaks only of the last one that ran."""
+    last = len(commands) - 1
+    if result == "ok":
+        working = [
+            at
+            for at, c in enumerate(commands[:-1])
+            if c.program not in LOOKERS and c.program not in SCAFFOLDING
+        ]
+        hidden = (
+            working
+            and commands[working[-1] + 1].joint != "&&"
+            and all(map(only_looks, commands[working[-1] + 1 :]))
+        )
+        if hidden and not only_looks(commands[working[-1]]) and _MASKED.search(call.output):
+            return working[-1], "failed"
+        return last, "ok"
+    if result == "failed" and call.status == "error":
+        first = last
+        while first and commands[first].joint in ("&&", "|"):
+            first -= 1
+        named = [at for at in range(first, last + 1) if _named_in(commands[at], call.output)]
+        if named:
+            last = named[-1]
+        elif commands[last].program in ANSWERS_BY_EXIT and call.exit_code == 1:
+            return last, "ok"
+        else:
+            last = next((at for at in range(last, first - 1, -1) if not only_looks(commands[at])), last)
+    return last, result
+
+
+def _named_in(command: Command, output: str) -> bool:
+    return f"{command.program}:" in output or (command.is_script and command.program in output)

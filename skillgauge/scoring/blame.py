@@ -1,0 +1,240 @@
+"""Whose fault a failed action was: the skill's, the model's or the environment's."""
+
+import re
+
+from skillgauge.redact import excerpt
+from skillgauge.results import Cause, Target
+from skillgauge.scoring.actions import Action
+from skillgauge.scoring.alignment import Alignment, Trace
+from skillgauge.scoring.matching import fits
+from skillgauge.skills.shell import Command, base_name
+from skillgauge.wording import Note, note
+
+_MISSING_PROGRAM = re.compile(
+    r"([\w.+-]{1,60}): (?:command )?not found|command not found: ([\w.+-]+)|'([\w.+-]{1,60})' (?:is not recognized|不是内部或外部命令)"
+    r"|([\w.+-]{1,60})[:：] ?未找到命令"
+)
+_MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([^'/.][^']*)'")
+_MISSING_FILE = re.compile(
+    r"no such file|not found|cannot find|can't open|does not exist|没有那个文件|找不到|不存在", re.I
+)
+_MISUSE = re.compile(
+    r"(?:unrecogni[sz]ed|unknown|invalid|illegal|no such) (?:option|argument|flag|command|choice|subcommand)"
+    r"|^usage:|syntax ?error|no rule to make target|missing script|is not a \w+ command",
+    re.I | re.M,
+)
+_OUTSIDE = {
+    "permission": r"permission denied|not permitted|access (?:is )?denied|read-only file system|EACCES|权限不够|拒绝访问",
+    "network": r"connection (?:refused|reset|timed out|closed|error)|could not resolve|failed to connect|unreachable"
+    r"|name resolution|name or service not known|\bECONN|\bENOTFOUND|timed out|timeout|certificate verif|连接超时|无法连接",
+    "service": r"(?:http|status|error|code)\W{0,8}(?:5\d\d|429)\b|service unavailable|bad gateway|rate.?limit|quota|overloaded",
+    "credentials": r"(?:http|status|error|code)\W{0,8}40[13]\b|unauthori[sz]ed|authentication (?:failed|required)"
+    r"|not logged in|invalid (?:api.?key|token|credentials)|token (?:has )?expired",
+    "resources": r"no space left|disk (?:is )?full|out of memory|cannot allocate|address already in use|locked by|is locked",
+}
+_OUTSIDE_PATTERNS = {kind: re.compile(pattern, re.I) for kind, pattern in _OUTSIDE.items()}
+_OUTSIDE_FIXES = {
+    "permission": note(
+        "Give the agent's user access to that path, or name one in the skill that it may write."
+    ),
+    "network": note("Check the connection or proxy; if it recurs, let the skill retry once."),
+    "service": note("Check the service and its limits, then run it again."),
+    "credentials": note("Renew the login or key that this command uses."),
+    "resources": note("Free the disk, memory, port or lock that the error names."),
+}
+_TELLING = re.compile(
+    r"error|fatal|fail|denied|not found|no such|cannot|can't|refused|exception|错误|失败", re.I
+)
+
+
+def error_line(action: Action) -> str:
+    """The line of the output that says most about a failure."""
+    lines = [line for line in action.call.output.splitlines() if line.strip()]
+    if "Traceback (most recent" in action.call.output:
+        lines.reverse()
+    telling = next((line for line in lines if _TELLING.search(line)), lines[-1] if lines else "")
+    return excerpt(telling, 140) or f"exit {action.call.exit_code}"
+
+
+def blame_failure(action: Action, trace: Trace | None, alignment: Alignment, skill: str, text: str) -> Cause:
+    snippet = trace.shown_by.snippet if trace and trace.shown_by else None
+    target, kind, confidence, fix = _judge(
+        action, snippet.command if snippet else None, alignment, skill, text
+    )
+    error, command = error_line(action), excerpt(action.command.text, 80)
+    if not trace:
+        return Cause(
+            target, kind, confidence, note("`{command}` failed: {error}", command=command, error=error), fix
+        )
+    issue = note("step {step} failed: {error}", step=trace.step.number, error=error)
+    return Cause(
+        target, kind, confidence, issue, fix, trace.step.number, snippet.line if snippet else trace.step.line
+    )
+
+
+def _judge(
+    action: Action, expected: Command | None, alignment: Alignment, skill: str, text: str
+) -> tuple[Target, str, float, Note]:
+    output, actual = action.call.output, action.command
+    own_script = actual.is_script and (
+        f"/{skill}/" in actual.path or (bool(expected) and "scripts/" in actual.path)
+    )
+    invented = [
+        w
+        for w in actual.words
+        if len(w) > 2 and w not in text and re.search(rf"(?<![\w/]){re.escape(w)}(?![\w/])", output)
+    ]
+    script = excerpt(actual.program, 60)
+    if action.call.status == "denied":
+        return (
+            "environment",
+            "refused",
+            0.7,
+            note("Allow this command for the agent, or take it out of the skill."),
+        )
+    if found := _MISSING_PROGRAM.search(output):
+        program = excerpt(next(filter(None, found.groups())), 60)
+        if expected is None and program == actual.program and program not in text:
+            return (
+                "model",
+                "wrong_command",
+                0.6,
+                note("Name the command to use in the skill, so that the model need not guess."),
+            )
+        return (
+            "environment",
+            "missing_program",
+            0.85,
+            note("Install {program}, or put it on the agent's PATH.", program=program),
+        )
+    if found := _MISSING_MODULE.search(output):
+        module = excerpt(next(filter(None, found.groups())), 60)
+        if own_script and module.partition(".")[0].lower() not in text.lower():
+            return (
+                "skill",
+                "prerequisite",
+                0.75,
+                note("Say in the skill that it needs {module}, and how to install it.", module=module),
+            )
+        return (
+            "environment",
+            "missing_program",
+            0.75,
+            note("Install {program}, or put it on the agent's PATH.", program=module),
+        )
+    if own_script and action.call.exit_code == 126:
+        return (
+            "skill",
+            "broken_script",
+            0.7,
+            note("Make {script} executable, or call it through its interpreter.", script=script),
+        )
+    for kind, pattern in _OUTSIDE_PATTERNS.items():
+        if pattern.search(error_line(action)) or (kind == "network" and action.call.exit_code == 124):
+            return "environment", kind, 0.8, _OUTSIDE_FIXES[kind]
+    if _MISSING_FILE.search(line := error_line(action)):
+        if (
+            expected
+            and actual.is_script
+            and re.search(rf"{re.escape(actual.program)}'?:", output)
+            and "Traceback" not in output
+        ):
+            if "/" in expected.path and not actual.path.endswith(
+                expected.path.rpartition("⁇")[2].removeprefix(".")
+            ):
+                return "model", "wrong_argument", 0.7, note("Give the script's full path in the skill.")
+            return (
+                "skill",
+                "missing_file",
+                0.85,
+                note("Add {script} to the skill, or correct its path.", script=script),
+            )
+        if _made_by_skipped_step(line, alignment):
+            return (
+                "model",
+                "skipped",
+                0.8,
+                note("Say in the skill that this step needs the file from the one before."),
+            )
+        if invented:
+            return (
+                "model",
+                "wrong_argument",
+                0.8,
+                note(
+                    "Have the skill check that `{word}` exists before it is used.",
+                    word=excerpt(invented[0], 60),
+                ),
+            )
+        if expected and any(base_name(word) in line for word in expected.words if len(base_name(word)) > 2):
+            return (
+                "skill",
+                "missing_file",
+                0.65,
+                note("Correct the path in this step, or say what must create the file first."),
+            )
+        return (
+            "environment",
+            "missing_input",
+            0.5,
+            note("Put the missing file in place, or let the skill check for it first."),
+        )
+    if expected and (changed := _changed(expected, actual)):
+        return (
+            "model",
+            "changed_command",
+            0.8,
+            note(
+                "The skill says `{word}`; stress that the command is to be run as written.",
+                word=excerpt(changed, 60),
+            ),
+        )
+    if own_script and not _MISUSE.search(line):
+        crashed = bool(re.search(r"Traceback|Error:|: line \d+:", output))
+        return (
+            "skill",
+            "broken_script",
+            0.9 if crashed else 0.55,
+            note("Fix {script}, which fails when run as the skill says.", script=script),
+        )
+    if expected is None:
+        return (
+            "model",
+            "wrong_command",
+            0.5,
+            note("Name the command to use in the skill, so that the model need not guess."),
+        )
+    if re.search(r"(?im)^FAILED|\d+ failed|tests? failed|AssertionError", output):
+        return (
+            "environment",
+            "check_failed",
+            0.6,
+            note("Fix what the check reports; the skill was right to run it."),
+        )
+    if invented:
+        return (
+            "model",
+            "wrong_argument",
+            0.6,
+            note("Say in the skill what to put in place of each placeholder."),
+        )
+    sure = _MISUSE.search(output) or any(flag in output for flag in expected.flags if flag.startswith("--"))
+    return (
+        "skill",
+        "wrong_command",
+        0.85 if sure else 0.55,
+        note("Correct this step's command: it fails as written."),
+    )
+
+
+def _changed(expected: Command, actual: Command) -> str | None:
+    """Something that the skill spelled out and the model left out or replaced. Other paths are no change."""
+    spelled = (word for word in expected.words if re.fullmatch(r"[A-Za-z][\w-]*", word))
+    missing = [word for word in spelled if not any(fits(word, other) for other in actual.words)]
+    return next(iter([*missing, *sorted(expected.flags - actual.flags)]), None)
+
+
+def _made_by_skipped_step(line: str, alignment: Alignment) -> bool:
+    skipped = (trace.step for trace in alignment.traces if trace.state == "skipped")
+    files = [file for step in skipped for snippet in step.snippets for file in snippet.command.writes]
+    return any(fits(file, word) for file in files for word in re.findall(r"[\w./-]+", line))

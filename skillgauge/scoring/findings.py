@@ -1,0 +1,121 @@
+"""Puts an alignment into words: a row for each step, and a cause for each departure."""
+
+from collections import Counter
+
+from skillgauge.redact import excerpt
+from skillgauge.results import Cause, Mark, Row
+from skillgauge.scoring.actions import Action
+from skillgauge.scoring.alignment import Alignment, Trace
+from skillgauge.scoring.blame import error_line
+from skillgauge.scoring.outcome import Verdict
+from skillgauge.wording import Note, note
+
+MOST_EXTRA_ROWS = 10
+_LOOP = 3
+
+
+def departures(alignment: Alignment, verdict: Verdict) -> list[Trace]:
+    """The steps on which the agent left the path. One that was never reached is not among them."""
+    reached = max((trace.step.number for trace in alignment.traces if trace.shown_by), default=0)
+    return [
+        trace
+        for trace in alignment.traces
+        if trace.state in ("late", "other_way")
+        or (trace.state == "skipped" and (trace.step.number < reached or not verdict.cut_short))
+    ]
+
+
+def rows(alignment: Alignment, departed: list[Trace]) -> list[Row]:
+    found = []
+    for trace in alignment.traces:
+        action = trace.shown_by.action if trace.shown_by else None
+        mark, detail = _describe(trace, action, any(trace is other for other in departed))
+        call, order = (excerpt(action.command.text), action.order) if action else (None, None)
+        found.append(
+            Row(trace.step.number, excerpt(trace.step.title), mark, detail, call, trace.step.line, order)
+        )
+    for action, rule in alignment.forbidden[:MOST_EXTRA_ROWS]:
+        detail, call = (
+            note("line {line} of the skill forbids this", line=rule.line),
+            excerpt(action.command.text),
+        )
+        found.append(Row(None, call, "❌", detail, call, rule.line, action.order))
+    for action in alignment.unexpected[:MOST_EXTRA_ROWS]:
+        call = excerpt(action.command.text)
+        found.append(Row(None, call, "❌", note("no step asks for this"), call, None, action.order))
+    return found
+
+
+def _describe(trace: Trace, action: Action | None, departed: bool) -> tuple[Mark, Note]:
+    if action is None:
+        if trace.state == "waived":
+            return "⭕", note("left out, as the user asked")
+        if trace.state == "skipped":
+            return "⭕", note("no call does this") if departed else note("never reached")
+        if trace.step.required:
+            return "❔", note("part of the work is not in the transcript")
+        return "❔", note("optional, and not seen") if trace.step.optional else note(
+            "leaves no trace in a transcript"
+        )
+    if trace.state == "done":
+        retried = any(a.action.result == "failed" and a.action.order < action.order for a in trace.attempts)
+        return "✅", note("done, after an error") if retried else note("done")
+    if trace.state == "failed":
+        return "⚠️", note("failed: {error}", error=error_line(action))
+    details = {
+        "late": note("done out of order"),
+        "other_way": note("done another way"),
+        "stopped": note("cut off"),
+    }
+    return "⚠️", details[trace.state]
+
+
+def causes(
+    alignment: Alignment, verdict: Verdict, departed: list[Trace], actions: list[Action]
+) -> list[Cause]:
+    """The main cause first."""
+    found = []
+    for action, rule in alignment.forbidden[:MOST_EXTRA_ROWS]:
+        issue = note("ran `{command}`, which the skill forbids", command=excerpt(action.command.text, 80))
+        fix = note("Move the rule on line {line} up beside the step that it guards.", line=rule.line)
+        found.append(Cause("model", "forbidden", 0.95, issue, fix, line=rule.line))
+    if verdict.cause:  # A failure that follows from a broken rule is that breach's fault.
+        failed_breach = any(action.result == "failed" for action, _ in alignment.forbidden)
+        found.insert(len(found) if failed_breach else 0, verdict.cause)
+    found += map(_departure, departed)
+    failures = Counter(action.command.text for action in actions if action.result == "failed")
+    for command, times in failures.most_common(1):
+        if times >= _LOOP:
+            issue = note(
+                "ran the failing `{command}` {times} times unchanged",
+                command=excerpt(command, 80),
+                times=times,
+            )
+            fix = note("Say in the skill what to do when this command fails.")
+            found.append(Cause("model", "loop", 0.9, issue, fix))
+    return found
+
+
+def _departure(trace: Trace) -> Cause:
+    step = trace.step
+    number, title = step.number, excerpt(step.title, 60)
+    confidence = 0.85 if len(step.snippets) <= 3 else 0.5  # A long step may cover cases that didn't arise.
+    if trace.state == "skipped":
+        issue = note("skipped step {step} ({title})", step=number, title=title)
+        fix = note("Mark step {step} as mandatory and say why, or say when it may be left out.", step=number)
+    elif trace.state == "late":
+        issue = note("did step {step} ({title}) out of order", step=number, title=title)
+        fix = note("Say in step {step} what must wait for it.", step=number)
+    elif failed := [attempt.action for attempt in trace.attempts if attempt.action.result == "failed"]:
+        issue = note(
+            "step {step} failed and had to be worked around: {error}",
+            step=number,
+            error=error_line(failed[-1]),
+        )
+        fix = note("Put the way that worked into step {step}.", step=number)
+        return Cause("skill", "worked_around", 0.5, issue, fix, number, step.line)
+    else:
+        issue = note("did step {step} ({title}) another way", step=number, title=title)
+        fix = note("Allow that way in step {step}, or say why its command must be used.", step=number)
+        confidence = 0.6
+    return Cause("model", trace.state, confidence, issue, fix, number, step.line)

@@ -1,0 +1,134 @@
+"""Whether a command that ran means the same as one that a skill wrote down."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from skillgauge.scoring.actions import FILE_WRITER, Action
+from skillgauge.skills.procedure import Plan
+from skillgauge.skills.programs import LOOKERS, NESTED, VIEWERS, names, only_looks, runs_tests
+from skillgauge.skills.shell import ANY, Command, base_name
+from skillgauge.skills.snippets import Prohibition
+
+SURE = 0.6  # From here up, the two are the same command.
+OTHER_WAY = 0.4  # Another program that does the same job.
+PERHAPS = 0.3  # The same kind of command on something else: it counts only at the right moment.
+
+_WRITERS = names(f"echo printf cat tee {FILE_WRITER}")
+_TAKES_FILES = names(
+    "mkdir cp mv rm touch chmod chown ln tar zip unzip gzip gunzip rsync scp ssh pytest psql mysql"
+)
+_VERB = re.compile(r"[a-z][a-z0-9_:-]*")
+_PATH = re.compile(r"\S*(?:/|\w\.[A-Za-z]|⁇\.)\S*|[A-Z]{4,}")
+
+
+def fits(expected: str, actual: str) -> bool:
+    """One operand against another, with placeholders filled and folders ignored."""
+    if _PATH.fullmatch(expected):
+        expected, actual = base_name(expected), base_name(actual)
+    if ANY not in expected:
+        return expected.lower() == actual.lower()
+    return fnmatchcase(actual[:300], expected.replace("[", "[[]").replace(ANY, "*"))
+
+
+def changed_files(command: Command) -> tuple[str, ...]:
+    edits = command.program in ("rm", "tee", "truncate") or (
+        command.program == "sed" and "-i" in command.flags
+    )
+    copies = (
+        command.words[-1:] if command.program == "cp" else command.words if command.program == "mv" else ()
+    )
+    return (*command.writes, *(command.words if edits else copies))
+
+
+def similarity(expected: Command, actual: Command) -> float:
+    if expected.program in _WRITERS and expected.writes:
+        same_file = any(fits(one, other) for one in expected.writes for other in changed_files(actual))
+        return 1 if same_file and actual.program != "rm" else 0
+    if expected.program != actual.program and not (expected.program in VIEWERS and actual.program in VIEWERS):
+        return OTHER_WAY if runs_tests(expected) and runs_tests(actual) else 0
+    return (
+        _same_program(expected, actual)
+        if len(actual.text) < 300
+        else _same_program.__wrapped__(expected, actual)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _same_program(expected: Command, actual: Command) -> float:
+    literal = [
+        w for w in (*expected.words, *expected.writes) if base_name(w).strip(ANY + ".") and not w.isdigit()
+    ]
+    present = [w for w in literal if any(fits(w, other) for other in (*actual.words, *actual.writes))]
+    shared = (len(present) + len(expected.flags & actual.flags) + 1) / (
+        len(literal) + len(expected.flags) + 1
+    )
+    score = SURE + (1 - SURE) * shared
+    if expected.program in LOOKERS:
+        if present and bool(expected.writes) == bool(actual.writes):
+            return score
+        if not literal and expected.program == actual.program:
+            return score if expected.flags <= actual.flags else PERHAPS
+        kinds = {word.rpartition(".")[2] for word in (*actual.words, *actual.writes)}
+        alike = present or not literal or any(word.rpartition(".")[2] in kinds for word in literal)
+        return PERHAPS if alike or expected.program not in VIEWERS else 0
+    rehearsal = (actual.flags - expected.flags) & {"--dry-run", "--help", "--version"}
+    if rehearsal or (only_looks(actual) and not only_looks(expected)):
+        return 0
+    if runs_tests(expected) and runs_tests(actual):
+        return score
+    if verbs := _verbs(expected):
+        if all(verb in actual.words[: len(verbs) + 2 * (expected.program != "git")] for verb in verbs):
+            return score
+        return PERHAPS if expected.is_script else 0
+    says_what = [word for word in literal if not _PATH.fullmatch(word) and not _VERB.fullmatch(word)]
+    return PERHAPS if says_what and not present and not expected.is_script else score
+
+
+def _verbs(command: Command) -> tuple[str, ...]:
+    """The words straight after the program that choose what it does."""
+    if command.program in _TAKES_FILES:
+        return ()
+    nested = command.program in NESTED or command.words[:1] in (("stash",), ("remote",), ("worktree",))
+    verbs: list[str] = []
+    for word in command.words[: 1 + nested]:
+        if not _VERB.fullmatch(word) or (
+            command.program != "git" and f"{(verbs or [command.path])[-1]} {word}" not in command.text
+        ):
+            break
+        verbs.append(word)
+    return tuple(verbs)
+
+
+def breaks(rule: Prohibition, action: Action) -> bool:
+    actual = action.command
+    if rule.flag:
+        return rule.flag in actual.flags
+    if rule.file:
+        return any(fits(rule.file, file) for file in changed_files(actual))
+    if not (banned := rule.command):
+        return False
+    if action.call.kind != "shell":
+        return banned.program == action.call.tool and not banned.words
+    same = banned.program == actual.program and all(
+        any(fits(w, other) for other in actual.words) for w in banned.words
+    )
+    return same and all(
+        flag in actual.flags or (flag == "--force" and "-f" in actual.flags) for flag in banned.flags
+    )
+
+
+def relevance(plan: Plan, name: str, action: Action) -> int:
+    """2 where the action is one of the skill's steps, 1 where it is the skill's kind of work, else 0."""
+    command = action.command
+    steps = (step for procedure in plan.procedures for step in procedure.steps)
+    if any(similarity(snippet.command, command) >= SURE for step in steps for snippet in step.snippets):
+        return 2
+    if command.program not in LOOKERS and command.program != "python":
+        if any(similarity(snippet.command, command) >= SURE for snippet in plan.snippets):
+            return 1
+    special = action.call.kind in ("web", "other") and action.call.tool in plan.tools
+    named = f"/{name}/" in command.text or bool(
+        {command.program, *command.words[:1]} & set(name.split("-")) - LOOKERS
+    )
+    return int(special or named)

@@ -1,0 +1,190 @@
+"""Measures every use in a conversation. A pure function of the conversation, the settings and the time."""
+
+from collections import Counter
+from functools import lru_cache
+
+from msgspec import Struct
+
+from skillgauge.prices import Prices
+from skillgauge.redact import excerpt, printable, redact
+from skillgauge.results import Edit, Evidence, Measured, Moment, Use
+from skillgauge.scoring import findings, phrases
+from skillgauge.scoring.actions import Action, actions_of
+from skillgauge.scoring.alignment import align
+from skillgauge.scoring.outcome import decide, unrecovered
+from skillgauge.scoring.skips import edited_skill, skip_reason
+from skillgauge.scoring.spend import record_time, record_tokens
+from skillgauge.scoring.tasks import Task, find_tasks
+from skillgauge.session import Session
+from skillgauge.settings import Settings
+from skillgauge.skills.document import digest, field
+
+DEAD_AFTER = 30 * 60
+SETTLED_AFTER = 5 * 60
+_RECHECK = 60  # An error that ends a turn shows in the log only, which wakes nobody.
+_MOST_MOMENTS = 200
+
+
+class Measurement(Struct):
+    """`running` holds the ids of uses that can't be scored yet; `wait` is the seconds until another look."""
+
+    uses: list[Measured] = []
+    running: list[str] = []
+    edits: list[Edit] = []
+    wait: float | None = None
+
+
+def measure(
+    session: Session, settings: Settings, *, idle: float, conversation: str | None = None
+) -> Measurement:
+    """`idle` is the seconds since anything was written. `conversation` replaces the session's id in use ids."""
+    found = Measurement(edits=_edits(session))
+    prices = Prices(settings.prices)
+    waits = []
+    for task in find_tasks(session):
+        load = task.load
+        root = (conversation or session.id) if task.session is session else task.session.id
+        use_id = digest(session.agent, root, load.name, load.key, task.occurrence, size=12)
+        alive = (
+            idle < DEAD_AFTER and not task.following and not session.closed and not task.turns[0].superseded
+        )
+        if alive and task.turns[-1].ending == "open":
+            found.running.append(use_id)
+            waits.append(min(_RECHECK, DEAD_AFTER - idle))
+            continue
+        pending = alive and _awaits_delegation(task)
+        measured = _measure(task, use_id, settings, prices, pending=pending)
+        if pending or (alive and idle < SETTLED_AFTER):
+            measured.use.settled = False
+            waits.append((DEAD_AFTER if pending else SETTLED_AFTER) - idle)
+        found.uses.append(measured)
+    found.wait = min(waits, default=None)
+    return found
+
+
+def _awaits_delegation(task: Task) -> bool:
+    """A background subagent reports in a turn of its own, so one sent in the last turn has yet to."""
+    return any(call.kind == "delegate" and call.background for call in task.turns[-1].calls())
+
+
+def _measure(task: Task, use_id: str, settings: Settings, prices: Prices, *, pending: bool) -> Measured:
+    load, first, session = task.load, task.turns[0], task.session
+    text, version = _identity(task.text)
+    models = Counter(reply.model for turn in task.turns for reply in turn.replies if reply.model)
+    actions = actions_of(task.calls)
+    use = Use(
+        id=use_id,
+        agent=session.agent,
+        session_id=first.session_id,
+        started_at=_start(task),
+        skill_name=excerpt(load.name, 200),
+        skill_version=excerpt(field(task.text, "version") or field(task.text, "metadata", "version"), 40)
+        or None,
+        skill_digest=version if task.text else None,
+        loaded_by=load.route,
+        model=max(models, key=models.__getitem__, default=session.model),
+        skipped=skip_reason(task, actions, settings.scoring),
+    )
+    evidence = Evidence(request=excerpt(first.prompt, 300) if use.skipped != "opt_out" else "")
+    if not use.skipped:
+        record_tokens(use, task, prices)
+        record_time(use, task)
+        _record_conduct(use, evidence, task, actions, pending=pending)
+    folder = printable(load.folder) if load.folder else None
+    return Measured(use, evidence, text if task.text else None, folder, excerpt(load.group, 100))
+
+
+def _start(task: Task) -> float:
+    """A skill that the model chose starts with the model call that chose it."""
+    reply, turn = task.loaded_in, task.turns[0]
+    if reply and reply.at and reply is not turn.replies[0]:
+        return (
+            reply.at - (reply.seconds or 0) if reply.at - (reply.seconds or 0) > (turn.at or 0) else reply.at
+        )
+    return turn.at or task.session.started_at
+
+
+@lru_cache(maxsize=256)
+def _identity(text: str) -> tuple[str, str]:
+    return redact(printable(text)), digest(text)
+
+
+def _record_conduct(
+    use: Use, evidence: Evidence, task: Task, actions: list[Action], *, pending: bool
+) -> None:
+    unseen = any(call.kind == "delegate" and call.status == "ok" and not call.children for call in task.calls)
+    blind = pending or unseen or any(turn.gap for turn in task.turns)
+    waivers = [waiver for turn in task.turns for waiver in phrases.waived(turn.prompt) if turn.human]
+    # A step that was done just before the skill was loaded has still been done.
+    head_start = [action for action in actions_of(task.earlier) if action.result == "ok"]
+    for action in head_start:
+        action.order -= len(task.earlier)
+    alignment = align(task.plan, actions, earlier=head_start, blind=blind, waivers=waivers)
+    verdict = decide(task, actions, alignment, pending=pending)
+    departed = findings.departures(alignment, verdict)
+    evidence.answer = excerpt(task.turns[-1].answer, 300)
+    evidence.outcome = verdict.why
+    evidence.procedure = excerpt(alignment.procedure.title) if alignment.procedure else ""
+    evidence.alignment = findings.rows(alignment, departed)
+    evidence.attribution = findings.causes(alignment, verdict, departed, actions)
+    failed = {action.call for action in actions if action.result == "failed"}
+    evidence.timeline = [
+        Moment(
+            excerpt(call.tool, 60),
+            excerpt(call.target, 120),
+            "error"
+            if call in failed
+            else "ok"
+            if call.status == "error" and call.kind == "shell"
+            else call.status,
+            None if call.seconds is None else round(call.seconds, 2),
+        )
+        for call in task.calls[:_MOST_MOMENTS]
+    ]
+    use.outcome = verdict.outcome
+    for cause in evidence.attribution[:1]:
+        use.blame, use.cause = cause.target, f"{cause.kind}:{cause.step or ''}"
+    required = [
+        trace
+        for trace in alignment.traces
+        if trace.step.required and trace.state not in ("unknown", "waived")
+    ]
+    use.steps_required, use.steps_done = len(required), sum(trace.state == "done" for trace in required)
+    use.departures, use.forbidden, use.unexpected = (
+        len(departed),
+        len(alignment.forbidden),
+        len(alignment.unexpected),
+    )
+    if required or task.plan.prohibitions:
+        use.deviated = bool(use.departures or use.forbidden or use.unexpected)
+    use.unrecovered, use.repeats = len(unrecovered(actions)), _repeats(actions)
+    use.tool_calls, use.tool_errors = len(task.calls), len(failed)
+
+
+def _repeats(actions: list[Action]) -> int:
+    """Calls made again with nothing changed in between. One retry after an error is fair."""
+    seen: Counter[tuple[str, int]] = Counter()
+    repeats = 0
+    for action in {action.call: action for action in actions}.values():
+        key = (action.call.tool, action.call.arguments)
+        repeats += seen[key] > 0 and action.call.kind != "web"
+        if action.result == "ok" and not action.looks and not seen[key]:
+            seen.clear()
+        seen[key] = 1 if action.result == "ok" or key in seen else 0
+    return repeats
+
+
+def _edits(session: Session) -> list[Edit]:
+    return [
+        Edit(
+            excerpt(name, 200),
+            reply.at or member.last_at,
+            member.id,
+            turn.human and phrases.mentions_skill(turn.prompt, name),
+        )
+        for member in session.family()
+        for turn in member.turns
+        for reply in turn.replies
+        for call in reply.calls
+        if call.kind in ("skill_edit", "write") and (name := edited_skill(call))
+    ]

@@ -1,0 +1,153 @@
+"""How a use ended, and why. The model's own "done" is never evidence."""
+
+from msgspec import Struct
+
+from skillgauge.redact import excerpt
+from skillgauge.results import Cause, Outcome
+from skillgauge.scoring import phrases
+from skillgauge.scoring.actions import Action
+from skillgauge.scoring.alignment import Alignment, Trace
+from skillgauge.scoring.blame import blame_failure
+from skillgauge.scoring.tasks import Task
+from skillgauge.skills.programs import is_check, only_looks
+from skillgauge.skills.vocabulary import CHECKING
+from skillgauge.wording import Note, note
+
+
+class Verdict(Struct):
+    """`cut_short`: the steps after the last one tried were never reached, so nobody skipped them."""
+
+    outcome: Outcome
+    why: Note
+    cause: Cause | None = None
+    cut_short: bool = False
+
+
+def unrecovered(actions: list[Action]) -> list[Action]:
+    """Failed work that the same program or tool never got right afterwards."""
+    left: dict[tuple[str, tuple[str, ...]], Action] = {}
+    for action in actions:
+        command = action.command
+        key = (command.program, command.words[:1] if command.words[:1] and command.words[0].isalpha() else ())
+        if action.result == "ok":
+            left.pop(key, None)
+        elif action.result == "failed" and not action.looks:
+            left[key] = action
+    return list(left.values())
+
+
+def decide(task: Task, actions: list[Action], alignment: Alignment, *, pending: bool) -> Verdict:
+    """`pending`: delegated work has yet to report back."""
+    last = task.turns[-1]
+    required = [trace for trace in alignment.traces if trace.step.required]
+    unfinished = bool(required) and required[-1].state in ("skipped", "stopped")
+    ending = last.ending if task.saw_the_end or unfinished else "finished"
+    reaction = task.following.prompt if task.following and task.following.human and task.saw_the_end else ""
+    if ending in ("died", "open"):
+        error = excerpt(last.error or "")
+        why = (
+            note("the provider failed: {error}", error=error)
+            if error
+            else note("the turn stopped with no answer")
+        )
+        fix = note("Check the provider and the agent's log, or set a fallback model.")
+        return _failed(Cause("environment", "provider", 0.95 if error else 0.5, why, fix))
+    if ending != "finished":
+        why = note("the iteration limit was reached") if ending == "limit" else note("the user stopped it")
+        return Verdict("interrupted", why, cut_short=True)
+    if culprit := _failure(task, actions, alignment):
+        return _failed(blame_failure(*culprit, alignment, task.load.name, task.text))
+    if phrases.corrects(reaction):
+        why = note("the user objected: “{words}”", words=excerpt(reaction, 100))
+        fix = note("Add a step in which the agent confirms the input and checks the result.")
+        return Verdict("failed", why, Cause("model", "corrected", 0.6, why, fix))
+    if unfinished and not pending and phrases.asks(last.answer) and _stopped_in_order(required):
+        return Verdict(
+            "interrupted", note("the agent asked a question that was not answered"), cut_short=True
+        )
+    if unfinished and not pending and _abandoned(task, required, actions):
+        why = note("the agent stopped before the skill's work was done")
+        step = next(trace.step for trace in required if trace.state == "skipped")
+        fix = note("Say at the top of the skill that every step must be run.")
+        return _failed(Cause("model", "abandoned", 0.7, why, fix, step.number, step.line))
+    if check := _closing_check(actions, alignment):
+        return Verdict(
+            "verified", note("`{command}` passed after the work", command=excerpt(check.command.text, 80))
+        )
+    if phrases.confirms(reaction):
+        return Verdict("verified", note("the user confirmed: “{words}”", words=excerpt(reaction, 60)))
+    return Verdict("unverified", note("it ended normally, but no check or person confirmed the result"))
+
+
+def _failed(cause: Cause) -> Verdict:
+    return Verdict("failed", cause.issue, cause, cut_short=True)
+
+
+def _failure(task: Task, actions: list[Action], alignment: Alignment) -> tuple[Action, Trace | None] | None:
+    admitted = task.saw_the_end and phrases.admits_failure(task.turns[-1].answer)
+    for position, trace in enumerate(alignment.traces):
+        if trace.state == "failed" and trace.shown_by:
+            action = trace.shown_by.action
+            later = [t for t in alignment.traces[position + 1 :] if t.step.required]
+            went_on = bool(later) and later[-1].state == "done"
+            # A long step lists many commands to choose from, and one of them failing says little.
+            essential = (
+                trace.step.required
+                and len(trace.step.snippets) <= 3
+                and not (action.looks and (went_on or _worked_after(action, actions)))
+            )
+            if essential or (admitted and not went_on):
+                return action, trace
+    left = unrecovered(actions)
+    if left and (admitted or (not _worked_after(left[-1], actions) and not _all_done(alignment))):
+        if admitted or left[-1].call.status != "denied":
+            return left[-1], None
+    failed = [action for action in actions if action.result == "failed"]
+    if admitted and failed and not _all_done(alignment) and not _worked_after(failed[-1], actions):
+        return failed[-1], None
+    return None
+
+
+def _worked_after(failed: Action, actions: list[Action]) -> bool:
+    later = [action for action in actions if action.order > failed.order and action.result == "ok"]
+    return any(not action.looks or action.call.kind == "web" for action in later)
+
+
+def _all_done(alignment: Alignment) -> bool:
+    required = [trace for trace in alignment.traces if trace.step.required]
+    return bool(required) and all(trace.state in ("done", "late", "other_way") for trace in required)
+
+
+def _stopped_in_order(required: list[Trace]) -> bool:
+    skipped = [trace.state == "skipped" for trace in required]
+    return skipped == sorted(skipped)
+
+
+def _abandoned(task: Task, required: list[Trace], actions: list[Action]) -> bool:
+    """The steps that change something are all still to do, and nothing else was done in their place."""
+    if not _stopped_in_order(required):
+        return False
+    if task.saw_the_end and phrases.admits_failure(task.turns[-1].answer):
+        return True
+    working = [
+        t
+        for t in required
+        if any(not only_looks(s.command) and not is_check(s.command) for s in t.step.snippets)
+    ]
+    idle = all(a.looks or is_check(a.command) for a in actions) and not any(
+        a.call.kind == "web" for a in actions
+    )
+    return bool(working) and idle and all(len(trace.step.snippets) <= 3 for trace in required)
+
+
+def _closing_check(actions: list[Action], alignment: Alignment) -> Action | None:
+    """A check that could have failed, and passed after the last change."""
+    closing = [t for t in alignment.traces[1:] if t.state == "done" and CHECKING.search(t.step.title[:20])]
+    checks = {trace.shown_by.action for trace in closing if trace.shown_by and trace.shown_by.snippet}
+    for action in reversed(actions):
+        if is_check(action.command) or (action in checks and not action.looks):
+            masked = action.call.kind == "shell" and "|" in action.call.target
+            return action if action.result == "ok" and not masked else None
+        if not action.looks:
+            return None
+    return None

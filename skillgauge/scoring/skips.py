@@ -1,0 +1,103 @@
+"""Which uses are recorded but not scored."""
+
+import re
+
+from skillgauge.results import Skip
+from skillgauge.scoring import phrases
+from skillgauge.scoring.actions import Action
+from skillgauge.scoring.matching import changed_files, relevance
+from skillgauge.scoring.tasks import Task
+from skillgauge.session import Call
+from skillgauge.settings import Scoring
+from skillgauge.skills.document import field
+from skillgauge.wording import Note, note
+
+REASONS: dict[Skip, Note] = {
+    "opt_out": note("the user asked for no evaluation"),
+    "creative": note("creative work, which is judged by taste"),
+    "read_only": note("looked at, but not carried out"),
+    "skill_edit": note("opened in order to edit it"),
+    "not_found": note("no skill of that name was found"),
+    "superseded": note("taken back by a retry or an undo"),
+}
+_CREATIVE = re.compile(
+    r"\b(?:posters?|comics?|ascii[ -]art|pixel[ -]art|visual art|artworks?|memes?|songwriting|lyrics|poems?|poetry"
+    r"|illustrations?|infographics?|haiku|fiction|creative writing)\b|海报|漫画|字符画|插画|表情包|歌词|诗歌|写诗|小说|绘本",
+    re.IGNORECASE,
+)
+
+
+def skip_reason(task: Task, actions: list[Action], settings: Scoring) -> Skip | None:
+    name, first = task.load.name, task.turns[0]
+    if first.superseded:
+        return "superseded"
+    if task.load.text is None:
+        return "not_found"
+    if any(phrases.opts_out(turn.prompt) for turn in task.turns) or _opts_out_afterwards(task):
+        return "opt_out"
+    followed = any(relevance(task.plan, name, action) == 2 for action in actions)
+    if _came_to_edit(task, actions, followed):
+        return "skill_edit"
+    if task.idle or (not followed and _only_read(task, actions)):
+        return "read_only"
+    return "creative" if is_creative(name, task.text, task.load.group, settings) else None
+
+
+def is_creative(name: str, text: str, group: str, settings: Scoring) -> bool:
+    if name in settings.creative or name in settings.not_creative:
+        return name in settings.creative
+    labels = f"{group}, {field(text, 'tags')}, {field(text, 'metadata', 'hermes', 'tags')}".lower()
+    about = f"{name.replace('-', ' ')} {field(text, 'description')[:200]} {labels}"
+    return "creative" in re.split(r"[,/]\s*", labels) or bool(_CREATIVE.search(about))
+
+
+def edited_skill(call: Call) -> str | None:
+    """The name of the skill that a call changed."""
+    if call.status != "ok":
+        return None
+    if call.kind == "skill_edit":
+        return call.target.rpartition("/")[2]
+    folders = call.target.replace("\\", "/").split("/") if call.kind == "write" else []
+    return folders[-2] if len(folders) > 1 and folders[-1] == "SKILL.md" else None
+
+
+def _opts_out_afterwards(task: Task) -> bool:
+    later = task.following
+    return bool(later and not later.loads and not any(later.calls()) and phrases.opts_out(later.prompt))
+
+
+def _came_to_edit(task: Task, actions: list[Action], followed: bool) -> bool:
+    """An agent that mends a skill while or after using it has still used it."""
+    name = task.load.name
+    orders = [
+        at
+        for at, call in enumerate(task.calls)
+        if call.kind == "skill_edit" and name in call.target.split("/")
+    ]
+    orders += [
+        a.order
+        for a in actions
+        if any(f"/{name}/" in f.replace("\\", "/") and "skill" in f.lower() for f in changed_files(a.command))
+    ]
+    if not orders:
+        return False
+    worked_first = any(action.order < min(orders) and not action.looks for action in actions)
+    return not worked_first and (not followed or phrases.mentions_skill(task.turns[0].prompt, name))
+
+
+def _only_read(task: Task, actions: list[Action]) -> bool:
+    last, name = task.turns[-1], task.load.name
+    if task.load.route in ("tool", "read") and phrases.studies_skill(task.turns[0].prompt, name):
+        return True
+    if last.ending != "finished" and task.saw_the_end:
+        return False
+    if task.load.route == "read" and not actions:
+        return True
+    if not task.plan.snippets:
+        return False  # Its product may be the answer itself.
+    if phrases.claims_success(last.answer) and task.saw_the_end:
+        return False
+    if not actions:
+        return task.load.route in ("tool", "auto") or not task.plan.procedures
+    inspected = all(action.looks and f"/{name}/" in action.command.text for action in actions)
+    return inspected and task.load.route == "tool"

@@ -1,0 +1,57 @@
+"""The time, tokens and money that a use took."""
+
+from skillgauge.prices import Prices
+from skillgauge.results import Use
+from skillgauge.scoring.tasks import Task
+from skillgauge.session import Reply, Tokens, add_tokens
+
+
+def record_tokens(use: Use, task: Task, prices: Prices) -> None:
+    known = [(reply, reply.tokens, share) for reply, share in task.shares.items() if reply.tokens]
+    if not known:
+        return
+    tokens = add_tokens(tokens if share == 1 else tokens.scaled(share) for _, tokens, share in known)
+    use.input_tokens, use.output_tokens, use.cache_read_tokens, use.cache_write_tokens = tokens
+    use.total_tokens = tokens.total
+    use.tokens_estimated = len(known) < len(task.shares) or any(reply.estimated for reply, _, _ in known)
+    costs = [_usd(reply, tokens, task.session.model, prices) for reply, tokens, _ in known]
+    if None not in costs:
+        use.cost_usd = round(
+            sum((usd or 0) * share for usd, (_, _, share) in zip(costs, known, strict=True)), 6
+        )
+
+
+def _usd(reply: Reply, tokens: Tokens, session_model: str | None, prices: Prices) -> float | None:
+    model = reply.model or session_model or ""
+    own = prices.own(model, tokens)
+    return own if own is not None else reply.usd if reply.usd is not None else prices.listed(model, tokens)
+
+
+def record_time(use: Use, task: Task) -> None:
+    """Active time only: what lies between turns, or in a call that waits for a person, is left out."""
+    # A subagent that its parent waits for is already in the time of the delegating call.
+    awaited = {child for call in task.calls if not call.background for child in call.children}
+    inside = {
+        reply for child in awaited for m in child.family() for turn in m.turns for reply in turn.replies
+    }
+    replies = {reply: share for reply, share in task.shares.items() if reply not in inside}
+    if not replies or any(reply.seconds is None for reply in replies):
+        if all(turn.seconds is not None for turn in task.turns):
+            count = sum(len(turn.replies) for turn in task.turns) or 1
+            use.duration_ms = round(
+                1000 * sum(t.seconds or 0 for t in task.turns) * sum(replies.values()) / count
+            )
+        return
+    loading = model = tools = 0.0
+    for reply, share in replies.items():
+        loads = bool(reply.calls) and all(call.kind == "skill" for call in reply.calls)
+        running = sum(call.seconds or 0 for call in reply.calls if call.kind != "ask")
+        if loads:
+            loading += share * ((reply.seconds or 0) + running)
+        else:
+            model += share * (reply.seconds or 0)
+            tools += share * running
+    use.loading_ms, use.model_ms, use.tools_ms = (
+        round(1000 * seconds) for seconds in (loading, model, tools)
+    )
+    use.duration_ms = use.loading_ms + use.model_ms + use.tools_ms

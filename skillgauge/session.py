@@ -1,0 +1,141 @@
+"""A conversation in the form that is the same for every agent. Readers build it; scoring only reads it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+Kind = Literal[
+    "shell",  # `target` is the command.
+    "code",  # A program that the model wrote; what it did can't be told from outside.
+    "read",  # `target` is a path, as for `write`.
+    "write",
+    "search",
+    "web",
+    "delegate",  # `target` holds the goals.
+    "skill",  # Loads a skill, or one of its files.
+    "skill_edit",  # `target` is the skill's name.
+    "ask",  # Waits for a person.
+    "bookkeeping",  # To-do lists, memory, polling.
+    "other",
+]
+Status = Literal["ok", "error", "denied", "interrupted", "pending"]
+# `open`: the transcript stops in mid-turn. Only the clock can tell whether it still runs.
+Ending = Literal["finished", "open", "died", "interrupted", "limit"]
+Route = Literal["tool", "slash", "bundle", "cron", "auto", "read"]
+
+OUTPUT_KEPT = 1500
+
+
+class Tokens(NamedTuple):
+    """The four counts don't overlap: `input` leaves out what the cache served or took."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+    def scaled(self, share: float) -> "Tokens":
+        """Rounds down, so that shares never add up to more than the whole."""
+        return Tokens(*(int(count * share) for count in self))
+
+
+def add_tokens(parts: Iterable[Tokens]) -> Tokens:
+    return Tokens(*map(sum, zip(*parts, strict=True)))
+
+
+class Load(Struct):
+    """A skill entering the context. `text` is None where the skill was not found."""
+
+    name: str
+    route: Route
+    text: str | None
+    folder: str | None = None
+    group: str = ""  # Category or plugin.
+    key: str = ""  # What tells this load from others of the same text, such as the call's id.
+
+
+class Call(Struct, eq=False):
+    id: str
+    tool: str
+    kind: Kind
+    target: str
+    arguments: int = 0  # A hash, to spot a repeated call.
+    status: Status = "pending"
+    exit_code: int | None = None
+    output: str = ""
+    seconds: float | None = None
+    loads: tuple[Load, ...] = ()
+    background: bool = False
+    children: list["Session"] = []
+
+
+class Reply(Struct, eq=False):
+    """One model call, and the tools that it ran."""
+
+    at: float | None
+    text: str = ""
+    calls: list[Call] = []
+    seconds: float | None = None
+    model: str | None = None
+    tokens: Tokens | None = None
+    usd: float | None = None
+    estimated: bool = False
+    context_size: int = 0  # Characters read and written, by which a session's total is apportioned.
+    written_size: int = 0
+
+
+class Turn(Struct, eq=False):
+    session_id: str
+    prompt: str
+    at: float | None
+    human: bool = True
+    continues: bool = False  # The agent's own machinery spoke, so the task before it goes on.
+    loads: list[Load] = []
+    replies: list[Reply] = []
+    ending: Ending = "open"
+    error: str | None = None
+    superseded: bool = False
+    gap: bool = False  # Some of its messages were compacted away before they were stored.
+    seconds: float | None = None  # For records that time a whole turn but not its parts.
+
+    def calls(self) -> Iterator[Call]:
+        return (call for reply in self.replies for call in reply.calls)
+
+    @property
+    def answer(self) -> str:
+        return self.replies[-1].text if self.replies and not self.replies[-1].calls else ""
+
+
+class Session(Struct, eq=False):
+    """A conversation with its continuations joined. What it delegated is in `children`."""
+
+    id: str
+    agent: str
+    started_at: float
+    last_at: float
+    parts: dict[str, Tokens | None]  # The stored sessions that it is made of, each with its own tokens.
+    turns: list[Turn] = []
+    model: str | None = None
+    closed: bool = False
+    children: list["Session"] = []
+    skill_roots: tuple[str, ...] = ()
+    fidelity: int = 0  # Of two forms of one conversation, the higher is scored.
+
+    def family(self) -> Iterator["Session"]:
+        yield self
+        for child in self.children:
+            yield from child.family()
+
+
+def clip(output: str) -> str:
+    """Keep the two ends of a tool's output, where errors are, cutting only between lines or words."""
+    if len(output) <= 2 * OUTPUT_KEPT:
+        return output
+    head, tail = output[:OUTPUT_KEPT], output[-OUTPUT_KEPT:]
+    gap = "\n" if "\n" in head and "\n" in tail.rstrip() else " "
+    return f"{head.rpartition(gap)[0]}\n…\n{tail.partition(gap)[2]}"

@@ -1,0 +1,89 @@
+"""Skills as they lie on disk."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from skillgauge.errors import SourceError
+from skillgauge.skills.document import MAX_SKILL_CHARS, canonical, digest, field
+
+_NOT_SKILLS = frozenset(
+    (".archive", ".hub", ".git", ".venv", "venv", "node_modules", "site-packages", "__pycache__", ".cache")
+)
+_SUPPORT = frozenset(("references", "templates", "assets", "scripts"))
+_MAX_SCRIPT_BYTES = 2**20
+
+
+class SkillFile(Struct, frozen=True):
+    name: str
+    folder: Path
+    text: str
+
+    @property
+    def description(self) -> str:
+        return field(self.text, "description")
+
+    @property
+    def canonical_text(self) -> str:
+        return canonical(self.text, self.name, folder=str(self.folder))
+
+
+def read_text(file: Path, limit: int) -> str:
+    """A file that a user saved. `limit` is in bytes."""
+    try:
+        if file.stat().st_size > limit:
+            raise SourceError(file, f"over the limit of {limit:,} bytes")
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SourceError(file, "not UTF-8 text (ANSI, GBK or UTF-16?); save it again as UTF-8") from None
+    except OSError as error:
+        raise SourceError(file, error.strerror or str(error)) from None
+
+
+def read_skill(folder: Path) -> SkillFile:
+    text = read_text(folder / "SKILL.md", MAX_SKILL_CHARS)
+    return SkillFile(field(text, "name") or folder.name, folder, text)
+
+
+def skill_folders(roots: Iterable[Path]) -> Iterator[Path]:
+    """Follows links, as agents do, but enters each folder once."""
+    seen: set[str] = set()
+    for root in roots:
+        for folder, inner, files in os.walk(root, followlinks=True):
+            real = os.path.realpath(folder)
+            passed_over = _NOT_SKILLS | _SUPPORT if "SKILL.md" in files else _NOT_SKILLS
+            inner[:] = [] if real in seen else sorted(set(inner) - passed_over)
+            if "SKILL.md" in files and real not in seen:
+                yield Path(folder)
+            seen.add(real)
+
+
+def installed_skills(roots: Iterable[Path]) -> list[SkillFile]:
+    """One that can't be read is listed by its folder's name, with no text."""
+    found = []
+    for folder in skill_folders(roots):
+        try:
+            found.append(read_skill(folder))
+        except SourceError:
+            found.append(SkillFile(folder.name, folder, ""))
+    return found
+
+
+def scripts_digest(folder: str, at: float) -> str | None:
+    """The digest of a skill's scripts as they were at a time, or None where they changed since or are absent."""
+    scripts = os.path.join(folder, "scripts")
+    parts = []
+    try:
+        for inner, folders, files in os.walk(scripts):
+            folders[:] = sorted(set(folders) - _NOT_SKILLS)
+            for name in sorted(files):
+                status = (file := Path(inner, name)).stat()
+                if status.st_mtime > at:
+                    return None
+                small = file.is_file() and status.st_size <= _MAX_SCRIPT_BYTES
+                parts += [name, file.read_bytes() if small else status.st_size]
+    except (OSError, ValueError):
+        return None
+    return digest(*parts) if parts else None

@@ -1,0 +1,107 @@
+"""A SKILL.md as text: its front matter, and the digest that names a version."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+MAX_SKILL_CHARS = 500_000
+MAX_YAML_CHARS = 1_000_000
+MAX_YAML_DEPTH = 50
+MAX_YAML_ALIASES = 50
+SKILL_DIR = "${HERMES_SKILL_DIR}"
+
+_FRONT = re.compile(r"\A\ufeff?\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
+_FIELD = re.compile(r"^(name|description|version):[ \t]*(\S.*)$", re.MULTILINE)
+
+
+def read_yaml(source: str, *, as_text: bool = False) -> Any:
+    """Raises ValueError. `as_text` keeps every scalar a string, so that version 1.10 is not 1.1."""
+    import yaml
+
+    if len(source) > MAX_YAML_CHARS:
+        raise ValueError(f"over the limit of {MAX_YAML_CHARS:,} characters")
+    try:
+        depth, sizes = 0, [0]
+        anchored: dict[str, int] = {}
+        opened: list[str] = []
+        for event in yaml.parse(source, yaml.SafeLoader):
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+                sizes.append(0)
+                opened.append(event.anchor or "")
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
+                anchored[opened.pop()] = inner = sizes.pop()
+                sizes[-1] += inner
+            elif isinstance(event, yaml.AliasEvent):  # Counted as expanded, since aliases multiply.
+                loops = event.anchor in opened
+                sizes[-1] += MAX_YAML_ALIASES + 1 if loops else 1 + anchored.get(event.anchor or "", 0)
+            if depth > MAX_YAML_DEPTH or sizes[-1] > MAX_YAML_ALIASES:
+                raise ValueError(f"over the limit of {MAX_YAML_DEPTH} levels or {MAX_YAML_ALIASES} aliases")
+        return yaml.load(source, yaml.BaseLoader if as_text else yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ValueError(f"line {line}: {error.problem}") from None
+    except (yaml.YAMLError, OverflowError) as error:
+        raise ValueError(" ".join(str(error).split())) from None
+
+
+def split_front(text: str) -> tuple[str | None, str]:
+    """The front matter's source, and the body with blank lines in its place so that line numbers hold."""
+    found = _FRONT.match(text)
+    return (found[1], "\n" * found[0].count("\n") + text[found.end() :]) if found else (None, text)
+
+
+def front_matter(text: str) -> dict[str, Any]:
+    return _fields(split_front(text)[0] or "")
+
+
+@lru_cache(maxsize=512)
+def _fields(source: str) -> dict[str, Any]:
+    try:
+        fields = read_yaml(source, as_text=True)
+    except ValueError:  # Agents, too, read on past an unquoted colon.
+        return {key: value.strip().strip("\"'") for key, value in _FIELD.findall(source)}
+    return fields if isinstance(fields, dict) else {}
+
+
+def field(text: str, *path: str) -> str:
+    """One value of the front matter as text, or "" where there is none."""
+    value: Any = front_matter(text)
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    items = value if isinstance(value, list) else [value]
+    return ", ".join(item.strip() for item in items if isinstance(item, str))
+
+
+def split_name(qualified: str) -> tuple[str, str]:
+    """`category/name` or `plugin:name` as (group, name)."""
+    cleaned = qualified.strip().replace("\\", "/").removesuffix("/SKILL.md").strip("/")
+    cut = max(cleaned.rfind("/"), cleaned.rfind(":"))
+    return cleaned[: max(cut, 0)], cleaned[cut + 1 :][:200]
+
+
+def canonical(
+    text: str, name: str, *, folder: str | None = None, roots: Iterable[str] = (), ids: Iterable[str] = ()
+) -> str:
+    """Undo what differs between two loads of an unedited skill: its folder, the session, line ends."""
+    text = text[:MAX_SKILL_CHARS].removeprefix("\ufeff").replace("\r\n", "\n").strip()
+    if folder and len(folder) > 3:
+        text = text.replace(folder, SKILL_DIR).replace(folder.replace("\\", "/"), SKILL_DIR)
+    if "skills" in text:  # A cron job's prompt doesn't say where the skill was.
+        own = rf"[/\\](?:[\w.-]+[/\\]){{0,4}}?{re.escape(name)}(?![\w-])"
+        anywhere = r"(?<![\w~}./\\])(?:[A-Za-z]:)?(?:[/\\][\w.@-]+){0,12}?[/\\]skills"
+        text = re.sub(rf"(?:{'|'.join([*map(re.escape, roots), anywhere])}){own}", lambda _: SKILL_DIR, text)
+    for session_id in ids:
+        if len(session_id) >= 12:
+            text = text.replace(session_id, "${HERMES_SESSION_ID}")
+    return text.replace("${CLAUDE_SKILL_DIR}", SKILL_DIR).replace(
+        "${CLAUDE_SESSION_ID}", "${HERMES_SESSION_ID}"
+    )
+
+
+def digest(*parts: object, size: int = 16) -> str:
+    joined = "\0".join(map(str, parts))
+    return hashlib.sha256(joined.encode(errors="replace")).hexdigest()[:size]

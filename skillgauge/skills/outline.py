@@ -1,0 +1,170 @@
+"""The Markdown structure of a skill: headings, numbered runs and code, each with its lines."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from skillgauge.skills.document import split_front
+
+_NUMERALS = "一二三四五六七八九十"
+_NUMBER = rf"(?P<number>\d{{1,2}}|[{_NUMERALS}]{{1,3}})"
+_EXPLICIT = (
+    re.compile(rf"\W{{0,6}}(?:step|phase|stage|步骤|阶段)\s*{_NUMBER}(?![\da-z]|\.\d)", re.IGNORECASE),
+    re.compile(rf"\W{{0,6}}第\s*{_NUMBER}\s*(?:步|阶段)"),
+)
+_NUMBERED = (re.compile(rf"\W{{0,4}}{_NUMBER}\s*(?:[.)、）:：．](?!\d)|\ufe0f?\u20e3)"),)
+_TYPED = (re.compile(rf"[(（*]{{0,2}}{_NUMBER}(?:[、）．]|\.(?=[^\d\s])|(?<=\d)\.\s(?=.*\*\*))"),)
+
+
+class Heading(NamedTuple):
+    level: int
+    title: str
+    start: int  # Lines count from 0, and `end` is not included.
+    end: int
+
+
+class Block(NamedTuple):
+    """A fenced block, or the source of one run of text."""
+
+    start: int
+    text: str
+    language: str | None = None
+
+
+class Item(NamedTuple):
+    title: str
+    start: int
+    end: int
+
+
+class Run(Struct):
+    """Things numbered one after another. `named` ones call themselves steps or phases."""
+
+    form: Literal["headings", "lines", "list"]
+    named: bool
+    items: list[Item]
+    under: tuple[Heading, ...]
+    lead_in: str = ""
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        from markdown_it import MarkdownIt
+
+        body = split_front(text)[1]
+        self.lines = body.split("\n")
+        self.fences: list[Block] = []
+        self.prose: list[Block] = []
+        self._lists: list[tuple[bool, int, list[Item]]] = []
+        tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(body)
+        found: list[tuple[int, str, int]] = []
+        for position, token in enumerate(tokens):
+            start, end = token.map or (0, 0)
+            if token.type in ("fence", "code_block"):
+                language = token.info.strip().partition(" ")[0].lower()
+                self.fences.append(Block(start + (token.type == "fence"), token.content, language))
+            elif token.type == "inline":
+                self.prose.append(Block(start, token.content))
+            elif token.type == "heading_open" and token.level == 0:
+                found.append((int(token.tag[1]), tokens[position + 1].content, start))
+            elif token.type in ("ordered_list_open", "bullet_list_open") and token.level == 0:
+                self._lists.append((token.type == "ordered_list_open", int(token.attrs.get("start", 1)), []))
+            elif token.type == "list_item_open" and token.level == 1:
+                title = "".join(t.content for t in tokens[position + 2 : position + 3] if t.type == "inline")
+                self._lists[-1][2].append(Item(title, start, end))
+        ends = [len(self.lines)] * 7
+        self.headings: list[Heading] = []
+        for level, title, start in reversed(found):
+            self.headings.append(Heading(level, title, start, ends[level]))
+            ends[level:] = [start] * (7 - level)
+        self.headings.reverse()
+        self._under: list[tuple[Heading, ...]] = [()] * (len(self.lines) + 1)
+        for heading in self.headings:
+            chain = (*(h for h in self._under[heading.start] if h.level < heading.level), heading)
+            self._under[heading.start + 1 : heading.end + 1] = [chain] * (heading.end - heading.start)
+
+    def under(self, line: int) -> tuple[Heading, ...]:
+        """The headings above a line, outermost first."""
+        return tuple(heading for heading in self._under[min(line, len(self.lines))] if line < heading.end)
+
+    def lead_in(self, line: int) -> str:
+        """The last line of text before this one."""
+        return next((text for text in reversed(self.lines[max(line - 4, 0) : line]) if text.strip()), "")
+
+    def runs(self) -> list[Run]:
+        runs = [*self._heading_runs(), *self._line_runs(), *self._list_runs()]
+        return sorted(runs, key=lambda run: run.items[0].start)
+
+    def bullets(self) -> Iterator[Run]:
+        for ordered, _, items in self._lists:
+            if not ordered:
+                yield Run("list", False, items, self.under(items[0].start))
+
+    def _heading_runs(self) -> Iterator[Run]:
+        for patterns in (_EXPLICIT, _NUMBERED):
+            for level in range(1, 7):
+                items = [Item(h.title, h.start, h.end) for h in self.headings if h.level == level]
+                for group in _consecutive(items, patterns):
+                    yield Run("headings", patterns is _EXPLICIT, group, self.under(group[0].start))
+
+    def _line_runs(self) -> Iterator[Run]:
+        """`**Step 1: …**` paragraphs, and `1、` lists, which Markdown does not know."""
+        headings = {heading.start for heading in self.headings}
+        lines = [
+            Item(line, block.start + offset, 0)
+            for block in self.prose
+            if block.start not in headings
+            for offset, line in enumerate(block.text.split("\n"))
+            if not self.lines[block.start].lstrip().startswith("|")
+        ]
+        for patterns in (_EXPLICIT, _TYPED):
+            for group in _consecutive(lines, patterns):
+                under = self.under(group[0].start)
+                last = next((h.start for h in self.headings if h.start > group[-1].start), len(self.lines))
+                ends = [*(item.start for item in group[1:]), last]
+                items = [item._replace(end=end) for item, end in zip(group, ends, strict=True)]
+                yield Run("lines", patterns is _EXPLICIT, items, under, self.lead_in(items[0].start))
+
+    def _list_runs(self) -> Iterator[Run]:
+        runs: list[Run] = []
+        for ordered, first, items in self._lists:
+            if not ordered:
+                continue
+            under, last = self.under(items[0].start), runs[-1] if runs else None
+            if last and first == len(last.items) + 1:  # An unindented code block broke the list in two.
+                last.items[-1] = last.items[-1]._replace(end=items[0].start)
+                end = next((h.start for h in self.headings if h.start >= items[-1].end), len(self.lines))
+                last.items += [*items[:-1], items[-1]._replace(end=end)]
+            else:
+                runs.append(Run("list", False, list(items), under, self.lead_in(items[0].start)))
+        return iter(runs)
+
+
+def _consecutive(items: list[Item], patterns: tuple[re.Pattern[str], ...]) -> Iterator[list[Item]]:
+    group: list[Item] = []
+    last = 0
+    for item in items:
+        if not (found := next(filter(None, (pattern.match(item.title) for pattern in patterns)), None)):
+            continue
+        number = _value(found["number"])
+        if group and number <= last:
+            if number > 1:
+                continue  # A mention of an earlier step.
+            yield group
+            group = []
+        if group or number <= 1:
+            group.append(item._replace(title=item.title[found.end() :]))
+            last = number
+    if group:
+        yield group
+
+
+def _value(number: str) -> int:
+    if number.isdecimal():
+        return int(number)
+    tens, ten, ones = number.partition("十")
+    if not ten:
+        return _NUMERALS.find(number[0]) + 1
+    return 10 * (_NUMERALS.find(tens) + 1 if tens else 1) + (_NUMERALS.find(ones) + 1 if ones else 0)

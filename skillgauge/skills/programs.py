@@ -1,0 +1,86 @@
+"""What is generally known about programs: which only look, which check, which say "no" with exit 1."""
+
+import re
+
+from skillgauge.skills.shell import Command
+
+
+def names(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+VIEWERS = names("cat head tail less more bat nl sed type Get-Content")
+SCAFFOLDING = names("cd pushd popd set export unset true false : sleep exit source . read wait clear")
+LOOKERS = VIEWERS | names(
+    "ls ll dir tree find fd grep wc stat file du df pwd which whereis command whoami id hostname uname date "
+    "echo printf printenv env ps pgrep lsof top free uptime test [ diff cmp sort uniq cut tr awk jq yq column "
+    "basename dirname realpath readlink xxd od md5sum sha256sum ss netstat journalctl man Get-ChildItem"
+)
+ANSWERS_BY_EXIT = names("grep ag ack diff cmp test [ which command type pgrep lsof")
+# Their second word, too, says what is done: `gh pr view` is not `gh pr create`.
+NESTED = names(
+    "gh glab docker podman kubectl aws gcloud az hermes npm pnpm yarn uv pip brew apt apt-get helm"
+)
+COMMON = (
+    LOOKERS
+    | NESTED
+    | names(
+        "git make cmake cargo go node python bash sh curl wget ssh scp rsync tar zip unzip gzip gunzip cp mv rm mkdir "
+        "touch chmod chown ln tee kill pytest tox ruff mypy tsc eslint mvn gradle dotnet terraform systemctl crontab "
+        "psql mysql sqlite3 pg_dump redis-cli ffmpeg pandoc convert openssl open"
+    )
+)
+_LOOKING_VERBS = names(
+    "status log diff show list ls view get describe info inspect logs ps help version rev-parse ls-files "
+    "ls-remote blame shortlog merge-base search whoami"
+)
+_TEST_RUNNERS = names("pytest unittest tox nox jest vitest mocha rspec phpunit ctest")
+_CHECKING = re.compile(r"(?<![a-z])(?:tests?|check|verify|validate|lint)(?![a-z])")
+
+
+def only_looks(command: Command) -> bool:
+    if (
+        command.writes
+        or command.flags & {"-delete", "-exec"}
+        or (command.program == "sed" and "-i" in command.flags)
+    ):
+        return False
+    if (
+        command.program in LOOKERS
+        or command.program in SCAFFOLDING
+        or command.flags & {"--help", "--version"}
+    ):
+        return True
+    if command.program == "git" and command.words in (("branch",), ("tag",), ("remote",)):
+        return True
+    return not command.is_script and bool(
+        _LOOKING_VERBS.intersection(command.words[: 1 + (command.program in NESTED)])
+    )
+
+
+def runs_tests(command: Command) -> bool:
+    if command.program in LOOKERS or command.program in ("git", "mkdir", "cd", "rm", "cp", "mv", "touch"):
+        return False
+    return (
+        command.program in _TEST_RUNNERS
+        or command.words[:1] == ("test",)
+        or command.words[:2] == ("run", "test")
+    )
+
+
+def is_check(command: Command) -> bool:
+    """A command that exists to pass or fail."""
+    if command.program in ("sha256sum", "md5sum"):
+        return bool(command.flags & {"-c", "--check"})
+    if command.program in LOOKERS or command.program in SCAFFOLDING:
+        return False
+    named = (
+        command.program
+        if command.is_script
+        else ""
+        if command.program in ("mkdir", "rm")
+        else "".join(command.words[:1])
+    )
+    return runs_tests(command) or bool(
+        _CHECKING.fullmatch(named) or (command.is_script and _CHECKING.search(named))
+    )

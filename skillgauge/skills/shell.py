@@ -1,0 +1,186 @@
+"""Shell text as the commands that it runs, with what doesn't change their meaning taken away."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+from msgspec import Struct
+from tree_sitter import Language, Node, Parser
+
+ANY = "⁇"  # Stands where a skill has a placeholder or a command has a variable.
+MAX_COMMAND_CHARS = 20_000
+
+_PLACEHOLDER = re.compile(
+    r"<(?![\s(<])[^<>\n|;&]{1,60}(?<!\s)>|(?<!\$)\{\{?[\w .-]{1,40}\}?\}|\[[a-z][\w .-]{1,30}\]|\.\.\."
+)
+_VARIABLE = re.compile(r"\$\{[^}]{0,80}\}|\$\w+|\$\([^)]{0,200}\)")
+_WINDOWS_PATH = re.compile(r"(?<=[\w:}.])\\(?=[\w.])")
+_PREFIXES = frozenset(
+    ("sudo", "env", "time", "nohup", "exec", "nice", "npx", "bunx", "uvx", "xargs", "timeout")
+)
+_RUNNERS = frozenset(("uv", "poetry", "pipenv", "pdm", "pipx", "conda"))
+_SHELLS = frozenset(("bash", "sh", "zsh", "pwsh", "powershell", "source", "."))
+_INTERPRETERS = _SHELLS | {"python", "node", "ruby", "perl", "bun", "deno", "tsx", "Rscript"}
+_SAME = {"py": "python", "egrep": "grep", "rg": "grep", "gawk": "awk", "gmake": "make", "shasum": "sha256sum"}
+_TAKES_VALUE = {"git": ("-C", "-c"), "make": ("-C", "-f"), "kubectl": ("-n", "--context"), "sudo": ("-u",)}
+_SCRIPT = re.compile(r"\.(?:py|sh|bash|js|mjs|cjs|ts|rb|pl|ps1|R)$")
+
+
+class Command(Struct, frozen=True):
+    """`program` is a script's own name where an interpreter runs one."""
+
+    program: str
+    words: tuple[str, ...]
+    flags: frozenset[str]
+    writes: tuple[str, ...]
+    text: str
+    joint: str = ""  # The operator that ties it to the command before: `&&`, `||`, `|` or none.
+    path: str = ""  # The program as it was typed.
+
+    @property
+    def is_script(self) -> bool:
+        return bool(_SCRIPT.search(self.program))
+
+
+def base_name(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+@cache
+def bash_parser() -> Parser:
+    import tree_sitter_bash
+
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+def mask_placeholders(source: str) -> str:
+    return _PLACEHOLDER.sub(ANY, source)
+
+
+def parse_template(source: str) -> tuple[Command, ...]:
+    """Commands as a skill writes them, with `<file>` or `{name}` left to fill in."""
+    return parse(mask_placeholders(re.sub(r"(?m)^[ \t]*\$ ", "", source)))
+
+
+def parse(source: str) -> tuple[Command, ...]:
+    return _parse_short(source) if len(source) < 300 else _parse(source[:MAX_COMMAND_CHARS])
+
+
+def _parse(source: str) -> tuple[Command, ...]:
+    tree = bash_parser().parse(_WINDOWS_PATH.sub("/", source).encode(errors="replace"))
+    commands: list[Command] = []
+    joint = ""
+    pending: list[tuple[Node, tuple[Node, ...]]] = [(tree.root_node, ())]
+    while pending:
+        node, redirects = pending.pop()
+        if node.type in ("&&", "||", "|"):
+            joint = node.type
+        elif node.type == "test_command":
+            commands.append(Command("test", (), frozenset(), (), _text(node), joint))
+            joint = ""
+        elif node.type == "command":
+            commands += _commands(node, redirects, joint)
+            joint = ""
+        elif children := node.children:
+            if node.type == "redirected_statement":
+                redirects = (*redirects, *children[1:])
+                heredocs = [c for r in children[1:] if r.type == "heredoc_redirect" for c in r.children]
+                pending += [(c, ()) for c in reversed(heredocs) if c.type != "heredoc_body"]
+                children = children[:1]
+            # A redirection belongs to the last command of what it follows.
+            pending.append((children[-1], redirects))
+            pending += [(child, ()) for child in reversed(children[:-1])]
+    return tuple(commands)
+
+
+_parse_short = lru_cache(maxsize=4096)(_parse)
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _unquoted(node: Node) -> str:
+    text = _text(node)
+    if node.type == "raw_string":
+        return text[1:-1]
+    text = _VARIABLE.sub(ANY, text) if "$" in text else text
+    return text[1:-1] if node.type == "string" else text.replace('"', "").replace("'", "")
+
+
+def _written(redirects: tuple[Node, ...]) -> Iterator[str]:
+    for redirect in redirects:
+        for node in redirect.children if redirect.type == "heredoc_redirect" else [redirect]:
+            target = node.child_by_field_name("destination") if node.type == "file_redirect" else None
+            if target and _text(node).lstrip("1&").startswith(">") and target.type != "number":
+                yield _unquoted(target)
+
+
+def _commands(node: Node, redirects: tuple[Node, ...], joint: str) -> list[Command]:
+    name = node.child_by_field_name("name")
+    if not name:
+        return []
+    arguments = node.children_by_field_name("argument")
+    inner = [
+        c
+        for a in arguments
+        if "$(" in (s := _text(a))
+        for c in parse(s.partition("$(")[2].rpartition(")")[0])
+    ]
+    words = _unwrapped([_unquoted(name), *map(_unquoted, arguments)])
+    program = _program(words[0])
+    if program in _SHELLS and len(words) > 2 and words[1] in ("-c", "-lc", "-ec", "-Command"):
+        return list(parse(words[2]))
+    if program in _INTERPRETERS and "-c" not in words[:3] and "-e" not in words[:2]:
+        operand = next((at for at, word in enumerate(words) if at and not word.startswith("-")), 0)
+        if operand and (
+            words[operand - 1] == "-m" or _SCRIPT.search(words[operand]) or "/" in words[operand]
+        ):
+            words = words[operand:]
+            program = _program(words[0])
+    operands, flags = _split(program, words[1:])
+    writes = tuple(target for target in _written(redirects) if not target.startswith("/dev/null"))
+    text = " ".join([_text(node), *(_text(r) for r in redirects if r.type == "file_redirect")])
+    # What a substitution runs can't fail the line, which is also true of the left side of a pipe.
+    return [*inner, Command(program, operands, flags, writes, text, joint, words[0])]
+
+
+def _program(word: str) -> str:
+    name = re.sub(r"^(python|pip)[\d.]+$", r"\1", base_name(word).removesuffix(".exe"))
+    return _SAME.get(name, name)
+
+
+def _unwrapped(words: list[str]) -> list[str]:
+    """Drop `sudo`, `uv run` and the like, with their own options."""
+    while len(words) > 1:
+        wrapper = base_name(words[0])
+        if wrapper not in _PREFIXES and not (wrapper in _RUNNERS and words[1] == "run"):
+            break
+        start = 2 if wrapper in _RUNNERS else 1
+        while start < len(words) and re.match(r"-|\w+=|\d+[smh]?$", words[start]):
+            start += 2 if words[start] in ("--with", "--python", "-u", "-n") else 1
+        if start >= len(words):
+            break
+        words = words[start:]
+    return words
+
+
+def _split(program: str, words: list[str]) -> tuple[tuple[str, ...], frozenset[str]]:
+    operands: list[str] = []
+    flags: set[str] = set()
+    skip = False
+    for word in words:
+        if skip or (not operands and word in _TAKES_VALUE.get(program, ())):
+            skip = not skip
+        elif word.startswith("--"):
+            flag, _, value = word.partition("=")
+            flags.add(flag)
+            operands += [value] if value else []
+        elif word.startswith("-") and len(word) > 1:
+            letters = re.match(r"[A-Za-z]*", word[1:])
+            flags.update(
+                [word] if program == "find" else (f"-{letter}" for letter in (letters[0] if letters else ""))
+            )
+        else:
+            operands.append(word)
+    return tuple(operands), frozenset(flags)

@@ -1,0 +1,153 @@
+"""Finds the commands, tools and files in a stretch of a skill, and what the skill forbids."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from skillgauge.skills import vocabulary as words
+from skillgauge.skills.outline import Block, Outline
+from skillgauge.skills.programs import COMMON, SCAFFOLDING
+from skillgauge.skills.shell import Command, base_name, parse_template
+
+SHELL_LANGUAGES = frozenset(
+    ("bash", "sh", "shell", "zsh", "console", "terminal", "powershell", "pwsh", "cmd")
+)
+CODE_SPAN = re.compile(r"`([^`\n]{1,2000})`")
+FILE_NAME = re.compile(r"[\w./~${}-]{0,200}[\w}]\.[A-Za-z][A-Za-z0-9]{0,5}|[A-Z]{4,20}")
+_CLAUSE_END = re.compile(
+    r"[.;!?](?:\s|$)|[。；！？\n]|\s[—–-]\s|[,，]\s*(?:use|prefer|run|but|请|改用|应|用|要)"
+)
+_PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]*")
+_TOOL = re.compile(r"\b[a-z]{1,20}(?:_[a-z]{1,20}){1,4}\b")
+
+
+class Snippet(Struct, frozen=True):
+    """A command of the skill. `certain` is false for an example, or one that holds under a condition."""
+
+    command: Command
+    line: int
+    certain: bool
+
+
+class Prohibition(Struct, frozen=True):
+    """One of `command` (also a tool's name), `flag` and `file` is set."""
+
+    line: int
+    text: str
+    command: Command | None = None
+    flag: str = ""
+    file: str = ""
+
+
+def clause_around(text: str, start: int, end: int) -> tuple[str, str]:
+    """The words before and after a code span within its clause, other code left out."""
+    before = _CLAUSE_END.split(CODE_SPAN.sub("_", text[max(start - 300, 0) : start]))[-1]
+    return before, _CLAUSE_END.split(CODE_SPAN.sub("_", text[end : end + 300]))[0]
+
+
+def snippets(outline: Outline) -> list[Snippet]:
+    found = [snippet for fence in outline.fences for snippet in _fenced(outline, fence)]
+    known = COMMON | {snippet.command.program for snippet in found}
+    for block in outline.prose:
+        for span in CODE_SPAN.finditer(block.text):
+            before, after = clause_around(block.text, *span.span())
+            commands = parse_template(span[1]) if _may_be_command(span[1]) else ()
+            if commands and not _forbids(outline, block, before) and _is_command(commands[0], before, known):
+                line = block.start + block.text.count("\n", 0, span.start()) + 1
+                certain = not words.HEDGE.search(before) and not words.OPTIONAL.search(
+                    after.rjust(len(after) + 5, "_")
+                )
+                found += [Snippet(command, line, certain) for command in commands]
+    return sorted(
+        (s for s in found if s.command.program not in SCAFFOLDING), key=lambda snippet: snippet.line
+    )
+
+
+def _fenced(outline: Outline, fence: Block) -> Iterator[Snippet]:
+    lead_in = outline.lead_in(fence.start - 1)
+    if (fence.language and fence.language not in SHELL_LANGUAGES) or _warns(lead_in):
+        return
+    prompted = [line for line in fence.text.split("\n") if line.startswith("$ ")]
+    commands = parse_template("\n".join(prompted) if prompted else fence.text)
+    if not fence.language and not (commands and _is_command(commands[0], "", COMMON)):
+        return
+    lines = fence.text.split("\n")
+    for command in commands:
+        if command.is_script or _PROGRAM.fullmatch(command.program):
+            opening = command.text[:12].partition("⁇")[0]
+            offset = next((at for at, line in enumerate(lines) if opening in line and line[:1] != "#"), 0)
+            yield Snippet(
+                command, fence.start + offset + 1, not words.HEDGE.search(CODE_SPAN.sub("", lead_in))
+            )
+
+
+def _warns(lead_in: str) -> bool:
+    last = _CLAUSE_END.split(CODE_SPAN.sub("_", lead_in).strip())[-1]
+    return bool(words.NEGATION.search(last) and not words.RETRACTION.search(last))
+
+
+def _may_be_command(code: str) -> bool:
+    return not re.match(r"\s*(?:[-<{\[\"'@#]|/[\w:-]+(?:\s|$)|[\w.]+\s*(?:\(|:\s|=\s))", code)
+
+
+def _is_command(command: Command, before: str, known: frozenset[str]) -> bool:
+    has_arguments = bool(command.words or command.flags or command.writes)
+    told_to_run = bool(words.RUN.search(before))
+    if command.is_script:
+        return (
+            has_arguments
+            or command.text != command.path
+            or bool(re.search(r"(?i)\brun|execute|运行|执行", before))
+        )
+    if not _PROGRAM.fullmatch(command.program) or FILE_NAME.fullmatch(command.program):
+        return False
+    if command.program in known:
+        return has_arguments or (
+            told_to_run and command.program in ("make", "pytest", "tox", "mypy", "tsc", "ls")
+        )
+    return bool(command.flags or command.writes or (has_arguments and told_to_run))
+
+
+def _forbids(outline: Outline, block: Block, before: str) -> bool:
+    if words.NEGATION.search(before):
+        return not words.RETRACTION.search(before)
+    listed = outline.lines[block.start].lstrip().startswith(("-", "*", "+"))
+    heading = "".join(heading.title for heading in outline.under(block.start)[-1:])
+    opens_item = not words.RUN.search(before) and block.text.lstrip("*").startswith(before + "`")
+    return (
+        listed
+        and len(heading) < 25
+        and bool(words.NEGATION.match(heading))
+        and (opens_item or len(before) < 8)
+    )
+
+
+def prohibitions(outline: Outline) -> list[Prohibition]:
+    """Only those that hold always: "never push before the tests pass" can't be told from one call."""
+    found = []
+    for block in outline.prose:
+        for span in CODE_SPAN.finditer(block.text):
+            before, after = clause_around(block.text, *span.span())
+            if not _forbids(outline, block, before) or words.CONDITION.search(f"{before} {after}"):
+                continue
+            if len(words.NEGATION.split(before)[-1].split()) > 4:
+                continue  # Too far from the "never" to be its object.
+            code, line = span[1].strip(), block.start + block.text.count("\n", 0, span.start()) + 1
+            if re.fullmatch(r"--[a-z][\w-]+", code):
+                found.append(Prohibition(line, code, flag=code))
+            elif FILE_NAME.fullmatch(code) and words.CHANGING.search(before):
+                found.append(Prohibition(line, code, file=code))
+            elif _may_be_command(code) and code[0].islower() and len(commands := parse_template(code)) == 1:
+                found.append(Prohibition(line, code, commands[0]))
+    return found
+
+
+def tools_in(text: str) -> frozenset[str]:
+    """Words that may name one of the agent's tools."""
+    return frozenset(_TOOL.findall(text)) | {code for code in CODE_SPAN.findall(text) if code.isalpha()}
+
+
+def files_in(text: str) -> frozenset[str]:
+    named = [*CODE_SPAN.findall(text), *re.findall(r"\]\(([^()\s]{1,200})\)", text)]
+    return frozenset(base_name(name) for name in named if FILE_NAME.fullmatch(name))

@@ -1,0 +1,91 @@
+"""Finds agents' homes and opens them. Each agent has one reader, listed in `READERS`."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillgauge.errors import SourceError
+from skillgauge.session import Session
+from skillgauge.settings import Settings
+from skillgauge.sources.base import Problem, Source
+from skillgauge.sources.hermes import home as hermes
+
+__all__ = ["Problem", "Source", "conversations", "find_homes", "open_home", "open_path"]
+
+READERS = (hermes,)
+_TRANSCRIPTS = (".json", ".jsonl")
+
+
+def find_homes(settings: Settings) -> list[Source]:
+    """The homes in the settings and the usual places, and their profiles."""
+    homes = [open_home(Path(path).expanduser()) for path in settings.homes]
+    homes += [home for reader in READERS for home in reader.usual_homes()]
+    homes += [profile for home in homes for profile in hermes.profiles(home.path)]
+    return list({home.path: home for home in homes}.values())
+
+
+def open_home(path: Path) -> Source:
+    """A folder that shows no sign of another agent is taken for a Hermes home that has no history yet."""
+    path = path.resolve()
+    reader = next((reader for reader in READERS if reader.is_home(path)), hermes)
+    home: Source = reader.open_home(path)
+    return home
+
+
+def open_path(path: Path) -> list[Source]:
+    """Whatever a user may name: a home, one file, or a folder with either somewhere inside."""
+    path = path.expanduser().resolve()
+    if path.is_dir():
+        if found := list(_search(path)):
+            return found
+        raise SourceError(path, "holds no agent's home or transcript")
+    if not path.exists():
+        raise SourceError(path, "no such file or folder")
+    if opened := _open_files([path]):
+        return opened
+    raise SourceError(path, "not a transcript that skillgauge knows, or not saved as UTF-8")
+
+
+def conversations(source: Source, *, whole: bool = False) -> Iterator[Session]:
+    """Each conversation of a source once. One that can't be read is added to its problems."""
+    seen: set[str] = set()
+    try:
+        for revision in sorted(source.revisions(), key=lambda revision: revision.started_at):
+            try:
+                session = None if revision.key in seen else source.read(revision.key, whole=whole)
+            except SourceError as error:
+                source.problems.append(Problem(error.path, error.cause))
+                continue
+            if session and session.id not in seen:
+                seen.update(part for member in session.family() for part in member.parts)
+                yield session
+    finally:
+        source.close()
+
+
+def _search(top: Path) -> Iterator[Source]:
+    for folder, inner, names in os.walk(top):
+        path = Path(folder)
+        inner[:] = sorted(name for name in inner if name not in (".git", "node_modules", ".venv"))
+        if any(reader.is_home(path) for reader in READERS):
+            inner.clear()
+            yield open_home(path)
+            yield from hermes.profiles(path)
+        else:
+            yield from _open_files([path / name for name in sorted(names) if name.endswith(_TRANSCRIPTS)])
+
+
+def _open_files(files: list[Path]) -> list[Source]:
+    """The files lie in one folder. Those that no reader knows are left out."""
+    own: dict[int, list[Path]] = {}
+    for file in files:
+        try:
+            with file.open("rb") as stream:
+                start = stream.read(2**16)
+        except OSError as error:
+            raise SourceError(file, error.strerror or str(error)) from None
+        for position, reader in enumerate(READERS):
+            if reader.recognises(file, start):
+                own.setdefault(position, []).append(file)
+                break
+    return [READERS[position].open_files(known) for position, known in own.items()]

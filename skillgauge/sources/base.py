@@ -1,0 +1,101 @@
+"""What a reader of one agent's history offers."""
+
+import os
+import time
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from skillgauge.errors import SourceError
+from skillgauge.session import Session
+
+MAX_RECORD_BYTES = 64 * 2**20  # One message or line. A context window holds a few megabytes.
+MAX_FILE_BYTES = 256 * 2**20  # A file that has to be decoded in one piece.
+
+Reported = Mapping[str, Sequence[str]]
+"""What the agent's plugin said of each turn, as JSON, by session id."""
+
+
+class Revision(NamedTuple):
+    """`value` changes whenever the session does."""
+
+    key: str
+    value: str
+    started_at: float
+
+
+class Problem(NamedTuple):
+    """`serious` is false where all that could be read was read."""
+
+    path: Path
+    cause: str
+    serious: bool = True
+
+
+class Source(Protocol):
+    """A home, a folder or a file. Listing never raises: what is unreadable goes to `problems`."""
+
+    agent: str
+    path: Path
+    problems: list[Problem]
+
+    def stamp(self) -> str:
+        """Cheap, and unchanged as long as nothing was written. Empty where that can't be told."""
+
+    def revisions(self) -> Iterator[Revision]:
+        """Every session. Starts `problems` afresh."""
+
+    def touched(self, files: Iterable[Path]) -> Iterator[Revision]:
+        """The sessions that writes to these files probably changed."""
+
+    def watched(self) -> list[tuple[Path, bool]]:
+        """Folders to watch, and whether recursively."""
+
+    def read(self, key: str, reported: Reported | None = None, *, whole: bool = False) -> Session | None:
+        """The conversation that `key` is part of, or None where it is gone.
+
+        Unless `whole` is set, one that mentions no skill may come back without its turns.
+        """
+
+    def skill_roots(self) -> list[Path]:
+        """Folders under which this agent looks for skills."""
+
+    def close(self) -> None:
+        """Let go of open files, so that the agent can replace or delete them. Reading may go on after."""
+
+
+def file_stamp(path: Path) -> str:
+    try:
+        status = path.stat()
+    except OSError:
+        return ""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
+
+
+def just_written(path: Path) -> bool:
+    """A second write within one tick of the file system's clock would leave the same stamp."""
+    try:
+        status = path.stat()
+    except OSError:
+        return False
+    return status.st_size > 0 and abs(time.time() - status.st_mtime) < 2
+
+
+def folder_stamp(files: Iterable[Path]) -> str:
+    return str(sum(zlib.crc32(os.fsencode(f"{file} {file_stamp(file)}")) for file in files))
+
+
+def lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Each line that is not blank, with its offset."""
+    try:
+        with path.open("rb", buffering=2**18) as file:
+            offset = 0
+            while line := file.readline(MAX_RECORD_BYTES + 1):
+                if len(line) > MAX_RECORD_BYTES:
+                    raise SourceError(path, f"a line is over the limit of {MAX_RECORD_BYTES >> 20} MB")
+                if not line.isspace():
+                    yield offset, line if offset else line.removeprefix(b"\xef\xbb\xbf")
+                offset += len(line)
+    except OSError as error:
+        raise SourceError(path, error.strerror or str(error)) from None

@@ -1,0 +1,166 @@
+"""Reads `state.db` without ever getting in Hermes's way: read-only, and one short statement at a time."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from skillgauge.errors import SourceBusyError, SourceError
+from skillgauge.sources.base import MAX_RECORD_BYTES, Revision
+from skillgauge.sources.hermes.records import HEAD_COLUMNS, Head, Message
+from skillgauge.sources.values import epoch, mappings, text, word
+
+NEWEST_SCHEMA = 22
+_NEEDED = {
+    "sessions": {"id", "started_at"},
+    "messages": {"id", "session_id", "role", "content", "tool_calls"},
+}
+_MESSAGE_COLUMNS = ("role", "content", "tool_call_id", "tool_calls", "timestamp", "active", "compacted")
+_CHANGING = ("message_count", "output_tokens", "ended_at", "rewind_count", "api_call_count")
+_PAGE = 500
+_MULTIMODAL = "\x00json:"
+
+
+class StateDatabase:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._connection: sqlite3.Connection | None = None
+        self._columns: dict[str, set[str]] = {}
+        self._last_row: int | None = None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def schema(self) -> int | None:
+        self._connect()
+        if "version" not in self._columns["schema_version"]:
+            return None
+        version = self._rows("SELECT max(version) FROM schema_version")[0][0]
+        return version if isinstance(version, int) else None
+
+    def revisions(self) -> Iterator[Revision]:
+        """Goes by what the rows hold, not by a time or a row id, which a restore or a clock can set back."""
+        if self._last_row is None:
+            self._last_row = self._newest_row()
+        after = ""
+        while page := self._revisions(f"id > ? ORDER BY id LIMIT {_PAGE}", after):
+            yield from page
+            if page[-1].key <= after:
+                raise SourceError(self.path, "the index of sessions is damaged")
+            after = page[-1].key
+
+    def with_new_rows(self) -> Iterator[Revision]:
+        """The sessions that gained a message since the last call."""
+        since, self._last_row = self._last_row, self._newest_row()
+        if since is None or since > self._last_row:
+            yield from self.revisions()
+        else:
+            yield from self._revisions("id IN (SELECT session_id FROM messages WHERE id > ?)", since)
+
+    def head(self, session_id: str) -> Head | None:
+        return next(iter(self._heads("id", session_id)), None)
+
+    def children(self, session_id: str) -> list[Head]:
+        self._connect()
+        known = "parent_session_id" in self._columns["sessions"]
+        return self._heads("parent_session_id", session_id) if known else []
+
+    def has_messages(self, session_id: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM messages WHERE session_id = ? LIMIT 1", session_id))
+
+    def mentions_skill(self, session_id: str) -> bool:
+        """SQLite answers this without touching tool results, which are most of the file."""
+        query = """SELECT 1 FROM messages WHERE session_id = ? AND CASE role
+            WHEN 'assistant' THEN instr(tool_calls, 'skill') OR instr(tool_calls, 'SKILL.md')
+            WHEN 'user' THEN instr(CAST(content AS BLOB), CAST('skill' AS BLOB)) END LIMIT 1"""
+        return bool(self._rows(query, session_id))
+
+    def messages(self, session_id: str) -> list[Message]:
+        columns = self._select("messages", _MESSAGE_COLUMNS)
+        rows = self._rows(f"SELECT {columns} FROM messages WHERE session_id = ? ORDER BY id", session_id)
+        return [
+            Message(
+                role,
+                _content(content),
+                word(call_id) if call_id else "",
+                mappings(_decoded(calls)) if calls else [],
+                epoch(at),
+                undone=active == 0 and not compacted,
+                compacted=bool(compacted),
+            )
+            for role, content, call_id, calls, at, active, compacted in rows
+        ]
+
+    def fidelity(self, session_id: str) -> int:
+        return 3
+
+    def _newest_row(self) -> int:
+        return int(self._rows("SELECT max(id) FROM messages")[0][0] or 0)
+
+    def _revisions(self, where: str, *values: object) -> list[Revision]:
+        query = f"""SELECT id, started_at, {self._select("sessions", _CHANGING)},
+            (SELECT count(*) || '/' || max(id) FROM messages WHERE session_id = s.id)
+            FROM sessions s WHERE {where}"""
+        rows = self._rows(query, *values)
+        return [Revision(word(key), ":".join(map(str, rest)), epoch(at) or 0) for key, at, *rest in rows]
+
+    def _heads(self, column: str, value: str) -> list[Head]:
+        query = f"SELECT {self._select('sessions', HEAD_COLUMNS)} FROM sessions WHERE {column} = ?"
+        return [Head.of_row(dict(zip(HEAD_COLUMNS, row, strict=True))) for row in self._rows(query, value)]
+
+    def _select(self, table: str, wanted: Sequence[str]) -> str:
+        self._connect()
+        return ", ".join(column if column in self._columns[table] else "NULL" for column in wanted)
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        try:
+            return self._connect().execute(query, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._explained(error) from None
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._connection:
+            return self._connection
+        try:
+            self._connection = db = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=2)
+            db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_BYTES)
+            db.text_factory = lambda data: data.decode(errors="replace")
+            for table in (*_NEEDED, "schema_version"):
+                self._columns[table] = {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
+        except sqlite3.Error as error:
+            self.close()
+            raise self._explained(error) from None
+        if missing := [
+            f"{t}.{c}" for t, needed in _NEEDED.items() for c in sorted(needed - self._columns[t])
+        ]:
+            self.close()
+            if not any(self._columns.values()):
+                raise SourceError(self.path, "has no tables of Hermes: empty, half-written or another file")
+            raise SourceError(self.path, f"unknown schema, with no {missing[0]}; upgrade skillgauge")
+        return db
+
+    def _explained(self, error: sqlite3.Error) -> SourceError:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            return SourceBusyError(self.path, "locked by another program; it will be read once it is free")
+        if name == "SQLITE_TOOBIG":
+            return SourceError(self.path, f"a message is over the limit of {MAX_RECORD_BYTES >> 20} MB")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return SourceError(self.path, f"corrupt ({error})")
+        return SourceError(self.path, f"can't be read ({error})")
+
+
+def _decoded(source: Any) -> object:
+    try:
+        return json.loads(source)
+    except (ValueError, TypeError, RecursionError):
+        return None
+
+
+def _content(stored: object) -> str:
+    if isinstance(stored, str) and stored.startswith(_MULTIMODAL):
+        stored = _decoded(stored.removeprefix(_MULTIMODAL))
+    return text(stored)

@@ -1,0 +1,189 @@
+"""Sessions kept as files: `session_<id>.json`, the gateway's `<id>.jsonl`, and `hermes sessions export`."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from skillgauge.errors import SourceError
+from skillgauge.sources.base import MAX_FILE_BYTES, Problem, Revision, file_stamp, lines
+from skillgauge.sources.hermes.records import Head, Message
+from skillgauge.sources.values import Json, epoch, mappings, text, word
+
+GATEWAY, SNAPSHOT, EXPORT = range(3)  # From the least to the most complete.
+_REVIEW = "Review the conversation above"
+_FIELD = re.compile(rb'"(session_id|session_start|last_updated)":\s*"([^"\\]{1,200})"')
+
+
+class _Entry(NamedTuple):
+    form: int
+    file: Path
+    head: Head
+    offset: int = 0
+
+
+def form_of(file: Path, start: bytes) -> int | None:
+    """Tell the forms apart by the first bytes of a file."""
+    start = start.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if file.name.startswith("request_dump_") or file.name == "sessions.json":
+        return None
+    if file.name.startswith("session_") and file.suffix == ".json":
+        return SNAPSHOT
+    if not start.startswith(b"{"):
+        return None
+    keys = set(re.findall(rb'(?<!\\)"(\w+)"\s*:', start))
+    if {b"session_id", b"session_start"} <= keys:
+        return SNAPSHOT
+    if {b"id", b"source"} <= keys and keys & {b"model_config", b"system_prompt", b"messages"}:
+        return EXPORT
+    return GATEWAY if re.match(rb'\{\s*"(?:role|content|timestamp)"', start) and b"role" in keys else None
+
+
+class SessionFiles:
+    """An index of files, which decodes one session at a time."""
+
+    def __init__(self) -> None:
+        self._files: dict[Path, tuple[str, list[_Entry], list[Problem]]] = {}
+        self._entries: dict[str, _Entry] = {}
+        self._children: dict[str, list[Head]] = {}
+        self._last: tuple[str, list[Message]] = ("", [])
+
+    def index(self, files: Iterable[Path]) -> list[Problem]:
+        """Bring the index up to date, opening only the files that changed."""
+        known, self._files, self._last = self._files, {}, ("", [])
+        for file in files:
+            stamp = file_stamp(file)
+            same = file in known and known[file][0] == stamp
+            self._files[file] = known[file] if same else (stamp, *_index(file))
+        entries = (entry for _, found, _ in self._files.values() for entry in found)
+        self._entries = {entry.head.id: entry for entry in sorted(entries, key=lambda entry: entry.form)}
+        _link_continuations([entry.head for entry in self._entries.values() if entry.form == SNAPSHOT])
+        self._children = {}
+        for entry in self._entries.values():
+            self._children.setdefault(entry.head.parent or "", []).append(entry.head)
+        return [problem for _, _, problems in self._files.values() for problem in problems]
+
+    def revisions(self) -> Iterator[Revision]:
+        for key, entry in self._entries.items():
+            yield Revision(key, self._files[entry.file][0], entry.head.started_at)
+
+    def head(self, session_id: str) -> Head | None:
+        if session_id not in self._entries:
+            return None
+        self.messages(session_id)  # Fills in what only the whole file tells.
+        return self._entries[session_id].head
+
+    def children(self, session_id: str) -> list[Head]:
+        return self._children.get(session_id, [])
+
+    def mentions_skill(self, session_id: str) -> bool:
+        return True
+
+    def fidelity(self, session_id: str) -> int:
+        return self._entries[session_id].form
+
+    def messages(self, session_id: str) -> list[Message]:
+        if self._last[0] != session_id:
+            self._last = (session_id, _read(self._entries[session_id]))
+        return self._last[1]
+
+
+def _index(file: Path) -> tuple[list[_Entry], list[Problem]]:
+    entries: list[_Entry] = []
+    problems: list[Problem] = []
+    try:
+        with file.open("rb") as stream:
+            start = stream.read(4096)
+        form, modified = form_of(file, start), file.stat().st_mtime
+        if form == SNAPSHOT:
+            fields = {
+                key.decode(): value.decode(errors="replace") for key, value in _FIELD.findall(start)[::-1]
+            }
+            head = Head(fields.get("session_id") or file.stem.removeprefix("session_"), 0)
+            head.started_at = epoch(fields.get("session_start")) or modified
+            head.updated_at = epoch(fields.get("last_updated")) or modified
+            entries.append(_Entry(SNAPSHOT, file, head))
+        elif form == EXPORT:
+            entries += (_Entry(EXPORT, file, Head.of_row(row), at) for at, row in _records(file, problems))
+        elif form == GATEWAY:
+            first, *_ = [epoch(row.get("timestamp")) for _, row in _records(file, problems)] or [None]
+            entries.append(_Entry(GATEWAY, file, Head(word(file.stem), first or modified)))
+        elif start.strip() and file.suffix == ".jsonl":
+            problems.append(Problem(file, "not a transcript of Hermes, or corrupt from its first line"))
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        problems.append(Problem(file, error.strerror or str(error)))
+    except SourceError as error:
+        problems.append(Problem(file, error.cause))
+    return [entry for entry in entries if entry.head.id], problems
+
+
+def _records(file: Path, problems: list[Problem]) -> Iterator[tuple[int, Json]]:
+    for number, (offset, line) in enumerate(lines(file), start=1):
+        try:
+            yield offset, _object(file, line)
+        except SourceError as error:
+            if line.endswith(b"\n"):
+                problems.append(Problem(file, f"line {number} is {error.cause}"))
+            else:
+                problems.append(Problem(file, f"line {number} is half-written, and waits", serious=False))
+
+
+def _object(file: Path, data: bytes) -> Json:
+    try:
+        record = json.loads(data)
+    except RecursionError:
+        raise SourceError(file, "nested too deeply") from None
+    except ValueError as error:
+        raise SourceError(file, f"not valid JSON, so corrupt or half-written ({error})") from None
+    if not isinstance(record, dict):
+        raise SourceError(file, "not a JSON object")
+    return record
+
+
+def _read(entry: _Entry) -> list[Message]:
+    form, file, head, offset = entry
+    if form == GATEWAY:
+        rows = [row for _, row in _records(file, [])]
+        record = next((row for row in rows if row.get("role") == "session_meta"), {})
+    else:
+        try:
+            if form == SNAPSHOT and file.stat().st_size > MAX_FILE_BYTES:
+                raise SourceError(file, f"over the limit of {MAX_FILE_BYTES >> 20} MB")
+            with file.open("rb") as stream:
+                stream.seek(offset)
+                record = _object(file, stream.read() if form == SNAPSHOT else stream.readline())
+        except OSError as error:
+            raise SourceError(file, error.strerror or str(error)) from None
+        if not isinstance(record.get("messages"), list):
+            raise SourceError(file, "has no list of messages")
+        rows = mappings(record["messages"])
+    head.model = head.model or word(record.get("model")) or None
+    head.platform = head.platform or word(record.get("platform"))
+    messages = [
+        Message(
+            word(row.get("role")),
+            text(row.get("content")),
+            word(row.get("tool_call_id")),
+            mappings(row.get("tool_calls")),
+            epoch(row.get("timestamp")),
+            undone=row.get("active") == 0 and not row.get("compacted"),
+            compacted=bool(row.get("compacted")),
+        )
+        for row in rows
+    ]
+    # The background review saves a copy of the conversation under an id of its own.
+    is_review = form == SNAPSHOT and any(m.role == "user" and m.content.startswith(_REVIEW) for m in messages)
+    return [] if is_review else messages
+
+
+def _link_continuations(heads: list[Head]) -> None:
+    """A snapshot names no parent, but compression leaves `session_start` the same to the microsecond."""
+    last: dict[float, Head] = {}
+    for head in sorted(heads, key=lambda head: (head.updated_at or 0, head.id)):
+        if (earlier := last.get(head.started_at)) and head.started_at % 1:
+            head.parent = earlier.id
+            earlier.ended_at, earlier.end_reason = head.started_at, "compression"
+        last[head.started_at] = head

@@ -1,0 +1,179 @@
+"""A Hermes home, or loose files of Hermes, as a source."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from skillgauge.errors import SourceError
+from skillgauge.session import Session
+from skillgauge.skills.document import read_yaml
+from skillgauge.sources.base import (
+    Problem,
+    Reported,
+    Revision,
+    Source,
+    file_stamp,
+    folder_stamp,
+    just_written,
+)
+from skillgauge.sources.hermes.database import NEWEST_SCHEMA, StateDatabase
+from skillgauge.sources.hermes.family import read_family
+from skillgauge.sources.hermes.files import SessionFiles, form_of
+from skillgauge.sources.hermes.log import AgentLog, TurnLog
+from skillgauge.sources.hermes.records import Archive
+from skillgauge.sources.values import mapping
+
+_SQLITE = b"SQLite format 3\x00"
+
+
+class HermesSource:
+    agent = "hermes"
+
+    def __init__(self, path: Path, database: Path | None, list_files: Callable[[], list[Path]]) -> None:
+        self.path = path
+        self.problems: list[Problem] = []
+        self._home = database.parent if database else path
+        self._database = StateDatabase(database) if database else None
+        self._list_files = list_files
+        self._files: SessionFiles | None = None
+        self._log = AgentLog(self._home / "logs" / "agent.log")
+
+    def stamp(self) -> str:
+        files = [Path(f"{self._database.path}{end}") for end in ("", "-wal")] if self._database else []
+        if any(map(just_written, files)):
+            return ""
+        # Our own read leaves an empty -wal behind where Hermes is not running.
+        written = [stamp for stamp in map(file_stamp, files) if stamp and not stamp.startswith("0:")]
+        return " ".join([*written, folder_stamp(self._list_files())])
+
+    def revisions(self) -> Iterator[Revision]:
+        self.problems = [] if self.path.exists() else [Problem(self.path, "no such folder")]
+        try:
+            if database := self._present_database():
+                if (schema := database.schema() or 0) > NEWEST_SCHEMA:
+                    cause = (
+                        f"schema {schema} is newer than the {NEWEST_SCHEMA} that skillgauge knows; reading on"
+                    )
+                    self.problems.append(Problem(database.path, cause, serious=False))
+                yield from database.revisions()
+            yield from self._file_revisions()
+        except SourceError as error:
+            self.problems.append(Problem(error.path, error.cause))
+            yield from self._index_files().revisions()
+
+    def touched(self, files: Iterable[Path]) -> Iterator[Revision]:
+        names = {file.name for file in files}
+        with suppress(SourceError):  # The sweep reports it.
+            if (database := self._present_database()) and names & {"state.db", "state.db-wal"}:
+                yield from database.with_new_rows()
+            if any(name.endswith((".json", ".jsonl")) for name in names):
+                yield from self._file_revisions()
+
+    def watched(self) -> list[tuple[Path, bool]]:
+        return [(self._home, False), (self._home / "sessions", False)]
+
+    def read(self, key: str, reported: Reported | None = None, *, whole: bool = False) -> Session | None:
+        archive = self._archive_of(key)
+        if not (head := archive.head(key)):
+            return None
+
+        def logs(ids: Sequence[str]) -> list[list[TurnLog]]:
+            self._log.refresh()
+            said = (_turn_log(turn) for part in ids for turn in (reported or {}).get(part, ()))
+            return [[turn for part in ids for turn in self._log.turns(part)], [turn for turn in said if turn]]
+
+        session = read_family(archive, head, logs, whole=whole)
+        for member in session.family():
+            member.skill_roots = (str(self._home / "skills"),)
+        return session
+
+    def skill_roots(self) -> list[Path]:
+        external = []
+        with suppress(OSError, ValueError):
+            config = mapping(read_yaml((self._home / "config.yaml").read_text(encoding="utf-8-sig")))
+            listed = mapping(config.get("skills")).get("external_dirs") or []
+            external = listed if isinstance(listed, list) else [listed]
+        return [
+            self._home / "skills",
+            *(self._home / os.path.expanduser(os.path.expandvars(str(p))) for p in external),
+        ]
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
+
+    def _present_database(self) -> StateDatabase | None:
+        return self._database if self._database and self._database.path.exists() else None
+
+    def _archive_of(self, key: str) -> Archive:
+        database = self._present_database()
+        try:
+            if database and database.has_messages(key):
+                return database
+        except SourceError:
+            if not (self._files or self._index_files()).head(key):
+                raise
+            database = None
+        files = self._files or self._index_files()
+        return database if database and not files.head(key) else files
+
+    def _index_files(self) -> SessionFiles:
+        self._files = self._files or SessionFiles()
+        self.problems += [p for p in self._files.index(self._list_files()) if p not in self.problems]
+        return self._files
+
+    def _file_revisions(self) -> Iterator[Revision]:
+        """Only the files that say more than the database does."""
+        database = self._present_database()
+        revisions = self._index_files().revisions()
+        return (revision for revision in revisions if not (database and database.has_messages(revision.key)))
+
+
+def _turn_log(said: str) -> TurnLog | None:
+    try:
+        return msgspec.json.decode(said, type=TurnLog)
+    except ValueError:
+        return None
+
+
+def is_home(path: Path) -> bool:
+    return (path / "state.db").exists() or ((path / "config.yaml").is_file() and (path / "skills").is_dir())
+
+
+def open_home(path: Path) -> Source:
+    def list_files() -> list[Path]:
+        try:
+            return [file for file in (path / "sessions").iterdir() if file.suffix in (".json", ".jsonl")]
+        except OSError:
+            return []
+
+    return HermesSource(path, path / "state.db", list_files)
+
+
+def usual_homes() -> list[Source]:
+    if chosen := os.environ.get("HERMES_HOME"):
+        places = [Path(chosen).expanduser()]
+    else:
+        places = [Path.home() / ".hermes", *filter(is_home, sorted(Path.home().glob(".hermes-*")))]
+        if local := os.environ.get("LOCALAPPDATA"):
+            places.append(Path(local) / "hermes")
+    return [open_home(place.resolve()) for place in places if place.is_dir()]
+
+
+def profiles(home: Path) -> list[Source]:
+    return [open_home(path.resolve()) for path in sorted(home.glob("profiles/*")) if is_home(path)]
+
+
+def recognises(file: Path, start: bytes) -> bool:
+    return start.startswith(_SQLITE) or file.suffix == ".db" or form_of(file, start) is not None
+
+
+def open_files(files: list[Path]) -> Source:
+    first = files[0]
+    with first.open("rb") as stream:
+        if first.suffix == ".db" or stream.read(len(_SQLITE)) == _SQLITE:
+            return open_home(first.parent) if first.name == "state.db" else HermesSource(first, first, list)
+    return HermesSource(first if len(files) == 1 else first.parent, None, lambda: files)

@@ -1,0 +1,77 @@
+"""Takes out the messages that compression and `/branch` store a second time."""
+
+from bisect import bisect_right
+from collections.abc import Hashable, Sequence
+
+from skillgauge.sources.hermes.records import Message
+from skillgauge.sources.values import mapping
+
+SUMMARY = "summary"  # The role of a row that stands for messages which are lost.
+_OPENINGS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]:", "[PRIOR CONTEXT")
+_LONGEST_HEAD = 12  # Compression keeps the first few messages in front of its summary.
+
+
+def without_replays(parts: Sequence[list[Message]], inherited: Sequence[Message] = ()) -> list[Message]:
+    """Join a session and its continuations. `inherited` is the history that a branch copied.
+
+    A replay repeats earlier messages in their order. It ends at the first message that doesn't, so a
+    user who really says "go on" twice is heard twice.
+    """
+    if len(parts) == 1 and not inherited and not any(m.compacted or _is_summary(m) for m in parts[0]):
+        return parts[0]
+    kept: list[Message] = []
+    places: dict[Hashable, list[int]] = {}
+    for place, message in enumerate(inherited, start=-len(inherited)):
+        places.setdefault(_signature(message), []).append(place)
+    for messages in parts:
+        starts, matched, dropped = _replay_starts(messages), None, False
+        for position, message in enumerate(messages):
+            if position in starts:
+                matched, dropped = -len(inherited) - 1, False
+            if _is_summary(message):
+                matched = -len(inherited) - 1 if matched is None else matched
+                if not dropped:
+                    kept.append(Message(SUMMARY, "", "", [], message.at))
+                message = message._replace(content=_beside_summary(message.content))
+                if not message.content and not message.calls:
+                    continue
+            earlier = places.setdefault(_signature(message), [])
+            if matched is not None and (next_one := bisect_right(earlier, matched)) < len(earlier):
+                matched, dropped = earlier[next_one], True
+                continue
+            matched = None
+            earlier.append(len(kept))
+            kept.append(message)
+    return kept
+
+
+def _replay_starts(messages: list[Message]) -> set[int]:
+    starts = {0}
+    for position, message in enumerate(messages):
+        if position and messages[position - 1].compacted and not message.compacted:
+            starts.add(position)
+        if _is_summary(message):
+            head = range(position - 1, max(0, position - _LONGEST_HEAD), -1)
+            first = _signature(messages[0])
+            starts.add(next((before for before in head if _signature(messages[before]) == first), 0))
+    return starts
+
+
+def _signature(message: Message) -> Hashable:
+    """Compression shortens results and arguments, so only ids and names identify tool traffic."""
+    if message.calls:
+        return tuple(
+            f"{call.get('id')} {mapping(call.get('function')).get('name')}" for call in message.calls
+        )
+    return message.role, message.call_id or message.content.strip()[:300]
+
+
+def _is_summary(message: Message) -> bool:
+    return message.role != "tool" and message.content.startswith(_OPENINGS)
+
+
+def _beside_summary(content: str) -> str:
+    """Where roles must alternate, the summary is merged into a real message."""
+    if content.startswith("[PRIOR CONTEXT"):
+        return content.partition("]")[2].partition("[END OF PRIOR CONTEXT")[0].strip()
+    return content.partition("--- END OF CONTEXT SUMMARY")[2].partition("---")[2].strip()

@@ -1,0 +1,102 @@
+"""Hermes stores tokens only per session. This gives each model call its own."""
+
+from collections.abc import Sequence
+
+from skillgauge.session import Reply, Tokens, Turn, add_tokens
+from skillgauge.sources.hermes.log import TurnLog
+from skillgauge.sources.hermes.records import Head
+
+_LOOK_BACK = 20  # Logged turns that /retry or a background review may have put between two stored ones.
+_USUAL_PRICES = Tokens(100, 500, 10, 125)  # Relative, to share out a session's cost among its calls.
+
+
+def apply_logs(turns: Sequence[Turn], logs: Sequence[TurnLog]) -> None:
+    """Pair turns with their logs from the newest back, since logs lose their oldest lines.
+
+    The log has local time and no zone, so the pairing goes by content and never by the clock.
+    """
+    end = len(logs)
+    for turn in reversed(turns):
+        for position in range(end - 1, max(end - _LOOK_BACK, 0) - 1, -1):
+            if _same_turn(turn, logs[position]):
+                _apply(turn, logs[position])
+                end = position
+                break
+
+
+def _same_turn(turn: Turn, log: TurnLog) -> bool:
+    if len(turn.replies) != len(log.calls):
+        return False
+    if not log.from_log:
+        pairs = zip(turn.replies, log.calls, strict=True)
+        return all(
+            (call.call_id or "") == (reply.calls[0].id if reply.calls else "") for reply, call in pairs
+        )
+    opening = " ".join(log.prompt.split())
+    return opening.startswith("[") or " ".join(turn.prompt[:200].split()).startswith(opening)
+
+
+def _apply(turn: Turn, log: TurnLog) -> None:
+    if log.ending == "died" and turn.ending in ("open", "interrupted"):
+        turn.ending, turn.error = "died", log.error
+    elif log.ending in ("interrupted", "limit") and turn.ending != "limit":
+        turn.ending = log.ending
+    elif log.ending == "finished" and turn.ending == "open":
+        turn.ending = "finished"
+    for position, (reply, call) in enumerate(zip(turn.replies, log.calls, strict=True)):
+        reply.tokens, reply.model = call.tokens, call.model or reply.model
+        if reply.seconds is None:
+            reply.seconds = call.seconds
+            following = log.calls[position + 1 : position + 2]
+            between = sum(max(later.at - later.seconds - call.at, 0) for later in following)
+            for tool in reply.calls:
+                tool.seconds = between / len(reply.calls)
+
+
+def apportion(turns: Sequence[Turn], heads: Sequence[Head]) -> None:
+    """Share what no log explains by the size of each call's context. The calls never exceed the session."""
+    replies = [reply for turn in turns for reply in turn.replies]
+    whole = add_tokens(head.tokens for head in heads if head.tokens)
+    if not whole.total:
+        return
+    logged = [reply for reply in replies if reply.tokens]
+    known = _fit(logged, whole)
+    if unlogged := [reply for reply in replies if not reply.tokens]:
+        # Calls that /retry deleted are still in the total, and belong to no reply that is left.
+        billed = sum(head.api_calls for head in heads) - len(logged)
+        share = len(unlogged) / max(billed, len(unlogged))
+        rest = Tokens(*(max(all_ - some, 0) for all_, some in zip(whole, known, strict=True))).scaled(share)
+        read = sum(reply.context_size for reply in unlogged) or 1
+        written = sum(reply.written_size + 1 for reply in unlogged)
+        for reply in unlogged:
+            part = reply.context_size / read
+            output = rest.output * (reply.written_size + 1) // written
+            reply.tokens = Tokens(
+                int(rest.input * part), output, int(rest.cache_read * part), int(rest.cache_write * part)
+            )
+            reply.estimated = len(replies) > 1
+    if all(head.usd for head in heads if head.tokens):
+        rate = sum(head.usd or 0 for head in heads) / _weight(whole)
+        for reply in replies:
+            reply.usd = rate * _weight(reply.tokens or Tokens())
+
+
+def _fit(logged: list[Reply], whole: Tokens) -> Tokens:
+    """The log counts cache writes as input; move them back, and keep within the session's total."""
+    known = add_tokens(reply.tokens for reply in logged if reply.tokens)
+    written = (
+        0
+        if known.cache_write or not whole.cache_write
+        else whole.cache_write / (whole.input + whole.cache_write)
+    )
+    share = min(whole.total / known.total, 1) if known.total else 1
+    for reply in logged:
+        if reply.tokens and (written or share < 1):
+            moved = int(reply.tokens.input * written)
+            fresh, output, cache_read, cache_write = reply.tokens
+            reply.tokens = Tokens(fresh - moved, output, cache_read, cache_write + moved).scaled(share)
+    return add_tokens(reply.tokens for reply in logged if reply.tokens)
+
+
+def _weight(tokens: Tokens) -> int:
+    return sum(count * price for count, price in zip(tokens, _USUAL_PRICES, strict=True))

@@ -1,0 +1,68 @@
+"""Values out of JSON that nobody has validated. The wrong type reads as absent."""
+
+import json
+import re
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+Json = dict[str, Any]
+
+_LAST_EPOCH = 32_503_680_000  # The year 3000.
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_decode = msgspec.json.Decoder().decode
+_decode_start = json.JSONDecoder(strict=False).raw_decode
+
+
+def leading_object(source: str) -> Json | None:
+    """The JSON object that the text opens with, whatever follows it."""
+    if not source.startswith("{"):
+        return None
+    try:
+        try:
+            found: Json = _decode(source)
+        except ValueError:
+            found = _decode_start(source)[0]
+    except (ValueError, RecursionError):
+        return None
+    return found
+
+
+def text(value: object) -> str:
+    """A string as it is, or the text parts of a list of content blocks."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        parts = (part.get("text") if isinstance(part, dict) else part for part in value)
+        return "\n".join(part for part in parts if isinstance(part, str))
+    return ""
+
+
+def word(value: object) -> str:
+    """A name or id, fit to be stored."""
+    return _SURROGATE.sub("?", str(value)[:200]) if isinstance(value, str | int) else ""
+
+
+def mapping(value: object) -> Json:
+    if isinstance(value, str):
+        value = leading_object(value.lstrip())
+    return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def count(value: object) -> int:
+    return int(value) if isinstance(value, int | float) and 0 < value < 2**48 else 0
+
+
+def epoch(value: object) -> float | None:
+    """Epoch seconds, or an ISO time; one with no zone is local."""
+    if isinstance(value, str):
+        try:
+            value = datetime.fromisoformat(value).timestamp()
+        except (ValueError, OverflowError, OSError):
+            return None
+    return float(value) if isinstance(value, int | float) and 0 < value < _LAST_EPOCH else None

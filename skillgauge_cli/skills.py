@@ -1,0 +1,90 @@
+"""`skillgauge skills`."""
+
+from pathlib import Path
+
+import click
+from msgspec import structs
+
+from skillgauge.reports import labels
+from skillgauge.reports.health import Health
+from skillgauge.skills.catalog import SkillFile, installed_skills
+from skillgauge.sources import find_homes, open_home
+from skillgauge.wording import Lang
+from skillgauge_cli.context import App, report_options
+from skillgauge_cli.output import print_json, print_table, say
+from store.database import Store
+from store.health import all_skills, installed_keys
+from store.registry import known_sources
+
+
+@click.command()
+@report_options
+def skills(as_json: bool, lang: Lang | None) -> None:
+    """Show the health of every skill, installed or used."""
+    app = App.load(lang)
+    with Store(app.folder) as store:
+        if as_json:
+            found = all_skills(store, installed(app, store))
+            print_json(
+                skills=[
+                    structs.asdict(s) | {"last_used": s.last_used and labels.iso(s.last_used)} for s in found
+                ]
+            )
+        else:
+            print_skills(app, store)
+
+
+def installed(app: App, store: Store) -> dict[str, SkillFile]:
+    """The skills in the usual homes, and in any home that has been scanned."""
+    scanned = [open_home(Path(home)) for home in known_sources(store) if Path(home).is_dir()]
+    roots = dict.fromkeys(
+        root for home in [*find_homes(app.settings), *scanned] for root in home.skill_roots()
+    )
+    return installed_keys(store, installed_skills(roots))
+
+
+def print_skills(app: App, store: Store, *, brief: bool = False, hint: bool = True) -> None:
+    """`brief` counts the skills that have no scored use, where otherwise they are named."""
+    found = all_skills(store, installed(app, store))
+    used = [skill for skill in found if skill.uses]
+    say()
+    if used:
+        tr = app.tr
+        head = (
+            tr("Skill"),
+            tr("Uses"),
+            tr("OK (verified)"),
+            tr("Failed"),
+            tr("Score"),
+            "CPSR",
+            tr("Tokens"),
+            tr("Off path"),
+        )
+        print_table(head, map(_row, used), right=range(1, 8))
+        say()
+        say(tr("Score is 1 to 5. CPSR is the cost of one success. * the environment's fault; – unknown."))
+    else:
+        say(app.tr("No use of a skill has been scored yet."))
+    for label, names in (
+        (app.tr("Loaded but not scored"), [skill.key for skill in found if not skill.uses and skill.skipped]),
+        (app.tr("Never loaded"), [skill.key for skill in found if not skill.uses and not skill.skipped]),
+    ):
+        if names:
+            listed = ", ".join(names[:5]) + ", …" if brief and len(names) > 6 else ", ".join(names)
+            say(f"{label} ({len(names)}): {listed}")
+    if used and hint:
+        worst = max(used, key=lambda skill: skill.failed - skill.failed_environment)
+        say(app.tr("Look closer: skillgauge uses --skill {skill}", skill=worst.key))
+
+
+def _row(skill: Health) -> list[str]:
+    return [
+        skill.key,
+        str(skill.uses),
+        f"{skill.succeeded} ({skill.verified})",
+        f"{skill.failed} ({skill.failed_environment}*)" if skill.failed_environment else str(skill.failed),
+        labels.score(skill.overall_score),
+        labels.usd(skill.cpsr),
+        labels.tokens(skill.mean_tokens),
+        labels.percent(skill.deviation_rate),
+    ]

@@ -1,0 +1,118 @@
+"""`skillgauge uses` and `skillgauge show`."""
+
+import click
+
+from skillgauge.reports import labels
+from skillgauge.reports.record import record
+from skillgauge.results import Use
+from skillgauge.wording import Lang
+from skillgauge_cli.context import App, report_options
+from skillgauge_cli.output import print_json, print_table, say
+from store.database import Store
+from store.health import used_skills
+from store.uses import evidence_of, find_uses, get_use, latest_uses
+
+
+@click.command()
+@click.option("--skill", help="Only this skill.")
+@click.option("--session", help="Only this session, with what it delegated.")
+@click.option("--limit", type=click.IntRange(1), default=30, show_default=True, help="Rows in the table.")
+@report_options
+def uses(skill: str | None, session: str | None, limit: int, as_json: bool, lang: Lang | None) -> None:
+    """List uses. With --json, all of them, skipped ones too."""
+    app = App.load(lang)
+    with Store(app.folder) as store:
+        if as_json:
+            cpsr = {key: health.cpsr for key, health in used_skills(store).items()}
+            found = find_uses(store, skill=skill, session=session)
+            print_json(
+                uses=[record(use, evidence_of(store, use.id), cpsr.get(use.skill), app.lang) for use in found]
+            )
+            return
+        latest = latest_uses(store, limit, skill=skill, session=session)
+    if not latest:
+        say(
+            app.tr(
+                "No use found. `skillgauge scan` reads the history, and `skillgauge skills` lists the names."
+            )
+        )
+        return
+    tr = app.tr
+    head = ("Id", tr("When"), tr("Skill"), tr("Outcome"), tr("Score"), tr("Time"), tr("Tokens"), "USD")
+    print_table(head, (_row(use, app.lang) for use in reversed(latest)), right=(0, 4, 5, 6, 7))
+    say()
+    say(tr("~ provisional: too few earlier uses to compare with. Look closer: skillgauge show ID"))
+
+
+def _row(use: Use, lang: Lang) -> list[str]:
+    outcome = f"({use.skipped})" if use.skipped else labels.term(use.outcome, lang)
+    if use.outcome == "failed" and not use.skipped:
+        outcome += f" ({labels.term(use.blame, lang)})"
+    score = ("~" if use.provisional and use.overall_score else "") + labels.score(use.overall_score)
+    figures = (labels.duration(use.duration_ms), labels.tokens(use.total_tokens), labels.usd(use.cost_usd))
+    return [use.id, labels.local_time(use.started_at), use.skill, outcome, score, *figures]
+
+
+@click.command()
+@click.argument("use_id", metavar="USE")
+@report_options
+def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
+    """Show one use with its evidence. The start of its id is enough."""
+    app = App.load(lang)
+    with Store(app.folder) as store:
+        use = get_use(store, use_id)
+        health = used_skills(store, use.skill).get(use.skill)
+        shown = record(use, evidence_of(store, use.id), health.cpsr if health else None, app.lang)
+    if as_json:
+        print_json(**shown)
+        return
+    tr, lang = app.tr, app.lang
+    say(
+        " · ".join(
+            filter(
+                None, (use.skill, use.skill_version, labels.local_time(use.started_at), use.agent, use.model)
+            )
+        )
+    )
+    say(tr("Session: {session}", session=use.session_id))
+    if shown["request"]:
+        say(tr("Request: {request}", request=shown["request"]))
+    if use.skipped:
+        say(tr("Not scored: {reason}", reason=shown["skipped_because"]))
+        return
+    say()
+    provisional = (
+        tr(" (provisional: measured against fixed figures)") if use.provisional and use.overall_score else ""
+    )
+    say(
+        tr(
+            "{outcome}, overall {score}",
+            outcome=labels.term(use.outcome, lang),
+            score=labels.score(use.overall_score),
+        )
+        + provisional
+    )
+    for name, dimension in shown["dimensions"].items():
+        say(f"  {labels.term(name, lang)} {labels.score(dimension['score'])}: {dimension['details']}")
+    if use.model_ms is not None:
+        split = {name: labels.duration(ms) for name, ms in shown["time_split_ms"].items()}
+        say(tr("  time: loading {loading}, model {model}, tools {tools}", **split))
+    if use.total_tokens is not None:
+        say(
+            tr(
+                "  tokens: {input:,} in, {output:,} out, {cache_read:,} cache read, {cache_write:,} cache write",
+                **shown["tokens"],
+            )
+        )
+    if shown["trace_alignment"]:
+        say("\n" + tr("Steps"))
+    for row in shown["trace_alignment"]:
+        say(
+            f"  {row['status']} {str(row['number']) + '. ' if row['number'] else ''}{row['step']}: {row['detail']}"
+        )
+    if shown["attribution"]:
+        say("\n" + tr("Whose fault"))
+    for cause in shown["attribution"]:
+        line = tr(" (SKILL.md line {line})", line=cause["line"]) if cause["line"] else ""
+        say(f"  {labels.term(cause['target'], lang)} {cause['confidence']:.0%}: {cause['issue']}{line}")
+        say(f"    → {cause['suggestedFix']}")

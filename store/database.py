@@ -1,0 +1,153 @@
+"""Opens our database.
+
+It keeps the rollback journal: SQLite up to 3.51.2 can corrupt a WAL that several processes write, and the
+hook runs on whatever SQLite the agent has. So transactions are short, and reads are fetched whole.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+from sqlite_utils import Database
+
+from skillgauge.errors import StoreError
+from store.migrations import MIGRATIONS, migrate
+
+FILE_NAME = "skillgauge.db"
+_PATIENCE = 30
+
+
+class Store:
+    """As a context manager it also turns SQLite's errors into a `StoreError` that names the next step."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.path = folder / FILE_NAME
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.path.exists():
+                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
+            connection = sqlite3.connect(
+                self.path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
+            )
+        except (OSError, sqlite3.Error) as error:
+            raise self.explain(error) from None
+        self.db = Database(connection, execute_plugins=False, recursive_triggers=False)
+        try:
+            self.run("PRAGMA foreign_keys = ON")
+            self.run("PRAGMA secure_delete = ON")
+            if self.value("PRAGMA user_version") != len(MIGRATIONS):
+                self._upgrade()
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+            raise
+
+    def _upgrade(self) -> None:
+        with self.lock("migrate"):
+            version = self.value("PRAGMA user_version")
+            if version > len(MIGRATIONS):
+                raise StoreError(
+                    f"{self.path} was written by a newer skillgauge (format {version}); upgrade this one"
+                )
+            migrate(self.db, version)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        self.db.close()
+        if isinstance(error, sqlite3.OperationalError) or kind is sqlite3.DatabaseError:
+            raise self.explain(error) from None
+
+    def explain(self, error: BaseException | None) -> StoreError:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return StoreError(
+                f"{self.path} is damaged ({error}); `skillgauge rebuild` starts afresh and keeps the old file"
+            )
+        if name.startswith("SQLITE_BUSY"):
+            return StoreError(f"{self.path} stays locked by another program; close that and try again")
+        return StoreError(
+            f"{self.path} can't be used ({error}); check the folder's free space and permissions"
+        )
+
+    @contextmanager
+    def lock(self, name: str, patience: float = 120) -> Iterator[None]:
+        """One process at a time. The system lets go of it when the holder dies."""
+        lock = FileLock(self.folder / f"{name}.lock", mode=0o600)
+        try:
+            lock.acquire(timeout=patience, poll_interval=0.02)
+        except Timeout:
+            raise StoreError(
+                f"another skillgauge has held {lock.lock_file} for {patience:g} s; stop it"
+            ) from None
+        except OSError as error:
+            raise self.explain(error) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Takes the write lock at once: a reader that upgrades later fails without waiting."""
+        if self.db.conn.in_transaction:
+            yield
+            return
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.run("COMMIT")
+        finally:
+            self.db.conn.rollback()
+
+    def run(self, sql: str, *values: object) -> int:
+        """Returns the number of rows changed."""
+        return self.db.conn.execute(sql, values).rowcount
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self.db.conn.executemany(sql, rows)
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        return self.db.conn.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: object) -> Any:
+        return next((row[0] for row in self.rows(sql, *values)), None)
+
+    def get(self, key: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE key = ?", key)
+
+    def set(self, key: str, value: object) -> None:
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+
+    def changes_by_others(self) -> int:
+        """A number that moves when another connection commits."""
+        return int(self.value("PRAGMA data_version"))
+
+
+@contextmanager
+def scratch_store(like: Path | None = None) -> Iterator[Store]:
+    """A throw-away store, empty or a copy of the one in a folder."""
+    import tempfile
+    from contextlib import closing
+
+    with tempfile.TemporaryDirectory(prefix="skillgauge-") as folder:
+        if like and (like / FILE_NAME).exists():
+            uri = f"{(like / FILE_NAME).as_uri()}?mode=ro"
+            try:
+                with (
+                    closing(sqlite3.connect(uri, uri=True)) as old,
+                    closing(sqlite3.connect(Path(folder, FILE_NAME))) as new,
+                ):
+                    old.backup(new)
+            except sqlite3.Error as error:
+                raise StoreError(f"{like / FILE_NAME} can't be read ({error})") from None
+        with Store(Path(folder)) as store:
+            yield store

@@ -1,0 +1,57 @@
+"""Figures for each skill over all of its uses."""
+
+from collections.abc import Iterable
+
+from skillgauge.reports.health import Health
+from skillgauge.skills.catalog import SkillFile
+from skillgauge.skills.document import digest
+from store.database import Store
+from store.identity import free_key, known_key
+
+# A failure of the environment is counted, but does not weigh on the skill's score.
+FIGURES = """count(*), count(*) FILTER (WHERE outcome = 'verified'), count(*) FILTER (WHERE outcome = 'unverified'),
+    count(*) FILTER (WHERE outcome = 'failed'), count(*) FILTER (WHERE outcome = 'failed' AND blame = 'environment'),
+    round(avg(overall_score) FILTER (WHERE outcome IS NOT 'failed' OR blame IS NOT 'environment'), 2),
+    round(sum(cost_usd), 6),
+    round(sum(cost_usd) / count(cost_usd) FILTER (WHERE outcome IN ('verified', 'unverified')), 6),
+    round(avg(total_tokens)), round(avg(deviated), 3), max(started_at)"""
+
+
+def used_skills(store: Store, only: str | None = None) -> dict[str, Health]:
+    names = dict(store.rows("SELECT key, name FROM skills"))
+    where, values = ("AND skill = ?", [only]) if only else ("", [])
+    rows = store.rows(
+        f"SELECT skill, {FIGURES} FROM uses WHERE skipped IS NULL {where} GROUP BY skill", *values
+    )
+    return {key: Health(key, names.get(key, key), *figures) for key, *figures in rows}
+
+
+def installed_keys(store: Store, installed: Iterable[SkillFile]) -> dict[str, SkillFile]:
+    """Installed skills by the key that their uses have, or would have."""
+    keyed: dict[str, SkillFile] = {}
+    taken = {key for (key,) in store.rows("SELECT key FROM skills")}
+    for skill in installed:
+        text = skill.canonical_text
+        copy_of = next(
+            (key for key, other in keyed.items() if other.name == skill.name and other.text == skill.text),
+            None,
+        )
+        key = copy_of or known_key(store, skill.name, digest(text), text, str(skill.folder))
+        key = key or free_key(skill.name, str(skill.folder), taken)
+        taken.add(key)
+        keyed.setdefault(key, skill)
+    return keyed
+
+
+def all_skills(store: Store, installed: dict[str, SkillFile]) -> list[Health]:
+    """The most used first."""
+    skills = used_skills(store)
+    skipped = (
+        "SELECT skill, count(*) FROM uses WHERE skipped IS NOT NULL AND skipped != 'not_found' GROUP BY skill"
+    )
+    names = dict(store.rows("SELECT key, name FROM skills"))
+    for key, count in store.rows(skipped):
+        skills.setdefault(key, Health(key, names.get(key, key))).skipped = count
+    for key, file in installed.items():
+        skills.setdefault(key, Health(key, file.name)).folder = str(file.folder)
+    return sorted(skills.values(), key=lambda skill: (-skill.uses, -skill.skipped, skill.key))

@@ -1,0 +1,71 @@
+"""Tells when two skills of one name are one skill: in another home, under another agent, or moved."""
+
+import os
+import re
+
+from store.database import Store
+
+_ALIKE = 0.4  # The share of their words that two texts of one skill have in common, at least.
+
+
+def known_key(
+    store: Store, name: str, digest: str | None, text: str, folder: str | None, group: str = ""
+) -> str | None:
+    """The key of the skill that this is, or None where it is a new one."""
+    if folder and (
+        key := store.value("SELECT skill FROM skill_folders WHERE name = ? AND folder = ?", name, folder)
+    ):
+        return str(key)
+    keys: list[str] = [
+        key for (key,) in store.rows("SELECT key FROM skills WHERE name = ? ORDER BY rowid", name)
+    ]
+    for key in keys:
+        if store.value("SELECT 1 FROM versions WHERE skill = ? AND digest = ?", key, digest):
+            return key
+    likeness = {}
+    for key in keys:
+        folders = [other for (other,) in store.rows("SELECT folder FROM skill_folders WHERE skill = ?", key)]
+        latest = store.value("SELECT text FROM versions WHERE skill = ? ORDER BY rowid DESC LIMIT 1", key)
+        alike = _likeness(text, latest or text)
+        if not folder:  # Nothing says that it is another one.
+            likeness[key] = alike + bool(group and any(f"/{group}/" in _slashed(other) for other in folders))
+        elif not folders or (alike >= _ALIKE and not any(_side_by_side(folder, other) for other in folders)):
+            likeness[key] = alike
+    return max(likeness, key=likeness.__getitem__, default=None)
+
+
+def assign_key(store: Store, name: str, digest: str, text: str, folder: str | None, group: str = "") -> str:
+    key = known_key(store, name, digest, text, folder, group)
+    if key is None:
+        taken = {key for (key,) in store.rows("SELECT key FROM skills WHERE name = ?", name)}
+        key = free_key(name, folder or "", taken)
+        store.run("INSERT OR IGNORE INTO skills VALUES (?, ?)", key, name)
+    if folder:
+        store.run("INSERT OR IGNORE INTO skill_folders VALUES (?, ?, ?)", name, folder, key)
+    store.run("INSERT OR IGNORE INTO versions VALUES (?, ?, ?)", key, digest, text)
+    return key
+
+
+def free_key(name: str, folder: str, taken: set[str]) -> str:
+    """The first of a name has the bare name, and later ones `name@place`."""
+    places = [part for part in reversed(_slashed(folder).split("/")) if part not in ("", name, "skills")]
+    return next(
+        key
+        for key in (name, *(f"{name}@{p}" for p in (*places, *range(2, len(taken) + 3))))
+        if key not in taken
+    )
+
+
+def _slashed(folder: str) -> str:
+    return folder.replace("\\", "/")
+
+
+def _side_by_side(folder: str, other: str) -> bool:
+    """Two folders under one skills root are two skills, unless the old one has been moved away."""
+    same_root = _slashed(folder).rpartition("/skills/")[0] == _slashed(other).rpartition("/skills/")[0]
+    return same_root and (os.path.isdir(other) or not os.path.isdir(folder))
+
+
+def _likeness(one: str, other: str) -> float:
+    first, second = (set(re.findall(r"[a-z0-9]+|[^\x00-\x7f]{2}", text.lower())) for text in (one, other))
+    return len(first & second) / (len(first | second) or 1)

@@ -1,0 +1,78 @@
+"""The schema, as steps that are only ever appended. `PRAGMA user_version` counts those applied."""
+
+from sqlite_utils import Database
+
+_M001_SCORING = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- Frozen: hooks and plugins installed by any release write here.
+CREATE TABLE inbox (
+    id INTEGER PRIMARY KEY, home TEXT NOT NULL, session_id TEXT NOT NULL, inlet TEXT NOT NULL,
+    at REAL NOT NULL, turn TEXT
+);
+CREATE TABLE reported_turns (home TEXT NOT NULL, session_id TEXT NOT NULL, at REAL NOT NULL, turn TEXT NOT NULL);
+CREATE INDEX reported_turns_session ON reported_turns (home, session_id);
+
+CREATE TABLE sources (home TEXT PRIMARY KEY, stamp TEXT NOT NULL, problems TEXT NOT NULL);
+
+-- due_at is 0 for "now", so that waiting work doesn't depend on the clock.
+CREATE TABLE registry (
+    home TEXT NOT NULL, session_id TEXT NOT NULL, started_at REAL NOT NULL, seen TEXT, done TEXT,
+    asked INTEGER NOT NULL DEFAULT 1, asked_at REAL NOT NULL, inlet TEXT, due_at REAL,
+    attempts INTEGER NOT NULL DEFAULT 0, error TEXT,
+    PRIMARY KEY (home, session_id)
+) WITHOUT ROWID;
+CREATE INDEX registry_due ON registry (started_at, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX registry_troubled ON registry (attempts) WHERE attempts > 0;
+
+-- Which stored form of a session was scored, and as part of which conversation.
+CREATE TABLE forms (
+    agent TEXT NOT NULL, session_id TEXT NOT NULL, conversation TEXT NOT NULL, home TEXT NOT NULL,
+    weight INTEGER NOT NULL,
+    PRIMARY KEY (session_id, agent)
+) WITHOUT ROWID;
+
+CREATE TABLE uses (
+    id TEXT PRIMARY KEY, agent TEXT NOT NULL, session_id TEXT NOT NULL, started_at REAL NOT NULL,
+    skill_name TEXT NOT NULL, skill TEXT NOT NULL, skill_version TEXT, skill_digest TEXT, scripts_digest TEXT,
+    loaded_by TEXT NOT NULL, model TEXT, skipped TEXT, settled INTEGER NOT NULL,
+    outcome TEXT, blame TEXT, cause TEXT, deviated INTEGER, steps_required INTEGER NOT NULL,
+    steps_done INTEGER NOT NULL, departures INTEGER NOT NULL, forbidden INTEGER NOT NULL,
+    unexpected INTEGER NOT NULL, unrecovered INTEGER NOT NULL, repeats INTEGER NOT NULL,
+    tool_calls INTEGER, tool_errors INTEGER, duration_ms INTEGER, loading_ms INTEGER, model_ms INTEGER,
+    tools_ms INTEGER, input_tokens INTEGER, output_tokens INTEGER, cache_read_tokens INTEGER,
+    cache_write_tokens INTEGER, total_tokens INTEGER, tokens_estimated INTEGER NOT NULL, cost_usd REAL,
+    effectiveness REAL, efficiency REAL, cost REAL, overall_score REAL, provisional INTEGER NOT NULL,
+    usual_ms REAL, usual_calls REAL, usual_tokens REAL, usual_usd REAL, rubric INTEGER NOT NULL,
+    conversation TEXT NOT NULL, home TEXT NOT NULL, "trigger" TEXT NOT NULL, inlet TEXT, eval_time REAL NOT NULL
+);
+CREATE INDEX uses_conversation ON uses (conversation);
+CREATE INDEX uses_started ON uses (started_at);
+-- Covers the table of skills.
+CREATE INDEX uses_skill ON uses (
+    skill, started_at, skipped, outcome, blame, overall_score, cost_usd, total_tokens, deviated
+);
+CREATE TABLE evidence (use_id TEXT PRIMARY KEY REFERENCES uses (id) ON DELETE CASCADE, json TEXT NOT NULL);
+
+CREATE TABLE skills (key TEXT PRIMARY KEY, name TEXT NOT NULL);
+CREATE TABLE skill_folders (name TEXT NOT NULL, folder TEXT NOT NULL, skill TEXT NOT NULL, PRIMARY KEY (name, folder));
+CREATE TABLE versions (skill TEXT NOT NULL, digest TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (skill, digest));
+CREATE TABLE edits (
+    skill_name TEXT NOT NULL, at REAL NOT NULL, session_id TEXT NOT NULL, asked INTEGER NOT NULL,
+    PRIMARY KEY (skill_name, at, session_id)
+) WITHOUT ROWID;
+
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, use_id TEXT NOT NULL UNIQUE REFERENCES uses (id) ON DELETE CASCADE,
+    problem INTEGER NOT NULL
+);
+CREATE TABLE announced (topic TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
+"""
+
+MIGRATIONS = (_M001_SCORING,)
+
+
+def migrate(db: Database, version: int) -> None:
+    """Each step commits together with its number, so that a crash leaves a whole older schema."""
+    for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+        db.conn.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT;")

@@ -1,0 +1,160 @@
+"""Stores what was measured, grades it against its baseline, and queues the news. All in one transaction."""
+
+from collections import Counter
+
+from msgspec import Struct, structs
+
+from skillgauge.results import Measured, Use
+from skillgauge.scoring.grading import BASELINE_LONGEST, Baseline
+from skillgauge.scoring.measure import Measurement
+from skillgauge.session import Session
+from store.database import Store
+from store.identity import assign_key
+from store.uses import oldest_first, put_evidence, put_use, select_uses
+
+_GRADED = ("effectiveness", "efficiency", "cost", "overall_score", "provisional", "rubric")
+_BASELINE = ("usual_ms", "usual_calls", "usual_tokens", "usual_usd")
+_KEPT = (*_GRADED, *_BASELINE, "eval_time", "inlet", "trigger")
+_SURE_ENOUGH = 0.8  # A departure that we are less sure of is shown, but is not a problem to send.
+
+
+class Form(Struct):
+    """One stored form of a conversation. `complete`: a use that is no longer in it was taken back."""
+
+    agent: str
+    conversation: str
+    members: list[str]
+    home: str
+    weight: int
+    complete: bool
+
+
+def choose_form(store: Store, session: Session, home: str) -> Form | None:
+    """None where a fuller form of the same conversation has been scored."""
+    turns = [turn for member in session.family() for turn in member.turns]
+    weight = session.fidelity * 10**9 + sum(len(turn.replies) for turn in turns)
+    query = "SELECT conversation, home, weight FROM forms WHERE session_id = ? AND agent = ?"
+    [(conversation, scored_home, scored_weight)] = store.rows(query, session.id, session.agent) or [
+        (session.id, home, 0)
+    ]
+    same_source = scored_home == home and scored_weight // 10**9 <= session.fidelity
+    if not same_source and scored_weight >= weight:
+        return None
+    complete = same_source and conversation == session.id and not any(turn.gap for turn in turns)
+    members = [part for member in session.family() for part in member.parts]
+    return Form(session.agent, conversation, members, home, weight, complete)
+
+
+class Batch:
+    """Call `grade` before the transaction ends."""
+
+    def __init__(self, store: Store, now: float) -> None:
+        self.store, self.now = store, now
+        self.counts: Counter[str] = Counter()
+        self._stale: dict[tuple[str, str | None], float] = {}
+
+    def save(self, form: Form, measurement: Measurement, inlet: str | None) -> None:
+        store = self.store
+        stored = {
+            use.id: use
+            for member in dict.fromkeys([form.conversation, *form.members])
+            for use in select_uses(store, "conversation = ? AND agent = ?", member, form.agent)
+        }
+        if not (stored or measurement.uses or measurement.edits):
+            return
+        other_form = {use.id for use in stored.values() if use.conversation != form.conversation}
+        for measured in measurement.uses:
+            measured.use.conversation, measured.use.home, measured.use.inlet = (
+                form.conversation,
+                form.home,
+                inlet,
+            )
+            self.put(measured, stored.pop(measured.use.id, None))
+        for use in stored.values():
+            if use.id in other_form:  # A part that was scored by itself before its parent was known.
+                self.delete(use)
+            elif form.complete and use.id not in measurement.running and use.skipped != "superseded":
+                self._supersede(use)
+        rows = [(form.agent, member, form.conversation, form.home, form.weight) for member in form.members]
+        store.run_many("INSERT OR REPLACE INTO forms VALUES (?, ?, ?, ?, ?)", rows)
+        store.run_many(
+            "INSERT OR IGNORE INTO edits VALUES (?, ?, ?, ?)", map(structs.astuple, measurement.edits)
+        )
+
+    def put(self, measured: Measured, old: Use | None) -> None:
+        use = measured.use
+        use.skill = old.skill if old else use.skill or use.skill_name
+        if (
+            measured.text is not None
+            and use.skill_digest
+            and not (old and old.skill_digest == use.skill_digest)
+        ):
+            use.skill = assign_key(
+                self.store, use.skill_name, use.skill_digest, measured.text, measured.folder, measured.group
+            )
+        if old:
+            use.scripts_digest = old.scripts_digest or use.scripts_digest
+            use = structs.replace(use, **{name: getattr(old, name) for name in _KEPT})
+        if use != old:
+            if not old or structs.replace(use, settled=old.settled) != old:
+                use.eval_time = self.now
+                self.counts["skipped" if use.skipped else "scored"] += 1
+                self._touch(use, old)
+            put_use(self.store, _ungraded(use) if use.skipped else use)
+            self._queue(use, old, measured)
+        put_evidence(self.store, use.id, measured.evidence)
+
+    def delete(self, use: Use) -> None:
+        self.store.run("DELETE FROM uses WHERE id = ?", use.id)
+        self._touch(use)
+
+    def regrade_all(self) -> None:
+        self._stale |= dict.fromkeys(self.store.rows("SELECT DISTINCT skill, model FROM uses"), -1.0)
+
+    def grade(self) -> None:
+        """A late arrival regrades what follows it, so that a backfill and live scoring agree."""
+        own = "skill = ? AND model IS ? AND skipped IS NULL"
+        columns = (*_GRADED, *_BASELINE)
+        update = f"UPDATE uses SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
+        for (skill, model), since in self._stale.items():
+            before = f"{own} AND outcome IN ('verified', 'unverified') AND started_at < ? ORDER BY started_at DESC, id DESC LIMIT ?"
+            baseline = Baseline(
+                reversed(select_uses(self.store, before, skill, model, since, BASELINE_LONGEST))
+            )
+            for use in oldest_first(self.store, own, skill, model, since=since):
+                was = [getattr(use, name) for name in columns]
+                baseline.grade(use)
+                if (now := [getattr(use, name) for name in columns]) != was:
+                    self.store.run(update, *now, use.id)
+        self._stale.clear()
+
+    def _touch(self, *uses: Use | None) -> None:
+        for use in filter(None, uses):
+            key = (use.skill, use.model)
+            self._stale[key] = min(self._stale.get(key, use.started_at), use.started_at)
+
+    def _supersede(self, use: Use) -> None:
+        put_use(
+            self.store,
+            _ungraded(structs.replace(use, skipped="superseded", settled=True, eval_time=self.now)),
+        )
+        self.store.run("DELETE FROM outbox WHERE use_id = ?", use.id)
+        self._touch(use)
+
+    def _queue(self, use: Use, old: Use | None, measured: Measured) -> None:
+        """News is a use that settles, or one that turns out later to have failed."""
+        main = measured.evidence.attribution[:1]
+        problem = use.outcome == "failed" or any(cause.confidence >= _SURE_ENOUGH for cause in main)
+        was_told = old and old.settled and not old.skipped
+        if use.skipped or not use.settled:
+            self.store.run("DELETE FROM outbox WHERE use_id = ?", use.id)
+        elif not was_told or (old and use.outcome == "failed" != old.outcome):
+            self.store.run("INSERT OR REPLACE INTO outbox (use_id, problem) VALUES (?, ?)", use.id, problem)
+        else:
+            self.store.run("UPDATE outbox SET problem = ? WHERE use_id = ?", problem, use.id)
+
+
+def _ungraded(use: Use) -> Use:
+    return structs.replace(
+        use, effectiveness=None, efficiency=None, cost=None, overall_score=None, provisional=False
+    )

@@ -1,0 +1,96 @@
+"""Reads and writes rows of uses and their evidence."""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import structs
+
+from skillgauge.errors import SkillgaugeError
+from skillgauge.results import Evidence, Use
+from store.database import Store
+
+FIELDS = Use.__struct_fields__
+COLUMNS = ", ".join(f'uses."{name}"' for name in FIELDS)
+_NAMES = [f'"{name}"' for name in FIELDS]
+_UPSERT = f"""INSERT INTO uses ({", ".join(_NAMES)}) VALUES ({", ".join("?" * len(FIELDS))})
+    ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _NAMES[1:])}"""
+_PAGE = 2000
+
+
+def select_uses(store: Store, where: str, *values: object) -> list[Use]:
+    rows = store.rows(f"SELECT {COLUMNS} FROM uses WHERE {where}", *values)
+    return msgspec.convert([dict(zip(FIELDS, row, strict=True)) for row in rows], list[Use], strict=False)
+
+
+def oldest_first(store: Store, where: str, *values: object, since: float = -1) -> Iterator[Use]:
+    """A page at a time, so that neither memory nor the read lock grows with the history."""
+    after: tuple[float, str] = (since, "")
+    order = f"started_at >= ? AND (started_at, id) > (?, ?) ORDER BY started_at, id LIMIT {_PAGE}"
+    while page := select_uses(store, f"({where}) AND {order}", *values, after[0], *after):
+        yield from page
+        if len(page) < _PAGE:
+            return
+        after = (page[-1].started_at, page[-1].id)
+
+
+def put_use(store: Store, use: Use) -> None:
+    store.run(_UPSERT, *structs.astuple(use))
+
+
+def put_evidence(store: Store, use_id: str, evidence: Evidence) -> None:
+    store.run(
+        "INSERT INTO evidence VALUES (?, ?) ON CONFLICT DO UPDATE SET json = excluded.json WHERE json != excluded.json",
+        *(use_id, msgspec.json.encode(evidence).decode()),
+    )
+
+
+def evidence_of(store: Store, use_id: str) -> Evidence:
+    stored = store.value("SELECT json FROM evidence WHERE use_id = ?", use_id)
+    return msgspec.json.decode(stored, type=Evidence) if stored else Evidence()
+
+
+def matching(skill: str | None = None, session: str | None = None) -> tuple[str, *tuple[object, ...]]:
+    """A condition with its values. A skill's bare name stands for every skill of that name."""
+    conditions: list[str] = ["1"]
+    values: list[object] = []
+    if skill:
+        conditions.append("skill IN (SELECT ? UNION SELECT key FROM skills WHERE name = ? COLLATE NOCASE)")
+        values += [skill, skill]
+    if session:
+        conditions.append(
+            "conversation IN (SELECT ? UNION SELECT conversation FROM forms WHERE session_id = ?)"
+        )
+        values += [session, session]
+    return (" AND ".join(conditions), *values)
+
+
+def find_uses(store: Store, *, skill: str | None = None, session: str | None = None) -> Iterator[Use]:
+    return oldest_first(store, *matching(skill, session))
+
+
+def latest_uses(
+    store: Store,
+    limit: int,
+    *,
+    skill: str | None = None,
+    session: str | None = None,
+    scored: bool = False,
+    offset: int = 0,
+) -> list[Use]:
+    """Newest first."""
+    where, *values = matching(skill, session)
+    where += " AND skipped IS NULL" if scored else ""
+    return select_uses(store, f"{where} ORDER BY started_at DESC LIMIT ? OFFSET ?", *values, limit, offset)
+
+
+def get_use(store: Store, prefix: str) -> Use:
+    found = (
+        select_uses(store, "id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix.strip().lower())
+        if prefix.strip()
+        else []
+    )
+    if len(found) > 1:
+        raise SkillgaugeError(f"several uses have an id that starts with {prefix!r}; give more of it")
+    if not found:
+        raise SkillgaugeError(f"no use has the id {prefix!r}; `skillgauge uses` lists them")
+    return found[0]
