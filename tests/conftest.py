@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.hermes_home import Home
+
 ROOT = Path(__file__).resolve().parent.parent
 EXECUTABLE = shutil.which("skillgauge", path=Path(sys.executable).parent)
 
@@ -69,3 +71,9 @@ def shared():
     if not (folder / "hermes").is_dir():
         pytest.skip("the reference data is not beside the project")
     return folder
+
+
+@pytest.fixture
+def home(user_home):
+    """An empty Hermes home in the usual place."""
+    return Home(user_home / ".hermes")
