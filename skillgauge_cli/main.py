@@ -19,6 +19,7 @@ GROUPS = {
         "daemon": "service",
         "status": "service",
         "doctor": "doctor",
+        "rebuild": "rebuild",
         "uninstall": "install",
     },
 }

@@ -28,9 +28,8 @@ def trace(path: Path, as_json: bool, lang: Lang | None) -> None:
         print_json(sessions=list(sessions))
     for session in sessions:
         total = None if session["tokens"]["input"] is None else sum(session["tokens"].values())
-        say(
-            f"{session['id']} · {session['agent']} · {session['model'] or labels.UNKNOWN} · {labels.tokens(total)} tokens"
-        )
+        model = session["model"] or labels.UNKNOWN
+        say(f"{session['id']} · {session['agent']} · {model} · {labels.tokens(total)} tokens")
         if session["continues"]:
             say(app.tr("  continues {session}, where its turns are shown", session=session["continues"]))
         for turn in session["turns"]:

@@ -100,16 +100,16 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
     if use.total_tokens is not None:
         say(
             tr(
-                "  tokens: {input:,} in, {output:,} out, {cache_read:,} cache read, {cache_write:,} cache write",
+                "  tokens: {input:,} in, {output:,} out, {cache_read:,} cache read, {cache_write:,} cache "
+                "write",
                 **shown["tokens"],
             )
         )
     if shown["trace_alignment"]:
         say("\n" + tr("Steps"))
     for row in shown["trace_alignment"]:
-        say(
-            f"  {row['status']} {str(row['number']) + '. ' if row['number'] else ''}{row['step']}: {row['detail']}"
-        )
+        number = f"{row['number']}. " if row["number"] else ""
+        say(f"  {row['status']} {number}{row['step']}: {row['detail']}")
     if shown["attribution"]:
         say("\n" + tr("Whose fault"))
     for cause in shown["attribution"]:

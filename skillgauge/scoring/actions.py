@@ -63,7 +63,7 @@ def _deciding(call: Call, commands: tuple[Command, ...], result: Result) -> tupl
         ]
         hidden = (
             working
-            and commands[working[-1] + 1].joint != "&&"
+            and commands[working[-1] + 1].joint not in ("&&", "||")
             and all(map(only_looks, commands[working[-1] + 1 :]))
         )
         if hidden and not only_looks(commands[working[-1]]) and _MASKED.search(call.output):

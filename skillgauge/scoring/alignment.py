@@ -57,7 +57,7 @@ def align(
     forbidden = _forbidden(plan, actions)
     tried = [(procedure, _assign(procedure, [*earlier, *actions])) for procedure in plan.procedures]
     procedure, traces = max(tried, key=lambda pair: _fit(pair[1]), default=(None, []))
-    if len(tried) > 1 and not _fit(traces):
+    if len(tried) > 1 and not _was_chosen(traces):
         procedure, traces = None, []
     banned = [action for action, _ in forbidden]
     used = {attempt.action for trace in traces for attempt in trace.attempts}
@@ -75,6 +75,13 @@ def align(
 
 def _fit(traces: list[Trace]) -> float:
     return sum(max((a.score for a in trace.attempts if a.score >= SURE), default=0) for trace in traces)
+
+
+def _was_chosen(traces: list[Trace]) -> bool:
+    """One command from the middle of an alternative may be chance."""
+    sure = [any(attempt.score >= SURE for attempt in t.attempts) for t in traces if t.step.snippets]
+    opening = next((trace.step for trace in traces if trace.step.snippets), None)
+    return sum(sure) > 1 or bool(opening and sure[0] and opening.tight)
 
 
 def _forbidden(plan: Plan, actions: list[Action]) -> list[tuple[Action, Prohibition]]:

@@ -11,7 +11,8 @@ from skillgauge.skills.shell import Command, base_name
 from skillgauge.wording import Note, note
 
 _MISSING_PROGRAM = re.compile(
-    r"([\w.+-]{1,60}): (?:command )?not found|command not found: ([\w.+-]+)|'([\w.+-]{1,60})' (?:is not recognized|不是内部或外部命令)"
+    r"([\w.+-]{1,60}): (?:command )?not found|command not found: ([\w.+-]+)"
+    r"|'([\w.+-]{1,60})' (?:is not recognized|不是内部或外部命令)"
     r"|([\w.+-]{1,60})[:：] ?未找到命令"
 )
 _MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([^'/.][^']*)'")
@@ -24,13 +25,19 @@ _MISUSE = re.compile(
     re.I | re.M,
 )
 _OUTSIDE = {
-    "permission": r"permission denied|not permitted|access (?:is )?denied|read-only file system|EACCES|权限不够|拒绝访问",
-    "network": r"connection (?:refused|reset|timed out|closed|error)|could not resolve|failed to connect|unreachable"
-    r"|name resolution|name or service not known|\bECONN|\bENOTFOUND|timed out|timeout|certificate verif|连接超时|无法连接",
-    "service": r"(?:http|status|error|code)\W{0,8}(?:5\d\d|429)\b|service unavailable|bad gateway|rate.?limit|quota|overloaded",
-    "credentials": r"(?:http|status|error|code)\W{0,8}40[13]\b|unauthori[sz]ed|authentication (?:failed|required)"
+    "permission": r"permission denied|not permitted|access (?:is )?denied|read-only file system|EACCES"
+    r"|权限不够|拒绝访问",
+    "network": r"connection (?:refused|reset|timed out|closed|error)|could not resolve|failed to connect"
+    r"|unreachable"
+    r"|name resolution|name or service not known|\bECONN|\bENOTFOUND|timed out|timeout|certificate verif"
+    r"|连接超时|无法连接",
+    "service": r"(?:http|status|error|code)\W{0,8}(?:5\d\d|429)\b|service unavailable|bad gateway"
+    r"|rate.?limit|quota|overloaded",
+    "credentials": r"(?:http|status|error|code)\W{0,8}40[13]\b|unauthori[sz]ed"
+    r"|authentication (?:failed|required)"
     r"|not logged in|invalid (?:api.?key|token|credentials)|token (?:has )?expired",
-    "resources": r"no space left|disk (?:is )?full|out of memory|cannot allocate|address already in use|locked by|is locked",
+    "resources": r"no space left|disk (?:is )?full|out of memory|cannot allocate|address already in use"
+    r"|locked by|is locked",
 }
 _OUTSIDE_PATTERNS = {kind: re.compile(pattern, re.I) for kind, pattern in _OUTSIDE.items()}
 _OUTSIDE_FIXES = {
@@ -52,7 +59,10 @@ def error_line(action: Action) -> str:
     lines = [line for line in action.call.output.splitlines() if line.strip()]
     if "Traceback (most recent" in action.call.output:
         lines.reverse()
-    telling = next((line for line in lines if _TELLING.search(line)), lines[-1] if lines else "")
+    telling = next(
+        (line for line in lines if _TELLING.search(line)),
+        "".join(lines[:1] if action.call.status == "denied" else lines[-1:]),
+    )
     return excerpt(telling, 140) or f"exit {action.call.exit_code}"
 
 

@@ -99,7 +99,7 @@ def causes(
 def _departure(trace: Trace) -> Cause:
     step = trace.step
     number, title = step.number, excerpt(step.title, 60)
-    confidence = 0.85 if len(step.snippets) <= 3 else 0.5  # A long step may cover cases that didn't arise.
+    confidence = 0.85 if step.tight else 0.5
     if trace.state == "skipped":
         issue = note("skipped step {step} ({title})", step=number, title=title)
         fix = note("Mark step {step} as mandatory and say why, or say when it may be left out.", step=number)

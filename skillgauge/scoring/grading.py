@@ -79,12 +79,28 @@ def _effectiveness(use: Use) -> Score:
         return _score(1 + share / 2, [reason if use.steps_required else note("failed: 1")], [])
     start, reason = (5, note("verified: 5")) if use.outcome == "verified" else (4, note("unverified: 4"))
     first = 0.75 if use.departures else 0
-    return _score(start, [reason], [
-        (note("{count} step(s) skipped, out of order or done another way: −{points:g}"), use.departures, first + 0.5 * use.departures),
-        (note("{count} forbidden action(s): −{points:g}"), use.forbidden, 2),
-        (note("{count} action(s) that no step asks for: −{points:g}"), use.unexpected, min(0.25 * use.unexpected, 0.75)),
-        (note("{count} error(s) never recovered from: −{points:g}"), use.unrecovered, min(0.25 * use.unrecovered, 0.5)),
-    ])  # fmt: skip
+    return _score(
+        start,
+        [reason],
+        [
+            (
+                note("{count} step(s) skipped, out of order or done another way: −{points:g}"),
+                use.departures,
+                first + 0.5 * use.departures,
+            ),
+            (note("{count} forbidden action(s): −{points:g}"), use.forbidden, 2),
+            (
+                note("{count} action(s) that no step asks for: −{points:g}"),
+                use.unexpected,
+                min(0.25 * use.unexpected, 0.75),
+            ),
+            (
+                note("{count} error(s) never recovered from: −{points:g}"),
+                use.unrecovered,
+                min(0.25 * use.unrecovered, 0.5),
+            ),
+        ],
+    )
 
 
 def _efficiency(use: Use) -> Score:
@@ -109,10 +125,18 @@ def _efficiency(use: Use) -> Score:
     else:
         return Score(None, [note("the transcript has neither times nor calls")])
     wasted = max((use.tool_errors or 0) - 1, 0)
-    return _score(points, [reason], [
-        (note("{count} call(s) repeated with nothing changed: −{points:g}"), use.repeats, min(0.5 * use.repeats, 2)),
-        (note("{count} failed call(s) after the first: −{points:g}"), wasted, min(0.25 * wasted, 1)),
-    ])  # fmt: skip
+    return _score(
+        points,
+        [reason],
+        [
+            (
+                note("{count} call(s) repeated with nothing changed: −{points:g}"),
+                use.repeats,
+                min(0.5 * use.repeats, 2),
+            ),
+            (note("{count} failed call(s) after the first: −{points:g}"), wasted, min(0.25 * wasted, 1)),
+        ],
+    )
 
 
 def _cost(use: Use) -> Score:

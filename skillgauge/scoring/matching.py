@@ -1,6 +1,7 @@
 """Whether a command that ran means the same as one that a skill wrote down."""
 
 import re
+from enum import IntEnum
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -118,17 +119,21 @@ def breaks(rule: Prohibition, action: Action) -> bool:
     )
 
 
-def relevance(plan: Plan, name: str, action: Action) -> int:
-    """2 where the action is one of the skill's steps, 1 where it is the skill's kind of work, else 0."""
+class Relevance(IntEnum):
+    NONE = 0
+    KINDRED = 1  # The skill's kind of work, by the names in it.
+    LISTED = 2  # A command that the skill gives somewhere.
+    STEP = 3
+
+
+def relevance(plan: Plan, name: str, action: Action) -> Relevance:
     command = action.command
     steps = (step for procedure in plan.procedures for step in procedure.steps)
     if any(similarity(snippet.command, command) >= SURE for step in steps for snippet in step.snippets):
-        return 2
-    if command.program not in LOOKERS and command.program != "python":
-        if any(similarity(snippet.command, command) >= SURE for snippet in plan.snippets):
-            return 1
+        return Relevance.STEP
+    generic = command.program in LOOKERS or command.program == "python"
+    if not generic and any(similarity(snippet.command, command) >= SURE for snippet in plan.snippets):
+        return Relevance.LISTED
     special = action.call.kind in ("web", "other") and action.call.tool in plan.tools
-    named = f"/{name}/" in command.text or bool(
-        {command.program, *command.words[:1]} & set(name.split("-")) - LOOKERS
-    )
-    return int(special or named)
+    shared_words = {command.program, *command.words[:1]} & (set(name.split("-")) - LOOKERS)
+    return Relevance.KINDRED if special or shared_words or f"/{name}/" in command.text else Relevance.NONE

@@ -37,7 +37,7 @@ class Measurement(Struct):
 def measure(
     session: Session, settings: Settings, *, idle: float, conversation: str | None = None
 ) -> Measurement:
-    """`idle` is the seconds since anything was written. `conversation` replaces the session's id in use ids."""
+    """`idle` is the seconds since the last write. `conversation` replaces the session's id in use ids."""
     found = Measurement(edits=_edits(session))
     prices = Prices(settings.prices)
     waits = []

@@ -8,6 +8,7 @@ from skillgauge.scoring import phrases
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.alignment import Alignment, Trace
 from skillgauge.scoring.blame import blame_failure
+from skillgauge.scoring.matching import relevance
 from skillgauge.scoring.tasks import Task
 from skillgauge.skills.programs import is_check, only_looks
 from skillgauge.skills.vocabulary import CHECKING
@@ -63,9 +64,10 @@ def decide(task: Task, actions: list[Action], alignment: Alignment, *, pending: 
         return Verdict("failed", why, Cause("model", "corrected", 0.6, why, fix))
     if unfinished and not pending and phrases.asks(last.answer) and _stopped_in_order(required):
         return Verdict(
-            "interrupted", note("the agent asked a question that was not answered"), cut_short=True
+            "interrupted", note("the agent asked a question, and the work never went on"), cut_short=True
         )
-    if unfinished and not pending and _abandoned(task, required, actions):
+    spelled_out = 2 * len(required) >= len(alignment.traces)
+    if unfinished and spelled_out and not pending and _abandoned(task, required, actions):
         why = note("the agent stopped before the skill's work was done")
         step = next(trace.step for trace in required if trace.state == "skipped")
         fix = note("Say at the top of the skill that every step must be run.")
@@ -90,17 +92,17 @@ def _failure(task: Task, actions: list[Action], alignment: Alignment) -> tuple[A
             action = trace.shown_by.action
             later = [t for t in alignment.traces[position + 1 :] if t.step.required]
             went_on = bool(later) and later[-1].state == "done"
-            # A long step lists many commands to choose from, and one of them failing says little.
             essential = (
                 trace.step.required
-                and len(trace.step.snippets) <= 3
+                and trace.step.tight
                 and not (action.looks and (went_on or _worked_after(action, actions)))
             )
             if essential or (admitted and not went_on):
                 return action, trace
     left = unrecovered(actions)
     if left and (admitted or (not _worked_after(left[-1], actions) and not _all_done(alignment))):
-        if admitted or left[-1].call.status != "denied":
+        only_work = not any(action.result == "ok" and not action.looks for action in actions)
+        if admitted or only_work or relevance(task.plan, task.load.name, left[-1]):
             return left[-1], None
     failed = [action for action in actions if action.result == "failed"]
     if admitted and failed and not _all_done(alignment) and not _worked_after(failed[-1], actions):
@@ -137,13 +139,15 @@ def _abandoned(task: Task, required: list[Trace], actions: list[Action]) -> bool
     idle = all(a.looks or is_check(a.command) for a in actions) and not any(
         a.call.kind == "web" for a in actions
     )
-    return bool(working) and idle and all(len(trace.step.snippets) <= 3 for trace in required)
+    return bool(working) and idle and all(trace.step.tight for trace in required)
 
 
 def _closing_check(actions: list[Action], alignment: Alignment) -> Action | None:
     """A check that could have failed, and passed after the last change."""
     closing = [t for t in alignment.traces[1:] if t.state == "done" and CHECKING.search(t.step.title[:20])]
     checks = {trace.shown_by.action for trace in closing if trace.shown_by and trace.shown_by.snippet}
+    if any(trace.state == "late" for trace in alignment.traces):
+        return None  # A check that should have come first guards nothing afterwards.
     for action in reversed(actions):
         if is_check(action.command) or (action in checks and not action.looks):
             masked = action.call.kind == "shell" and "|" in action.call.target

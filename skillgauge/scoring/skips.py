@@ -5,7 +5,7 @@ import re
 from skillgauge.results import Skip
 from skillgauge.scoring import phrases
 from skillgauge.scoring.actions import Action
-from skillgauge.scoring.matching import changed_files, relevance
+from skillgauge.scoring.matching import Relevance, changed_files, relevance
 from skillgauge.scoring.tasks import Task
 from skillgauge.session import Call
 from skillgauge.settings import Scoring
@@ -21,8 +21,10 @@ REASONS: dict[Skip, Note] = {
     "superseded": note("taken back by a retry or an undo"),
 }
 _CREATIVE = re.compile(
-    r"\b(?:posters?|comics?|ascii[ -]art|pixel[ -]art|visual art|artworks?|memes?|songwriting|lyrics|poems?|poetry"
-    r"|illustrations?|infographics?|haiku|fiction|creative writing)\b|海报|漫画|字符画|插画|表情包|歌词|诗歌|写诗|小说|绘本",
+    r"\b(?:posters?|comics?|ascii[ -]art|pixel[ -]art|visual art|artworks?|memes?|songwriting|lyrics|poems?"
+    r"|poetry"
+    r"|illustrations?|infographics?|haiku|fiction"
+    r"|creative writing)\b|海报|漫画|字符画|插画|表情包|歌词|诗歌|写诗|小说|绘本",
     re.IGNORECASE,
 )
 
@@ -35,7 +37,7 @@ def skip_reason(task: Task, actions: list[Action], settings: Scoring) -> Skip | 
         return "not_found"
     if any(phrases.opts_out(turn.prompt) for turn in task.turns) or _opts_out_afterwards(task):
         return "opt_out"
-    followed = any(relevance(task.plan, name, action) == 2 for action in actions)
+    followed = any(relevance(task.plan, name, action) >= Relevance.LISTED for action in actions)
     if _came_to_edit(task, actions, followed):
         return "skill_edit"
     if task.idle or (not followed and _only_read(task, actions)):

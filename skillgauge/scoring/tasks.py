@@ -8,7 +8,7 @@ from msgspec import Struct
 from skillgauge.scoring import phrases
 from skillgauge.scoring.actions import actions_of
 from skillgauge.scoring.alignment import align
-from skillgauge.scoring.matching import relevance
+from skillgauge.scoring.matching import Relevance, relevance
 from skillgauge.session import Call, Load, Reply, Session, Turn
 from skillgauge.skills.document import canonical
 from skillgauge.skills.procedure import Plan, read_plan
@@ -117,20 +117,31 @@ def _continuation(group: list[Task], turns: Sequence[Turn], start: int, end: int
     if not calls and not asked:
         return None
     before = actions_of(_with_delegated(call for turn in turns[start : end + 1] for call in turn.calls()))
-    after = actions_of(calls)
+    worked = not all(action.looks for action in before)
+    after = [
+        action for action in actions_of(calls) if not (worked and action.looks and not _has_steps(group))
+    ]
     suspended = asked or last.ending != "finished"
     for task in (task for task in group if task.text):
         required = [trace for trace in align(task.plan, before).traces if trace.step.required]
         serves = max((relevance(task.plan, task.load.name, action) for action in after), default=0)
         if required and any(trace.attempts for trace in required):
             is_open = [trace for trace in required if trace.state not in ("done", "late", "other_way")]
-            if is_open and serves and (suspended or (serves == 2 and is_open[-1] is required[-1])):
+            if (
+                is_open
+                and serves
+                and (suspended or (serves == Relevance.STEP and is_open[-1] is required[-1]))
+            ):
                 return reached
-        elif serves == 2 or (serves and suspended):
+        elif (serves and suspended) or (serves >= Relevance.LISTED and not worked):
             return reached
-        elif asked and not required and all(action.looks for action in before):
+        elif asked and not required and not worked:
             return end + 1  # The question came before any work, and the next message answers it.
     return None
+
+
+def _has_steps(group: list[Task]) -> bool:
+    return any(task.plan.kind == "procedure" for task in group)
 
 
 def _with_delegated(calls: Iterator[Call] | list[Call]) -> Iterator[Call]:
@@ -174,7 +185,10 @@ def _share_out(span: list[Turn], group: list[Task], paid: set[Reply]) -> None:
                         {t: s for t, s in strengths.get(call, {}).items() if t in active}, current
                     )
                     worked = worked or call.kind != "bookkeeping"
-                    if max(strengths.get(call, {}).values(), default=0) == 2:
+                    if any(
+                        task not in current or strengths.get(call, {}).get(task) == Relevance.STEP
+                        for task in owners
+                    ):
                         current = owners
                 _give(call, owners, paid)
                 payers += [task for task in owners if task not in payers and not task.idle]
@@ -197,8 +211,11 @@ def _strengths(span: list[Turn], tasks: list[Task]) -> dict[Call, dict[Task, int
 
 
 def _owners(strengths: dict[Task, int], current: list[Task]) -> list[Task]:
-    strongest = [task for task, strength in strengths.items() if strength == max(strengths.values())]
-    return [task for task in strongest if task in current] or strongest or current
+    """The skills at work keep a call that they give themselves, unless it is a step of only some of them."""
+    own = {task: strength for task, strength in strengths.items() if task in current}
+    keeps = own and max(own.values()) >= min(max(strengths.values()), Relevance.LISTED)
+    pool = own if keeps else strengths
+    return [task for task, strength in pool.items() if strength == Relevance.STEP] or list(pool) or current
 
 
 def _give(call: Call, owners: list[Task], paid: set[Reply]) -> None:

@@ -72,7 +72,7 @@ def installed_skills(roots: Iterable[Path]) -> list[SkillFile]:
 
 
 def scripts_digest(folder: str, at: float) -> str | None:
-    """The digest of a skill's scripts as they were at a time, or None where they changed since or are absent."""
+    """The digest of a skill's scripts at a time, or None where they have changed since or are absent."""
     scripts = os.path.join(folder, "scripts")
     parts = []
     try:

@@ -53,7 +53,7 @@ class Outline:
     def __init__(self, text: str) -> None:
         from markdown_it import MarkdownIt
 
-        body = split_front(text)[1]
+        body = re.sub(r"\r\n?", "\n", split_front(text)[1])
         self.lines = body.split("\n")
         self.fences: list[Block] = []
         self.prose: list[Block] = []

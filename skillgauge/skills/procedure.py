@@ -29,6 +29,11 @@ class Step(Struct, frozen=True):
         """It must be done, and doing it leaves a command in the transcript."""
         return not self.optional and any(snippet.certain for snippet in self.snippets)
 
+    @property
+    def tight(self) -> bool:
+        """A step with many commands offers a choice, so one that fails or is missing says little."""
+        return len(self.snippets) <= 3
+
 
 class Procedure(Struct, frozen=True):
     title: str

@@ -13,7 +13,8 @@ VIEWERS = names("cat head tail less more bat nl sed type Get-Content")
 SCAFFOLDING = names("cd pushd popd set export unset true false : sleep exit source . read wait clear")
 LOOKERS = VIEWERS | names(
     "ls ll dir tree find fd grep wc stat file du df pwd which whereis command whoami id hostname uname date "
-    "echo printf printenv env ps pgrep lsof top free uptime test [ diff cmp sort uniq cut tr awk jq yq column "
+    "echo printf printenv env ps pgrep lsof top free uptime test [ diff cmp sort uniq cut tr awk jq yq "
+    "column "
     "basename dirname realpath readlink xxd od md5sum sha256sum ss netstat journalctl man Get-ChildItem"
 )
 ANSWERS_BY_EXIT = names("grep ag ack diff cmp test [ which command type pgrep lsof")
@@ -25,8 +26,10 @@ COMMON = (
     LOOKERS
     | NESTED
     | names(
-        "git make cmake cargo go node python bash sh curl wget ssh scp rsync tar zip unzip gzip gunzip cp mv rm mkdir "
-        "touch chmod chown ln tee kill pytest tox ruff mypy tsc eslint mvn gradle dotnet terraform systemctl crontab "
+        "git make cmake cargo go node python bash sh curl wget ssh scp rsync tar zip unzip gzip gunzip cp "
+        "mv rm mkdir "
+        "touch chmod chown ln tee kill pytest tox ruff mypy tsc eslint mvn gradle dotnet terraform "
+        "systemctl crontab "
         "psql mysql sqlite3 pg_dump redis-cli ffmpeg pandoc convert openssl open"
     )
 )

@@ -58,10 +58,17 @@ def snippets(outline: Outline) -> list[Snippet]:
                 certain = not words.HEDGE.search(before) and not words.OPTIONAL.search(
                     after.rjust(len(after) + 5, "_")
                 )
+                certain = certain and _is_order(outline, line, before)
                 found += [Snippet(command, line, certain) for command in commands]
     return sorted(
         (s for s in found if s.command.program not in SCAFFOLDING), key=lambda snippet: snippet.line
     )
+
+
+def _is_order(outline: Outline, line: int, before: str) -> bool:
+    """A command that is only mentioned, or quoted as something to say, need not be run."""
+    told = words.RUN.search(before) or words.is_action(before) or len(before.split()) <= 1
+    return bool(told) and not outline.lines[line - 1].lstrip().startswith(">")
 
 
 def _fenced(outline: Outline, fence: Block) -> Iterator[Snippet]:

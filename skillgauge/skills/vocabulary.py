@@ -29,18 +29,20 @@ ALTERNATIVE = _any(
 )
 OPTIONAL = _any(
     r"^\W{0,4}(?:optional(?:ly)?|if|when|unless|only if|in case|on (?:failure|error)|should)\b"
-    r"|\((?:optional|if |when |only )|\b(?:if|as|when|where) (?:needed|necessary|required|applicable|asked|requested|any)\b"
+    r"|\((?:optional|if |when |only )|\b(?:if|as|when|where) (?:needed|necessary|required|applicable|asked"
+    r"|requested|any)\b"
     r"|可选|按需|必要时|如有|如需|视情况|^\W{0,4}(?:如果|若|假如|仅当|当.{1,30}时)"
 )
 HEDGE = _any(
     r"\be\.g\b|\bexamples?\b|\bsuch as\b|^\W{0,4}(?:if|when|otherwise|optionally|or)\b|\byou (?:can|may)\b"
     r"|例如|比如|示例|如果|若|可以|否则"
 )
-CHECKING = _any(r"\b(?:verif|validat|confirm|check|test)|验证|校验|核对|确认|检查|测试")
+CHECKING = _any(r"\b(?:verif|validat|confirm|checks?\b|tests?\b)|验证|校验|核对|确认|检查|测试")
 RUN = _any(r"(?:\b(?:run|runs|execute|call|with|via|using|use|then)|运行|执行|使用|用|调用|[:：—–-])\W{0,3}$")
 NEGATION = _any(
     r"\b(?:never|do not|don['’]t|must not|mustn['’]t|should not|shouldn['’]t|avoid|instead of|rather than"
-    r"|forbidden|prohibited)\b|(?:,|\band|\bbut) not\b|❌|🚫|禁止|严禁|不要|不得|不准|不可|不能|不允许|切勿|请勿|绝不|别用|避免|而不是|不用"
+    r"|forbidden|prohibited)\b|(?:,|\band|\bbut) not\b|❌|🚫|禁止|严禁|不要|不得|不准|不可|不能|不允许|切勿"
+    r"|请勿|绝不|别用|避免|而不是|不用"
 )
 RETRACTION = _any(r"\b(?:forget|skip|omit|hesitate|worry|miss|ignore|assume)\b|忘|跳过|省略|漏")
 CONDITION = _any(
@@ -51,19 +53,26 @@ CHANGING = _any(
     r"\b(?:modify|edit|change|overwrite|delete|remove|touch|write)\b|修改|改动|覆盖|删除|编辑|写入"
 )
 RULE = _any(
-    r"^\W{0,4}(?:never|always|do not|don['’]t|no|avoid|prefer|must|only|be|keep)\b|^\W{0,4}(?:不要|禁止|必须|始终|永远|不得|避免)"
+    r"^\W{0,4}(?:never|always|do not|don['’]t|no|avoid|prefer|must|only|be|keep)\b"
+    r"|^\W{0,4}(?:不要|禁止|必须|始终|永远|不得|避免)"
 )
 
 _VERBS = names(
-    "add adjust analyse analyze announce answer apply archive ask assemble assess assign audit back benchmark "
-    "bump build calculate call capture categorize check choose classify clean clear click clone close collect "
+    "add adjust analyse analyze announce answer apply archive ask assemble assess assign audit back "
+    "benchmark "
+    "bump build calculate call capture categorize check choose classify clean clear click clone close "
+    "collect "
     "combine commit compare compile complete compose compress compute configure confirm connect convert copy "
-    "count create debug decide define delete deliver deploy describe design detect determine diagnose discover "
+    "count create debug decide define delete deliver deploy describe design detect determine diagnose "
+    "discover "
     "display do document download draft draw dump edit enable ensure enter evaluate examine execute explain "
-    "explore export express extract fetch fill filter finalize find finish fix follow format gather generate get "
+    "explore export express extract fetch fill filter finalize find finish fix follow format gather "
+    "generate get "
     "give go identify implement import initialize inspect install investigate iterate launch lint list load "
-    "locate log look make map mark measure merge migrate monitor move navigate note notify obtain open organize "
-    "output package parse perform pick plan post prepare present preview print process produce propose provide "
+    "locate log look make map mark measure merge migrate monitor move navigate note notify obtain open "
+    "organize "
+    "output package parse perform pick plan post prepare present preview print process produce propose "
+    "provide "
     "publish pull push put query rank read rebuild record refine release reload remove rename render repeat "
     "replace reply report reproduce request research resolve restart restore retrieve return review rewrite "
     "rotate run save scan search select send set share show sort split stage start stop store submit suggest "
