@@ -86,16 +86,16 @@ def folder_stamp(files: Iterable[Path]) -> str:
     return str(sum(zlib.crc32(os.fsencode(f"{file} {file_stamp(file)}")) for file in files))
 
 
-def lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Each line that is not blank, with its offset."""
+def lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
+    """Each line that is not blank, after its number and offset."""
     try:
         with path.open("rb", buffering=2**18) as file:
-            offset = 0
+            number, offset = 1, 0
             while line := file.readline(MAX_RECORD_BYTES + 1):
                 if len(line) > MAX_RECORD_BYTES:
                     raise SourceError(path, f"a line is over the limit of {MAX_RECORD_BYTES >> 20} MB")
                 if not line.isspace():
-                    yield offset, line if offset else line.removeprefix(b"\xef\xbb\xbf")
-                offset += len(line)
+                    yield number, offset, line if offset else line.removeprefix(b"\xef\xbb\xbf")
+                number, offset = number + 1, offset + len(line)
     except OSError as error:
         raise SourceError(path, error.strerror or str(error)) from None

@@ -121,7 +121,7 @@ def _index(file: Path) -> tuple[list[_Entry], list[Problem]]:
 
 
 def _records(file: Path, problems: list[Problem]) -> Iterator[tuple[int, Json]]:
-    for number, (offset, line) in enumerate(lines(file), start=1):
+    for number, offset, line in lines(file):
         try:
             yield offset, _object(file, line)
         except SourceError as error:

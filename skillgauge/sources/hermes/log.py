@@ -14,7 +14,8 @@ _LINE = re.compile(
     rb"total=\d+ latency=(?P<latency>\d+\.?\d*)s(?: cache=(?P<cache>\d{1,12}))?"
     rb"|conversation turn: .{0,400}? msg=['\"](?P<prompt>[^\\'\"\n]{0,30})"
     rb"|Turn ended: reason=(?P<reason>\w+)"
-    rb"|.{0,40}?(?:API call failed after \d+ retries\.|Non-retryable client error:|(?=Invalid API response after))"
+    rb"|.{0,40}?(?:API call failed after \d+ retries\.|Non-retryable client error:"
+    rb"|(?=Invalid API response after))"
     rb" ?(?P<error>[^|\n]*))",
     re.MULTILINE,
 )

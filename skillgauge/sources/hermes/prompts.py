@@ -20,7 +20,14 @@ _MISSING = re.compile(
 _INSTRUCTION = "The user has provided the following instruction alongside the skill invocation: "
 _CRON = re.compile(rf"{_TAG}You are running as a scheduled cron job\..*?(?:\]\s*\n|\]$)", re.DOTALL)
 _AFTER_TEXT = re.compile(
-    rf"\n\n(?:\[(?:Skill directory|Skill setup note|Runtime note): |\[Skill config \(|{_TAG}You are running as)"
+    rf"\n\n(?:\[(?:Skill directory|Skill setup note|Runtime note): |\[Skill config \("
+    rf"|{_TAG}You are running as)"
+)
+_SKILL_NOTES = re.compile(
+    r"\A(?:\n\n(?:\[Skill config \(.*?\n\]"
+    r"|(?:\[(?:Skill directory|Skill setup note|This skill has supporting files):|Load any of these with )"
+    r".*?(?=\n\n|\Z)))+",
+    re.DOTALL,
 )
 _FOLDER = re.compile(r"^\[Skill directory: (.+)\]\r?$", re.MULTILINE)
 _NOTES = re.compile(
@@ -85,7 +92,7 @@ def _injected(content: str, *, cron: bool) -> tuple[list[Load], str]:
         name = declared if isinstance(declared, str) and declared.strip() else name
         loads.append(Load(name, route, text.strip(), folder[1] if folder else None, group))
         if not request and marker is markers[-1] and (cron or marker["auto"]):
-            request = notes if cron else notes.rpartition("\n\n")[2]
+            request = notes if cron else _SKILL_NOTES.sub("", notes)
     for names in _MISSING.findall(header):
         missing = map(split_name, names.split(", "))
         loads += [Load(name, "cron" if cron else "bundle", None, group=group) for group, name in missing]

@@ -39,6 +39,9 @@ def without_replays(parts: Sequence[list[Message]], inherited: Sequence[Message]
             if matched is not None and (next_one := bisect_right(earlier, matched)) < len(earlier):
                 matched, dropped = earlier[next_one], True
                 continue
+            if matched is not None and -len(inherited) <= matched < 0 and message.role == "assistant":
+                # A branch starts between turns: this answers words that its parent later heard as well.
+                kept += [asked for asked in messages[position - 1 : position] if asked.role == "user"]
             matched = None
             earlier.append(len(kept))
             kept.append(message)
@@ -50,11 +53,15 @@ def _replay_starts(messages: list[Message]) -> set[int]:
     for position, message in enumerate(messages):
         if position and messages[position - 1].compacted and not message.compacted:
             starts.add(position)
-        if _is_summary(message):
+        # A later compression marked this replay too, so only its repeated opening shows where it starts.
+        if message.compacted and _is_summary(message):
             head = range(position - 1, max(0, position - _LONGEST_HEAD), -1)
-            first = _signature(messages[0])
-            starts.add(next((before for before in head if _signature(messages[before]) == first), 0))
+            starts.add(next((at for at in head if _opens_alike(messages[at:position][:2], messages)), 0))
     return starts
+
+
+def _opens_alike(one: Sequence[Message], other: Sequence[Message]) -> bool:
+    return all(_signature(a) == _signature(b) for a, b in zip(one, other, strict=False))
 
 
 def _signature(message: Message) -> Hashable:

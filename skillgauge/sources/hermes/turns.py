@@ -1,6 +1,7 @@
 """Folds messages into turns."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 from skillgauge.session import Call, Reply, Turn
 from skillgauge.sources.hermes.prompts import LIMIT_REACHED, open_turn
@@ -41,7 +42,7 @@ def fold(messages: Iterable[Message], session_id: str, platform: str) -> list[Tu
             continue
         context += len(content)
         clock = at or clock
-    for turn, following in zip(turns, turns[1:], strict=False):
+    for turn, following in pairwise(turns):
         if turn.ending == "open":
             turn.ending = "finished" if following.continues else "interrupted"
     for turn in turns:

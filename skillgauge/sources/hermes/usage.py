@@ -65,7 +65,9 @@ def apportion(turns: Sequence[Turn], heads: Sequence[Head]) -> None:
         # Calls that /retry deleted are still in the total, and belong to no reply that is left.
         billed = sum(head.api_calls for head in heads) - len(logged)
         share = len(unlogged) / max(billed, len(unlogged))
-        rest = Tokens(*(max(all_ - some, 0) for all_, some in zip(whole, known, strict=True))).scaled(share)
+        rest = Tokens(*(max(all_ - some, 0) for all_, some in zip(whole, known, strict=True)))
+        # What the log has too much of in one count is missing from the others.
+        rest = rest.scaled(share * ((whole.total - known.total) / (rest.total or 1)))
         read = sum(reply.context_size for reply in unlogged) or 1
         written = sum(reply.written_size + 1 for reply in unlogged)
         for reply in unlogged:
