@@ -24,17 +24,23 @@ def announce(
     lang: Lang,
     quiet: bool,
     preview: bool = False,
+    again: bool = False,
     skill: str | None = None,
     recent: int | None = None,
 ) -> None:
+    """`again` tells of the `recent` sessions even if they were told before. A preview leaves no trace."""
     with store.lock("announce"):
         now = time.time()
         fresh = {
             topic: fault for fault in faults if outbox.is_fresh(store, topic := f"fault {digest(fault)}", now)
         }
-        waiting = outbox.pending(store, now, skill=skill, recent=recent)
+        with store.savepoint(keep=not preview):
+            if again and recent:
+                outbox.queue_again(store, skill=skill, recent=recent)
+            waiting = outbox.pending(store, now, skill=skill, recent=recent)
         news = News(list(fresh.values()), waiting.troubles, [] if quiet else waiting.tallies)
-        if store.get("last_tick") is None:
+        whole = not (skill or recent)
+        if whole and not store.get("summarised"):
             news.backlog = waiting.tallies
         if message := compose(news, lang):
             send(message)
@@ -44,6 +50,8 @@ def announce(
                     store, waiting.rows, [*fresh, *(trouble.topic for trouble in waiting.troubles)], now
                 )
                 store.set("last_tick", now)
+                if whole:
+                    store.set("summarised", True)
 
 
 def breakdown_is_news(folder: Path, message: str) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from daemon.worker import Worker
 from scheduler.sweep import sweep
@@ -38,6 +38,10 @@ def catch_up(
     worker.drain(advance)
     problems += worker.busy.values()
     faults = [f"{problem.path}: {problem.cause}" for problem in problems if problem.serious]
-    faults += [session.error for session in registry.parked(store) if session.home in worker.sources]
+    faults += [
+        error if home in error else f"{home}: {error}"
+        for home, _, error in map(structs.astuple, registry.parked(store))
+        if home in worker.sources
+    ]
     cautions = [f"{problem.path}: {problem.cause}" for problem in problems if not problem.serious]
     return Round(worker.counts, list(dict.fromkeys(faults)), cautions)

@@ -52,11 +52,8 @@ class Service:
             try:
                 if time.monotonic() >= resume_at:
                     self._beat()
-            except (
-                SkillgaugeError,
-                sqlite3.Error,
-                OSError,
-            ) as error:  # A full disk or a bad setting may pass.
+            except (SkillgaugeError, sqlite3.Error, OSError) as error:
+                # A full disk or a bad setting may pass.
                 said = self._store.explain(error) if isinstance(error, sqlite3.Error) else error
                 log.error("paused", error=redact(str(said)), seconds=_PAUSE_AFTER_FAULT)
                 resume_at = time.monotonic() + _PAUSE_AFTER_FAULT

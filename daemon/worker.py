@@ -14,7 +14,7 @@ from skillgauge.skills.catalog import scripts_digest
 from skillgauge.skills.document import digest
 from skillgauge.sources import Problem, Source, open_home, open_path
 from store import registry
-from store.database import Store
+from store.database import Store, is_database_fault
 from store.registry import Claim
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _BUSY_WAIT = 30
 
 
 class Worker:
-    """Any number may run: they take turns, a batch at a time, so none stores an older reading over a newer."""
+    """Workers take turns, a batch at a time, so none stores an older reading over a newer."""
 
     def __init__(self, store: Store, settings: Settings, sources: Iterable[Source] = ()) -> None:
         self.store, self.settings = store, settings
@@ -86,14 +86,8 @@ class Worker:
             except SourceBusyError as error:
                 self.busy[claim.home] = Problem(error.path, error.cause)
                 untried.append(claim)
-            except StoreError:
-                raise
-            except (
-                Exception
-            ) as error:  # One bad session, or a bug that it sets off, must not hold up the rest.
-                looks.append(
-                    (claim, excerpt(str(error) if isinstance(error, SourceError) else repr(error), 400))
-                )
+            except Exception as error:
+                looks.append((claim, _session_fault(error)))
         now = time.time()
         with self.store.transaction():
             batch = Batch(self.store, now)
@@ -102,7 +96,12 @@ class Worker:
                     registry.fail(self.store, claim, found, now)
                     continue
                 if found:
-                    batch.save(*found, claim.inlet)
+                    try:
+                        with self.store.savepoint():
+                            batch.save(*found, claim.inlet)
+                    except Exception as error:
+                        registry.fail(self.store, claim, _session_fault(error), now)
+                        continue
                 wait = found[1].wait if found else None
                 registry.finish(self.store, claim, None if wait is None else now + wait + 0.1)
                 self.counts["sessions"] += 1
@@ -140,3 +139,10 @@ class Worker:
                 found = []
             self.sources[home] = found[0] if found else open_home(path)
         return self.sources.get(home)
+
+
+def _session_fault(error: Exception) -> str:
+    """One bad session, or a bug that it sets off, must not hold up the rest. Our database's faults do."""
+    if isinstance(error, StoreError) or is_database_fault(error):
+        raise error
+    return excerpt(str(error) if isinstance(error, SourceError) else repr(error), 400)

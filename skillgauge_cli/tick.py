@@ -15,7 +15,6 @@ from skillgauge.wording import Lang
 from skillgauge_cli.context import App, lang_option
 from skillgauge_cli.output import warn
 from store.database import Store, scratch_store
-from store.outbox import queue_again
 
 _ONCE_SESSIONS = 5
 
@@ -25,7 +24,8 @@ _ONCE_SESSIONS = 5
     "--mode",
     type=click.Choice(["incremental", "once"]),
     default="incremental",
-    help=f"incremental: what is new. once: the latest sessions ({_ONCE_SESSIONS}, or --recent), even if told before.",
+    help=f"incremental: what is new. "
+    f"once: the latest sessions ({_ONCE_SESSIONS}, or --recent), even if told before.",
 )
 @click.option(
     "--recent", type=click.IntRange(1), metavar="N", help="Only news of the latest N sessions with a use."
@@ -45,7 +45,6 @@ def tick(
             done = catch_up(store, app.settings, find_homes(app.settings), thorough=mode == "once")
             if mode == "once":
                 recent = recent or _ONCE_SESSIONS
-                queue_again(store, skill=skill, recent=recent)
             announce(
                 store,
                 _send,
@@ -53,6 +52,7 @@ def tick(
                 lang=app.lang,
                 quiet=quiet,
                 preview=preview,
+                again=mode == "once",
                 skill=skill,
                 recent=recent,
             )

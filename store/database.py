@@ -7,7 +7,7 @@ hook runs on whatever SQLite the agent has. So transactions are short, and reads
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -20,6 +20,37 @@ from store.migrations import MIGRATIONS, migrate
 
 FILE_NAME = "skillgauge.db"
 _PATIENCE = 30
+
+
+def is_database_fault(error: BaseException | None) -> bool:
+    """The file is locked, full or damaged, as against one statement being wrong."""
+    return isinstance(error, sqlite3.OperationalError) or type(error) is sqlite3.DatabaseError
+
+
+def too_new(path: Path, version: int) -> StoreError:
+    return StoreError(f"{path} was written by a newer skillgauge (format {version}); upgrade this one")
+
+
+def _unusable(path: Path, error: BaseException | None) -> StoreError:
+    return StoreError(f"{path} can't be used ({error}); check the folder's free space and permissions")
+
+
+@contextmanager
+def hold_lock(folder: Path, name: str, patience: float = 120) -> Iterator[None]:
+    """One process at a time. The system lets go of it when the holder dies."""
+    lock = FileLock(folder / f"{name}.lock", mode=0o600)
+    try:
+        lock.acquire(timeout=patience, poll_interval=0.02)
+    except Timeout:
+        raise StoreError(
+            f"another skillgauge has held {lock.lock_file} for {patience:g} s; stop it"
+        ) from None
+    except OSError as error:
+        raise _unusable(folder / FILE_NAME, error) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 class Store:
@@ -51,9 +82,7 @@ class Store:
         with self.lock("migrate"):
             version = self.value("PRAGMA user_version")
             if version > len(MIGRATIONS):
-                raise StoreError(
-                    f"{self.path} was written by a newer skillgauge (format {version}); upgrade this one"
-                )
+                raise too_new(self.path, version)
             migrate(self.db, version)
 
     def __enter__(self) -> Self:
@@ -63,7 +92,7 @@ class Store:
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
         self.db.close()
-        if isinstance(error, sqlite3.OperationalError) or kind is sqlite3.DatabaseError:
+        if is_database_fault(error):
             raise self.explain(error) from None
 
     def explain(self, error: BaseException | None) -> StoreError:
@@ -74,26 +103,10 @@ class Store:
             )
         if name.startswith("SQLITE_BUSY"):
             return StoreError(f"{self.path} stays locked by another program; close that and try again")
-        return StoreError(
-            f"{self.path} can't be used ({error}); check the folder's free space and permissions"
-        )
+        return _unusable(self.path, error)
 
-    @contextmanager
-    def lock(self, name: str, patience: float = 120) -> Iterator[None]:
-        """One process at a time. The system lets go of it when the holder dies."""
-        lock = FileLock(self.folder / f"{name}.lock", mode=0o600)
-        try:
-            lock.acquire(timeout=patience, poll_interval=0.02)
-        except Timeout:
-            raise StoreError(
-                f"another skillgauge has held {lock.lock_file} for {patience:g} s; stop it"
-            ) from None
-        except OSError as error:
-            raise self.explain(error) from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def lock(self, name: str, patience: float = 120) -> AbstractContextManager[None]:
+        return hold_lock(self.folder, name, patience)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -107,6 +120,21 @@ class Store:
             self.run("COMMIT")
         finally:
             self.db.conn.rollback()
+
+    @contextmanager
+    def savepoint(self, *, keep: bool = True) -> Iterator[None]:
+        """A part of a transaction that is undone by itself on an error, or always where not `keep`."""
+        with self.transaction():
+            self.run("SAVEPOINT part")
+            kept = False
+            try:
+                yield
+                kept = keep
+            finally:
+                if self.db.conn.in_transaction:  # A full disk ends the whole transaction.
+                    if not kept:
+                        self.run("ROLLBACK TO part")
+                    self.run("RELEASE part")
 
     def run(self, sql: str, *values: object) -> int:
         """Returns the number of rows changed."""

@@ -9,8 +9,10 @@ from store.database import Store
 from store.identity import free_key, known_key
 
 # A failure of the environment is counted, but does not weigh on the skill's score.
-FIGURES = """count(*), count(*) FILTER (WHERE outcome = 'verified'), count(*) FILTER (WHERE outcome = 'unverified'),
-    count(*) FILTER (WHERE outcome = 'failed'), count(*) FILTER (WHERE outcome = 'failed' AND blame = 'environment'),
+FIGURES = """count(*), count(*) FILTER (WHERE outcome = 'verified'),
+    count(*) FILTER (WHERE outcome = 'unverified'),
+    count(*) FILTER (WHERE outcome = 'failed'),
+    count(*) FILTER (WHERE outcome = 'failed' AND blame = 'environment'),
     round(avg(overall_score) FILTER (WHERE outcome IS NOT 'failed' OR blame IS NOT 'environment'), 2),
     round(sum(cost_usd), 6),
     round(sum(cost_usd) / count(cost_usd) FILTER (WHERE outcome IN ('verified', 'unverified')), 6),

@@ -10,7 +10,9 @@ CREATE TABLE inbox (
     id INTEGER PRIMARY KEY, home TEXT NOT NULL, session_id TEXT NOT NULL, inlet TEXT NOT NULL,
     at REAL NOT NULL, turn TEXT
 );
-CREATE TABLE reported_turns (home TEXT NOT NULL, session_id TEXT NOT NULL, at REAL NOT NULL, turn TEXT NOT NULL);
+CREATE TABLE reported_turns (
+    home TEXT NOT NULL, session_id TEXT NOT NULL, at REAL NOT NULL, turn TEXT NOT NULL
+);
 CREATE INDEX reported_turns_session ON reported_turns (home, session_id);
 
 CREATE TABLE sources (home TEXT PRIMARY KEY, stamp TEXT NOT NULL, problems TEXT NOT NULL);
@@ -44,7 +46,8 @@ CREATE TABLE uses (
     cache_write_tokens INTEGER, total_tokens INTEGER, tokens_estimated INTEGER NOT NULL, cost_usd REAL,
     effectiveness REAL, efficiency REAL, cost REAL, overall_score REAL, provisional INTEGER NOT NULL,
     usual_ms REAL, usual_calls REAL, usual_tokens REAL, usual_usd REAL, rubric INTEGER NOT NULL,
-    conversation TEXT NOT NULL, home TEXT NOT NULL, "trigger" TEXT NOT NULL, inlet TEXT, eval_time REAL NOT NULL
+    conversation TEXT NOT NULL, home TEXT NOT NULL, "trigger" TEXT NOT NULL, inlet TEXT,
+    eval_time REAL NOT NULL
 );
 CREATE INDEX uses_conversation ON uses (conversation);
 CREATE INDEX uses_started ON uses (started_at);
@@ -55,8 +58,12 @@ CREATE INDEX uses_skill ON uses (
 CREATE TABLE evidence (use_id TEXT PRIMARY KEY REFERENCES uses (id) ON DELETE CASCADE, json TEXT NOT NULL);
 
 CREATE TABLE skills (key TEXT PRIMARY KEY, name TEXT NOT NULL);
-CREATE TABLE skill_folders (name TEXT NOT NULL, folder TEXT NOT NULL, skill TEXT NOT NULL, PRIMARY KEY (name, folder));
-CREATE TABLE versions (skill TEXT NOT NULL, digest TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (skill, digest));
+CREATE TABLE skill_folders (
+    name TEXT NOT NULL, folder TEXT NOT NULL, skill TEXT NOT NULL, PRIMARY KEY (name, folder)
+);
+CREATE TABLE versions (
+    skill TEXT NOT NULL, digest TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (skill, digest)
+);
 CREATE TABLE edits (
     skill_name TEXT NOT NULL, at REAL NOT NULL, session_id TEXT NOT NULL, asked INTEGER NOT NULL,
     PRIMARY KEY (skill_name, at, session_id)

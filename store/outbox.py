@@ -33,19 +33,22 @@ def pending(store: Store, now: float, *, skill: str | None = None, recent: int |
     if not rows:
         return Pending([], [], [])
     grouped = f"""SELECT {_TOPIC}, count(*), uses.id, max(started_at) {sendable} AND {_PROBLEM} GROUP BY 1
-        ORDER BY max(started_at) > ? - 7 * {_DAY} DESC, outcome = 'failed' DESC, count(*) DESC, max(started_at) DESC"""
+        ORDER BY max(started_at) > ? - 7 * {_DAY} DESC, outcome = 'failed' DESC, count(*) DESC,
+        max(started_at) DESC"""
     troubles = [
         Trouble(topic, count, get_use(store, use_id), evidence_of(store, use_id))
         for topic, count, use_id, _ in store.rows(grouped, *values, now)
     ]
-    tallied = f"SELECT skill, count(*), sum(outcome IS 'failed'), avg(overall_score) {sendable} GROUP BY skill ORDER BY 2 DESC, 1"
+    tallied = f"""SELECT skill, count(*), sum(outcome IS 'failed'), avg(overall_score) {sendable}
+        GROUP BY skill ORDER BY 2 DESC, 1"""
     return Pending(troubles, [Tally(*row) for row in store.rows(tallied, *values)], rows)
 
 
 def queue_again(store: Store, *, skill: str | None, recent: int) -> None:
     """Make news of the latest sessions' uses, whether or not they were announced before."""
     where, *values = matching(skill)
-    latest = f"FROM uses WHERE {where} AND skipped IS NULL AND settled AND conversation IN ({_recent_conversations(where)})"
+    latest = f"""FROM uses WHERE {where} AND skipped IS NULL AND settled
+        AND conversation IN ({_recent_conversations(where)})"""
     with store.transaction():
         store.run(
             f"INSERT OR IGNORE INTO outbox (use_id, problem) SELECT id, cause IS NOT NULL {latest}",
@@ -59,7 +62,14 @@ def queue_again(store: Store, *, skill: str | None, recent: int) -> None:
 
 
 def _recent_conversations(where: str) -> str:
-    return f"SELECT conversation FROM uses WHERE {where} AND skipped IS NULL GROUP BY 1 ORDER BY max(started_at) DESC LIMIT ?"
+    return f"""SELECT conversation FROM uses WHERE {where} AND skipped IS NULL GROUP BY 1
+        ORDER BY max(started_at) DESC LIMIT ?"""
+
+
+def drop_told(store: Store, after_row: int, until: float) -> None:
+    """Forget the news, queued after a row, of uses that began by a time."""
+    old = "SELECT id FROM uses WHERE started_at <= ?"
+    store.run(f"DELETE FROM outbox WHERE id > ? AND use_id IN ({old})", after_row, until)
 
 
 def is_fresh(store: Store, topic: str, now: float) -> bool:

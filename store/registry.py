@@ -14,8 +14,10 @@ PARKED_AFTER = 3  # Errors in a row.
 _FATAL_AFTER = 8  # Claims in a row that ended with the worker's death.
 _DAY = 86_400
 # No wait that we set is longer than a day, so a later time means that the clock was set back.
-_DUE = f"due_at IS NOT NULL AND (due_at <= ?1 OR due_at > ?1 + CASE WHEN attempts THEN {_DAY} ELSE 1800 END + 60)"
-_ASK = """INSERT INTO registry (home, session_id, started_at, seen, asked_at, inlet, due_at) VALUES (?, ?, ?, ?, ?, ?, 0)
+_DUE = f"""due_at IS NOT NULL AND (due_at <= ?1 OR due_at > ?1 +
+    CASE WHEN attempts THEN {_DAY} ELSE 1800 END + 60)"""
+_ASK = """INSERT INTO registry (home, session_id, started_at, seen, asked_at, inlet, due_at)
+    VALUES (?, ?, ?, ?, ?, ?, 0)
     ON CONFLICT DO UPDATE SET seen = coalesce(excluded.seen, seen), asked = asked + 1, due_at = 0,
     asked_at = CASE due_at WHEN 0 THEN asked_at ELSE excluded.asked_at END,
     inlet = CASE due_at WHEN 0 THEN inlet ELSE excluded.inlet END,
@@ -51,7 +53,8 @@ class QueueHealth(Struct):
 
 def note_revisions(store: Store, home: str, revisions: Sequence[Revision], inlet: str, now: float) -> int:
     """Queue the sessions whose revision is new, and count them."""
-    query = "SELECT session_id, seen FROM registry WHERE home = ? AND session_id IN (SELECT value FROM json_each(?))"
+    query = """SELECT session_id, seen FROM registry WHERE home = ? AND session_id IN (SELECT value
+        FROM json_each(?))"""
     seen = dict(store.rows(query, home, json.dumps([revision.key for revision in revisions])))
     changed = [
         (home, key, started, value, now, inlet) for key, value, started in revisions if seen.get(key) != value
@@ -75,7 +78,8 @@ def absorb_inbox(store: Store) -> None:
             store.run(_ASK, home, session_id, at, None, at, inlet)
             store.set(f"heard:{inlet}", at)
         store.run(
-            "INSERT INTO reported_turns SELECT home, session_id, at, turn FROM inbox WHERE turn IS NOT NULL ORDER BY id"
+            """INSERT INTO reported_turns SELECT home, session_id, at, turn FROM inbox
+                WHERE turn IS NOT NULL ORDER BY id"""
         )
         store.run("DELETE FROM inbox")
 
@@ -112,6 +116,7 @@ def claim(store: Store, now: float, limit: int) -> list[Claim]:
 
     A claim is only a counted attempt: the row stays due, so a dead worker's claims are taken over at once.
     One that has been tried before is taken alone, lest a session that kills the worker bring down others.
+    A request dated after `now` is dated anew, since the clock was set back.
     """
     oldest = f"SELECT home, session_id, attempts FROM registry WHERE {_DUE} ORDER BY started_at LIMIT ?2"
     if not store.rows(oldest, now, 1):
@@ -124,8 +129,9 @@ def claim(store: Store, now: float, limit: int) -> list[Claim]:
         )
         tried = store.value(f"SELECT max(attempts) FROM ({oldest})", now, limit)
         rows = store.rows(
-            f"""UPDATE registry SET attempts = attempts + 1
-            WHERE (home, session_id) IN (SELECT home, session_id FROM ({oldest})) RETURNING {", ".join(Claim._fields)}""",
+            f"""UPDATE registry SET attempts = attempts + 1, asked_at = min(asked_at, ?1)
+            WHERE (home, session_id) IN (SELECT home, session_id FROM ({oldest}))
+            RETURNING {", ".join(Claim._fields)}""",
             now,
             1 if tried else limit,
         )
@@ -135,7 +141,8 @@ def claim(store: Store, now: float, limit: int) -> list[Claim]:
 def finish(store: Store, claim: Claim, look_again: float | None) -> None:
     """A request that came in during the look keeps the row due."""
     store.run(
-        """UPDATE registry SET done = ?, attempts = 0, error = NULL, due_at = CASE asked WHEN ? THEN ? ELSE 0 END
+        """UPDATE registry SET done = ?, attempts = 0, error = NULL,
+            due_at = CASE asked WHEN ? THEN ? ELSE 0 END
         WHERE home = ? AND session_id = ?""",
         *(claim.seen, claim.asked, look_again, claim.home, claim.session_id),
     )
@@ -152,7 +159,8 @@ def release(store: Store, claim: Claim, due_at: float) -> None:
 def fail(store: Store, claim: Claim, error: str, now: float) -> None:
     """A parked session is tried again when it changes, daily, and by `scan`."""
     store.run(
-        f"""UPDATE registry SET error = ?, due_at = CASE WHEN attempts >= {PARKED_AFTER} THEN ? + {_DAY} ELSE 0 END
+        f"""UPDATE registry SET error = ?,
+            due_at = CASE WHEN attempts >= {PARKED_AFTER} THEN ? + {_DAY} ELSE 0 END
         WHERE home = ? AND session_id = ?""",
         *(error, now, claim.home, claim.session_id),
     )
@@ -165,12 +173,14 @@ def retry_now(store: Store, home: str) -> None:
 
 def reopen_scored(store: Store) -> None:
     store.run(
-        "UPDATE registry SET due_at = 0, asked = asked + 1 WHERE (home, session_id) IN (SELECT home, session_id FROM forms)"
+        """UPDATE registry SET due_at = 0, asked = asked + 1
+            WHERE (home, session_id) IN (SELECT home, session_id FROM forms)"""
     )
 
 
 def parked(store: Store) -> list[Parked]:
-    query = f"SELECT home, session_id, error FROM registry WHERE attempts > 0 AND attempts >= {PARKED_AFTER} AND error IS NOT NULL"
+    query = f"""SELECT home, session_id, error FROM registry WHERE attempts > 0
+        AND attempts >= {PARKED_AFTER} AND error IS NOT NULL"""
     return [Parked(*row) for row in store.rows(query)]
 
 

@@ -117,7 +117,8 @@ class Batch:
         columns = (*_GRADED, *_BASELINE)
         update = f"UPDATE uses SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
         for (skill, model), since in self._stale.items():
-            before = f"{own} AND outcome IN ('verified', 'unverified') AND started_at < ? ORDER BY started_at DESC, id DESC LIMIT ?"
+            before = f"""{own} AND outcome IN ('verified', 'unverified') AND started_at < ?
+                ORDER BY started_at DESC, id DESC LIMIT ?"""
             baseline = Baseline(
                 reversed(select_uses(self.store, before, skill, model, since, BASELINE_LONGEST))
             )

@@ -39,7 +39,8 @@ def put_use(store: Store, use: Use) -> None:
 
 def put_evidence(store: Store, use_id: str, evidence: Evidence) -> None:
     store.run(
-        "INSERT INTO evidence VALUES (?, ?) ON CONFLICT DO UPDATE SET json = excluded.json WHERE json != excluded.json",
+        """INSERT INTO evidence VALUES (?, ?) ON CONFLICT DO UPDATE SET json = excluded.json
+            WHERE json != excluded.json""",
         *(use_id, msgspec.json.encode(evidence).decode()),
     )
 

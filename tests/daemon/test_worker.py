@@ -1,0 +1,55 @@
+import subprocess
+import sys
+
+import pytest
+
+from daemon.once import catch_up
+from skillgauge.settings import Settings
+from skillgauge.sources import open_home
+from store.database import Store
+from store.results import Batch
+from store.uses import find_uses
+from tests.support.hermes_home import good
+
+DIES = """
+import os, sys
+from pathlib import Path
+from daemon.once import catch_up
+from skillgauge.settings import Settings
+from skillgauge.sources import open_home
+from store.database import Store
+source = open_home(Path(sys.argv[2]))
+source.read = lambda *_: os._exit(9)
+catch_up(Store(Path(sys.argv[1])), Settings(), [source])
+"""
+
+
+@pytest.mark.parametrize("stage", ["reading", "storing"])
+def test_a_failing_session_is_parked_and_blocks_nothing(home, data_folder, cli, monkeypatch, stage):
+    bad, fine = home.add(good()), home.add(good())
+    source = open_home(home.path)
+    owner, name = (type(source), "read") if stage == "reading" else (Batch, "save")
+    real = getattr(owner, name)
+
+    def breaks(self, subject, *rest):
+        result = real(self, subject, *rest)
+        if getattr(subject, "conversation", subject) == bad:
+            raise ValueError("odd row")
+        return result
+
+    monkeypatch.setattr(owner, name, breaks)
+    with Store(data_folder) as store:
+        assert catch_up(store, Settings(), [source]).faults == [f"{home.path}: ValueError('odd row')"]
+        assert [use.session_id for use in find_uses(store)] == [fine]
+    assert f"{bad}: ValueError('odd row')" in cli("status").stdout
+    cli("scan")
+    assert cli.json("status")["parked"] == []
+
+
+def test_a_dead_workers_claims_are_taken_over_at_once(home, data_folder):
+    sessions = [home.add(good()) for _ in range(3)]
+    assert subprocess.run([sys.executable, "-c", DIES, data_folder, home.path], check=False).returncode == 9
+    with Store(data_folder) as store:
+        assert store.rows("SELECT DISTINCT attempts FROM registry") == [(1,)]
+        assert catch_up(store, Settings(), [open_home(home.path)]).faults == []
+        assert [use.session_id for use in find_uses(store)] == sessions
