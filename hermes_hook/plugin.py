@@ -89,7 +89,8 @@ class Recorder:
 
     def _turn(self, session: str) -> Turn:
         with self._lock:
-            turn = self._turns[session] = self._turns.pop(session, None) or Turn()
+            turn = self._turns.pop(session, Turn())
+            self._turns[session] = turn  # Last in the order, so the longest idle is the first to go.
             if len(self._turns) > MAX_TURNS:
                 del self._turns[next(iter(self._turns))]
         turn.last_event = time.time()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from daemon import control
+from daemon.control import is_running, stop
 from skillgauge.errors import SkillgaugeError
 from skillgauge_cli.context import App
 from skillgauge_cli.setup.managers import Manager, managers, run
@@ -27,7 +27,7 @@ class Service(Struct, frozen=True):
             run(manager.unregister)  # Fails when it is not registered, which is as good.
         if write(manager.file, manager.definition):
             yield tr("Wrote the {manager} service to {path}", manager=manager.name, path=manager.file)
-        control.stop(self.app.folder)  # One started by hand, or from before an upgrade, would keep ours out.
+        stop(self.app.folder)  # One started by hand, or from before an upgrade, would keep ours out.
         for command in manager.start:
             if cause := run(command):
                 raise SkillgaugeError(tr("{command} failed: {cause}", command=" ".join(command), cause=cause))
@@ -41,7 +41,7 @@ class Service(Struct, frozen=True):
                 )
             manager.file.unlink()
             yield self.app.tr("Removed {path}", path=manager.file)
-        if control.is_running(self.app.folder) and control.stop(self.app.folder):
+        if stop(self.app.folder):
             yield self.app.tr("Stopped the daemon")
 
     def check(self) -> Iterator[Check]:
@@ -49,7 +49,7 @@ class Service(Struct, frozen=True):
         files = {manager.file: manager.definition} if manager else {}
         if fault := check_files(self.app, self.name, files, run_install(self.app)):
             yield fault
-        elif control.is_running(self.app.folder):
+        elif is_running(self.app.folder):
             yield Check(self.name, "ok", tr("The daemon is running."))
         elif manager:
             fix = tr("Read its log ({logs}), then run: skillgauge install", logs=manager.logs)

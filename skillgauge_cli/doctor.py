@@ -1,0 +1,109 @@
+"""`doctor`: checks each link from the agent to the chat, and names the fix."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from skillgauge.errors import SkillgaugeError
+from skillgauge.redact import excerpt, redact
+from skillgauge.sources import find_homes
+from skillgauge.wording import Lang
+from skillgauge_cli.context import App, report_options
+from skillgauge_cli.output import print_json, say
+from skillgauge_cli.setup.cron import CronJob
+from skillgauge_cli.setup.hermes import older_hook
+from skillgauge_cli.setup.homes import installed_homes
+from skillgauge_cli.setup.part import Check, Part, run_install
+from skillgauge_cli.setup.plan import cron_home, hermes_homes, home_parts
+from skillgauge_cli.setup.service import Service
+from store.database import Store
+from store.registry import queue_health
+
+MAX_LAG_SECONDS = 20 * 60
+PROBLEMS_SHOWN = 5
+
+
+@click.command()
+@report_options
+def doctor(as_json: bool, lang: Lang | None) -> None:
+    """Check each link of the set-up, and name the fix.
+
+    Exits with 1 if a check failed. A warning is no failure.
+    """
+    app = App.load(lang)
+    checks = [*_histories(app), *_set_up(app), *_guarded(app, "database", _database(app))]
+    passed = all(check.status != "failed" for check in checks)
+    if as_json:
+        print_json(passed=passed, checks=checks)
+    else:
+        marks = {"ok": "ok", "warning": "warn", "failed": "FAIL"}
+        for check in checks:
+            say(f"{marks[check.status]:<5}{check.name:<10}{check.detail}")
+            if check.fix:
+                say(f"{'':<15}{check.fix}")
+    click.get_current_context().exit(0 if passed else 1)
+
+
+def _guarded(app: App, name: str, checks: Iterator[Check]) -> Iterator[Check]:
+    try:
+        yield from checks
+    except (SkillgaugeError, OSError) as error:
+        yield Check(name, "failed", redact(str(error)), app.tr("Repair that file, then check again."))
+
+
+def _histories(app: App) -> Iterator[Check]:
+    for source in find_homes(app.settings):
+        deque(source.revisions(), maxlen=0)
+        if not source.problems:
+            yield Check("history", "ok", str(source.path))
+        for problem in sorted(source.problems, key=lambda problem: not problem.serious)[:PROBLEMS_SHOWN]:
+            detail = redact(f"{problem.path}: {problem.cause}")
+            fix = app.tr("Repair that file, then check again.")
+            yield Check("history", "failed" if problem.serious else "warning", detail, fix)
+
+
+def _set_up(app: App) -> Iterator[Check]:
+    installed = list(installed_homes(app))
+    if not installed:
+        yield Check("set-up", "failed", app.tr("skillgauge is not set up in any home."), run_install(app))
+        return
+    parts: list[Part] = [part for home in installed for part in home_parts(app, home)]
+    for part in (*parts, CronJob(app, cron_home(app, installed) or installed[0]), Service(app)):
+        yield from _guarded(app, part.name, part.check())
+    for home in hermes_homes(app):
+        yield from filter(
+            None, (older_hook(app, home), None if home in installed else _not_set_up(app, home))
+        )
+
+
+def _not_set_up(app: App, home: Path) -> Check:
+    return Check(
+        "set-up", "warning", app.tr("{home} has no hook or plugin.", home=home), run_install(app, home)
+    )
+
+
+def _database(app: App) -> Iterator[Check]:
+    tr, file = app.tr, app.folder / "skillgauge.db"
+    if not file.exists():
+        yield Check("database", "failed", tr("{path} is missing", path=file), run_install(app))
+        return
+    with Store(app.folder) as store:
+        health = queue_health(store, time.time())
+    yield Check("database", "ok", str(file))
+    if health.lag_seconds and health.lag_seconds > MAX_LAG_SECONDS:
+        detail = tr("Sessions have waited {n} minutes to be scored.", n=round(health.lag_seconds / 60))
+        yield Check("queue", "failed", detail, tr("Run: {command}", command="skillgauge scan"))
+    if health.parked:
+        cause = excerpt(health.parked[0].error)
+        detail = tr(
+            "Sessions that can't be scored: {n}. The first: {cause}", n=len(health.parked), cause=cause
+        )
+        yield Check("queue", "warning", detail, tr("Run: {command}", command="skillgauge status"))
+    if installed_homes(app):
+        for inlet in ("hook", "plugin"):
+            if inlet not in health.last_heard:
+                fix = tr("If Hermes has had a turn since install, run: hermes gateway restart")
+                yield Check(inlet, "warning", tr("It has reported no turn yet."), fix)
