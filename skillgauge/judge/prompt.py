@@ -40,7 +40,7 @@ def write_in(lang: Lang) -> str:
 
 
 def compose(instructions: str, data: Mapping[str, str], answer: type[T]) -> tuple[str, str]:
-    """The system prompt and the message. The fence is named after the data's digest, so no data can close it."""
+    """The system prompt and the message. The fence holds the data's digest, so no data can close it."""
     parts = {name: safe(text) for name, text in data.items()}
     fence = "data-" + hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
     system = (

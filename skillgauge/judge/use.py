@@ -15,12 +15,13 @@ Opinion = Literal["yes", "no", "unclear"]
 MOST_CALLS = 200
 
 _INSTRUCTIONS = """\
-An AI agent used a skill for a person's request. You see the skill, excerpts of the request and the final \
-answer, the tool calls with their status but without their output, and how the calls match the skill's steps.
+An AI agent used a skill for a person's request. You see the skill, excerpts of the request and the final
+answer, the tool calls with their status but without their output, and how the calls match the skill's
+steps.
 
-Say whether the request was achieved, and why. The agent's own claim of success is no evidence. Then, for each \
-step under "open steps" and no other, say whether it was done, and what shows it. Answer "unclear" wherever \
-the material does not show it; what an excerpt leaves out is not thereby undone.
+Say whether the request was achieved, and why. The agent's own claim of success is no evidence. Then, for
+each step under "open steps" and no other, say whether it was done, and what shows it. Answer "unclear"
+wherever the material does not show it; what an excerpt leaves out is not thereby undone.
 """
 
 
