@@ -1,0 +1,104 @@
+"""The rule about files that a skill points to and doesn't have."""
+
+import os
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from skillgauge.lint.subject import Problem, Subject
+from skillgauge.skills.outline import Outline
+from skillgauge.skills.snippets import CODE_SPAN, SHELL_LANGUAGES, clause_around
+from skillgauge.wording import note
+
+_LINK = re.compile(r"\]\((?:<([^<>\n]{1,200})>|([^()\s]{1,200}))(?: [\"'][^\n)]{0,200})?\)")
+_DEFINITION = re.compile(r"(?m)^ {0,3}\[[^\]^\n]{1,100}\]: +()(\S{1,200})")
+_FILE = re.compile(r"(?![/~])[^:$<>{}*|\[\]\\]+\.[A-Za-z]\w{0,7}")
+_SUPPORT = re.compile(
+    r"(?:(?P<own>(?i:skill[_ -]?(?:dir|path|root|folder|目录|路径)?|basedir)[}>\]\"]{1,2}/|SKILL_DIR/)"
+    r"|(?<![A-Za-z0-9_/\\.~}>\]$-])(?:\./)?)"
+    r"(?P<path>(?:scripts|references?|assets|templates)/[\w./-]{0,150}?\w\.[A-Za-z][A-Za-z0-9]{0,7})"
+    r"(?![A-Za-z0-9_/*{<-]|\.\w)"
+)
+_MADE = re.compile(
+    r"\b(?:creates?|writes?|saves?|generates?|outputs?|produces?|adds?)\b(?!.*\b(?:using|with|from|by|via|run|see|per|in)\b)"
+    r"|(?:创建|新建|写入|保存|生成|输出)(?:到|为|至|在)?[^用照见据行考，]{0,8}$",
+    re.IGNORECASE,
+)
+_NOT_OURS = re.compile(
+    r"\be\.g\b|\b(?:for example|examples?:|such as|like|your|(?:project|repo|repository|user|skill)['’]s own"
+    r"|(?:project|repo|repository|user)['’]s|(?:in|from) the (?:project|repo|repository)"
+    r"|if (?:present|it exists|there is))"
+    r"|例如|比如|示例：|项目[的中里根]|仓库[的中里根]|如果存在|若存在",
+    re.IGNORECASE,
+)
+_WRITTEN = re.compile(r"(?:\s>>?|\s-o|--out[\w-]{0,10}|\btee|\btouch)[ =]*[\"']?$")
+
+
+def missing_file(skill: Subject) -> Iterator[Problem]:
+    """Files that SKILL.md links to or runs must exist."""
+    if not skill.folder:
+        return
+    found = sorted([*_in_prose(skill.outline), *_in_commands(skill.outline)])
+    settled = {path for _, path, needed in found if not needed}
+    for line, path, _ in found:
+        if path not in settled and not os.path.exists(skill.folder / path):
+            yield Problem(
+                note("{file} is referred to but missing", file=path),
+                skill.outline.lines[line],
+                note("Add the file to the skill, or correct the path."),
+                line + 1,
+            )
+        settled.add(path)
+
+
+def _in_prose(outline: Outline) -> Iterator[tuple[int, str, bool]]:
+    """Line, path, and whether the skill needs the file, as against making it."""
+    for block in outline.prose:
+        for at, line in enumerate(block.text.split("\n"), block.start):
+            plain = CODE_SPAN.sub("_", line)
+            for link in _LINK.finditer(plain):
+                if path := _linked(link):
+                    yield at, path, True
+            line = re.sub(r"\[[^\[\]]{0,200}\]\([^()]{0,300}\)", "_", line)
+            for found in _SUPPORT.finditer(line):
+                before, after = clause_around(line, *found.span())
+                if _MADE.search(before.partition("`")[0]) or _WRITTEN.search(before):
+                    if not before.partition("`")[2].strip() or _WRITTEN.search(before):
+                        yield at, found["path"], False
+                        continue
+                near = line[max(found.start() - 60, 0) : found.start()]
+                if found["own"] or not (_NOT_OURS.search(near) or _NOT_OURS.search(after[:25])):
+                    yield at, found["path"], True
+    fenced = {at for f in outline.fences for at in range(f.start, f.start + f.text.count("\n"))}
+    for at, line in enumerate(outline.lines):
+        if at not in fenced and (defined := _DEFINITION.match(line)) and (path := _linked(defined)):
+            yield at, path, True
+
+
+def _linked(link: re.Match[str]) -> str | None:
+    target = unquote(re.split(r"[#?]", link[1] or link[2])[0])
+    if not _FILE.fullmatch(target) or re.match(
+        r"www\.|path/to/|[\w.-]+\.(?:com|org|net|io|cn)(?:/|$)", target
+    ):
+        return None
+    return os.path.normpath(target).replace("\\", "/")
+
+
+def _in_commands(outline: Outline) -> Iterator[tuple[int, str, bool]]:
+    for fence in outline.fences:
+        if fence.language and fence.language not in SHELL_LANGUAGES:
+            continue
+        elsewhere = bool(_NOT_OURS.search(outline.lead_in(fence.start - 1)))
+        for at, line in enumerate(fence.text.split("\n"), fence.start):
+            elsewhere = elsewhere or bool(re.search(r"\bcd (?!.{0,80}(?i:skill))", line))
+            for found in _SUPPORT.finditer(line):
+                before = line[max(found.start() - 200, 0) : found.start()]
+                runs = re.search(
+                    r"(?:^|[;&|$]|\b(?:python[\d.]*|bash|sh|node|run|source|cat|tsx|bun))\s*[\"']?$", before
+                )
+                if _WRITTEN.search(before):
+                    yield at, found["path"], False
+                elif "#" not in before and (
+                    found["own"] or (runs and not elsewhere and (fence.language or before.strip()))
+                ):
+                    yield at, found["path"], True

@@ -1,0 +1,86 @@
+"""A skill as the rules see it, each part read once."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from skillgauge.errors import SourceError
+from skillgauge.skills.catalog import read_text
+from skillgauge.skills.document import MAX_SKILL_CHARS
+from skillgauge.skills.outline import Outline
+from skillgauge.wording import Note
+
+_LANGUAGES = {
+    ".py": "python", ".sh": "shell", ".bash": "shell", ".zsh": "other", ".md": "markdown", ".sql": "sql",
+    ".ps1": "other", ".bat": "other", ".cmd": "other", ".js": "other", ".mjs": "other", ".ts": "other",
+}  # fmt: skip
+_NOT_SHIPPED = frozenset(
+    ("node_modules", "venv", "site-packages", "__pycache__", "evals", "tests", "fixtures")
+)
+_SHEBANG = re.compile(r"#![^\n]{0,80}?\b(python|(?:ba|da|z|k|fi)?sh)[\d.]*\b")
+
+
+class Problem(NamedTuple):
+    """A finding before it has its rule's name and severity."""
+
+    summary: Note
+    evidence: str
+    fix: Note
+    line: int | None = None
+    file: str = "SKILL.md"
+
+
+class Source(NamedTuple):
+    name: str
+    language: str
+    text: str
+    unreadable: str = ""
+
+
+class Subject:
+    def __init__(self, text: str, folder: Path | None = None, namesakes: Sequence[Path] = ()) -> None:
+        self.text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+        self.folder = folder
+        self.namesakes = namesakes
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.text)
+
+    @cached_property
+    def bundled(self) -> list[Source]:
+        """The scripts and documents beside SKILL.md, without those of skills nested in it."""
+        return list(_sources(self.folder)) if self.folder else []
+
+    def line_of(self, key: str) -> int:
+        found = re.search(rf"(?m)^{key}:", self.text)
+        return self.text.count("\n", 0, found.start()) + 1 if found else 1
+
+
+def _sources(folder: Path) -> Iterator[Source]:
+    for inner, folders, files in os.walk(folder):
+        folders[:] = sorted(
+            name
+            for name in set(folders) - _NOT_SHIPPED
+            if name[0] != "." and not os.path.exists(os.path.join(inner, name, "SKILL.md"))
+        )
+        for file in (Path(inner, name) for name in sorted(files) if name != "SKILL.md"):
+            language = _LANGUAGES.get(file.suffix.lower())
+            if (file.suffix and not language) or not os.path.isfile(file):
+                continue
+            name = file.relative_to(folder).as_posix()
+            try:
+                text = read_text(file, MAX_SKILL_CHARS)
+            except SourceError as error:
+                if language:
+                    yield Source(name, language, "", error.cause)
+                continue
+            if shebang := _SHEBANG.match(text):
+                language = {"python": "python", "sh": "shell", "bash": "shell", "dash": "shell"}.get(
+                    shebang[1], "other"
+                )
+            if language:
+                yield Source(name, language, text)

@@ -1,0 +1,125 @@
+"""`skillgauge lint`."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from skillgauge.errors import SkillgaugeError, SourceError
+from skillgauge.redact import excerpt, redact
+from skillgauge.skills.catalog import SkillFile, read_skill, skill_folders
+from skillgauge.wording import Lang
+from skillgauge_cli.context import App, report_options
+from skillgauge_cli.output import print_json, say, warn
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.option("--disable", multiple=True, metavar="RULE", help="Switch a rule off. May be repeated.")
+@click.option("--sarif", "as_sarif", is_flag=True, help="Print SARIF 2.1.0, for code scanning.")
+@click.option("--skip-other-files", is_flag=True, help="Pass over files that belong to no skill.")
+@report_options
+def lint(
+    paths: tuple[Path, ...],
+    disable: tuple[str, ...],
+    as_sarif: bool,
+    skip_other_files: bool,
+    as_json: bool,
+    lang: Lang | None,
+) -> None:
+    """Check skills without running them.
+
+    PATHS are skills, files inside skills, or folders of skills. Exits 1 on a high or critical finding, and 2
+    if a skill can't be read.
+    """
+    from skillgauge.lint import check_rules, lint_skill
+    from skillgauge.lint.sarif import sarif
+
+    if as_json and as_sarif:
+        raise SkillgaugeError("choose one of --json and --sarif")
+    app = App.load(lang)
+    off = [rule.strip() for rules in (*disable, *app.settings.lint.disable) for rule in rules.split(",")]
+    check_rules(off)
+    skills, errors = _read(paths, skip_other_files)
+    for error in errors:
+        warn(error)
+    linted = [
+        (
+            skill,
+            lint_skill(
+                skill,
+                disable=off,
+                namesakes=[o.folder for o in skills if o.name == skill.name and o is not skill],
+            ),
+        )
+        for skill in skills
+    ]
+    findings = [(skill.folder, finding) for skill, found in linted for finding in found]
+    failing = sum(finding.fails for _, finding in findings)
+    if as_sarif:
+        print(json.dumps(sarif(findings, errors, app.lang), indent=1, ensure_ascii=False))
+    elif as_json:
+        records = [
+            _record(skill) | {"issues": [f.as_json(app.lang) for f in found]} for skill, found in linted
+        ]
+        print_json(skills=records, errors=errors)
+    else:
+        names = {
+            "critical": app.tr("critical"),
+            "high": app.tr("high"),
+            "medium": app.tr("medium"),
+            "low": app.tr("low"),
+        }
+        for folder, finding in findings:
+            place = f"{folder / finding.file}:{finding.line or 1}"
+            say(f"{place}: {names[finding.severity]}: {finding.summary.render(app.lang)} [{finding.rule}]")
+            say(f"    {finding.evidence}\n    → {finding.fix.render(app.lang)}")
+        say(
+            app.tr(
+                "Skills checked: {skills}. Findings: {count}, of which high or critical: {failing}.",
+                skills=len(skills),
+                count=len(findings),
+                failing=failing,
+            )
+        )
+    click.get_current_context().exit(2 if errors else 1 if failing else 0)
+
+
+def _record(skill: SkillFile) -> dict[str, Any]:
+    from skillgauge.skills.procedure import read_plan
+
+    plan = read_plan(skill.text)
+    steps = [excerpt(step.title) for procedure in plan.procedures for step in procedure.steps]
+    return {"name": excerpt(skill.name), "path": str(skill.folder), "kind": plan.kind, "steps": steps}
+
+
+def _read(paths: tuple[Path, ...], skip_other_files: bool) -> tuple[list[SkillFile], list[str]]:
+    """Each skill once, and a message for each path or skill that can't be read."""
+    folders: dict[str, Path] = {}
+    skills, errors = [], []
+    for path in paths:
+        if not os.path.lexists(path):
+            errors.append(f"{path}: no such file or folder")
+        elif not (found := _folders(path)) and not skip_other_files:
+            errors.append(f"{path}: no SKILL.md (spelled so) in it or in a folder above it")
+        else:
+            folders |= {os.path.realpath(folder): folder for folder in found}
+    for folder in folders.values():
+        try:
+            skills.append(read_skill(folder if folder.name not in ("", "..") else folder.resolve()))
+        except SourceError as error:
+            errors.append(str(error))
+    return skills, [redact(error) for error in errors]
+
+
+def _folders(path: Path) -> list[Path]:
+    if path.is_dir() and (below := list(skill_folders([path]))):
+        return below
+    above = (
+        (*path.parents, *Path(os.path.abspath(path)).parents)
+        if ".." not in path.parts
+        else path.resolve().parents
+    )
+    return [folder for folder in above if os.path.lexists(folder / "SKILL.md")][:1]
