@@ -73,11 +73,12 @@ def time_to_score(hermes: Hermes, database: Path, turns: int) -> None:
         for turn in range(turns):
             hermes.model.play([load("note"), shell("echo hello > note.txt"), answer("Written.")])
             chat.tell(f"person{turn}", "Write the note.")
-            eventually(lambda done=turn: first_value(database, "SELECT count(*) FROM uses") > done, "a score")
+            scores = f"SELECT count(overall_score) > {turn} FROM uses"
+            eventually(lambda query=scores: first_value(database, query), "a score")
             scored = time.time()
-            delays.append(
-                scored - first_value(hermes.home / "state.db", "SELECT max(timestamp) FROM messages")
-            )
+            # There is no such row, and the benchmark stops, if the score came before the turn's end.
+            end = f"SELECT timestamp FROM messages WHERE content = 'Written.' ORDER BY id LIMIT {turn}, 1"
+            delays.append(scored - first_value(hermes.home / "state.db", end))
             time.sleep(1)
     print(f"turn's end to score: median {statistics.median(delays):.2f} s, max {max(delays):.2f} s")
 
