@@ -32,10 +32,26 @@ class Scoring(Section, frozen=True):
     not_creative: tuple[str, ...] = ()
 
 
+class Lint(Section, frozen=True):
+    disable: tuple[str, ...] = ()
+
+
+class Judge(Section, frozen=True):
+    """The key itself is never in the settings: `api_key_env` names the variable that holds it."""
+
+    model: str = "claude-sonnet-4-6"
+    base_url: str | None = None
+    api_key_env: str = "ANTHROPIC_API_KEY"
+    max_tokens: Annotated[int, Meta(ge=256)] = 4096
+    timeout: Annotated[float, Meta(gt=0)] = 120
+
+
 class Settings(Section, frozen=True):
     lang: Lang = "en"
     homes: tuple[str, ...] = ()
     scoring: Scoring = Scoring()
+    lint: Lint = Lint()
+    judge: Judge = Judge()
     prices: dict[str, Price] = {}
 
 

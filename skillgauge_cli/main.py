@@ -12,8 +12,8 @@ from skillgauge.errors import SkillgaugeError
 
 # Heading in --help, then each command with the module that defines a function of its name.
 GROUPS = {
-    "Start here": {"scan": "scan", "install": "install"},
-    "Look closer": {"skills": "skills", "uses": "uses", "show": "uses", "trace": "trace"},
+    "Start here": {"scan": "scan", "evaluate": "evaluate", "install": "install"},
+    "Look closer": {"skills": "skills", "uses": "uses", "show": "uses", "lint": "lint", "trace": "trace"},
     "Keep it running": {
         "tick": "tick",
         "daemon": "service",

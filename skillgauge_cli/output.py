@@ -1,7 +1,7 @@
 """Results go to stdout and everything else to stderr. Text from a transcript never steers the terminal."""
 
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
@@ -18,8 +18,18 @@ def warn(text: str) -> None:
     print(f"skillgauge: {printable(redact(text))}", file=sys.stderr)
 
 
+def json_text(**fields: Any) -> str:
+    return msgspec.json.format(
+        msgspec.json.encode({"schema": 1, **fields}, enc_hook=_plain), indent=1
+    ).decode()
+
+
+def _plain(value: object) -> object:
+    return dict(value) if isinstance(value, Mapping) else str(value)
+
+
 def print_json(**fields: Any) -> None:
-    print(msgspec.json.format(msgspec.json.encode({"schema": 1, **fields}, enc_hook=str), indent=1).decode())
+    print(json_text(**fields))
 
 
 def print_table(head: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collection[int] = ()) -> None:
@@ -29,7 +39,9 @@ def print_table(head: Sequence[str], rows: Iterable[Sequence[str]], *, right: Co
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table = Table(
+        box=box.SIMPLE_HEAD, show_header=any(head), show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
     for position, title in enumerate(head):
         number = position in right
         table.add_column(title, justify="right" if number else "left", no_wrap=number, overflow="fold")

@@ -1,20 +1,16 @@
 """`skillgauge skills`."""
 
-from pathlib import Path
-
 import click
 from msgspec import structs
 
 from skillgauge.reports import labels
 from skillgauge.reports.health import Health
-from skillgauge.skills.catalog import SkillFile, installed_skills
-from skillgauge.sources import find_homes, open_home
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
+from skillgauge_cli.lookup import installed
 from skillgauge_cli.output import print_json, print_table, say
 from store.database import Store
-from store.health import all_skills, installed_keys
-from store.registry import known_sources
+from store.health import all_skills
 
 
 @click.command()
@@ -32,15 +28,6 @@ def skills(as_json: bool, lang: Lang | None) -> None:
             )
         else:
             print_skills(app, store)
-
-
-def installed(app: App, store: Store) -> dict[str, SkillFile]:
-    """The skills in the usual homes, and in any home that has been scanned."""
-    scanned = [open_home(Path(home)) for home in known_sources(store) if Path(home).is_dir()]
-    roots = dict.fromkeys(
-        root for home in [*find_homes(app.settings), *scanned] for root in home.skill_roots()
-    )
-    return installed_keys(store, installed_skills(roots))
 
 
 def print_skills(app: App, store: Store, *, brief: bool = False, hint: bool = True) -> None:

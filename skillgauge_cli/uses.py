@@ -3,14 +3,13 @@
 import click
 
 from skillgauge.reports import labels
-from skillgauge.reports.record import record
 from skillgauge.results import Use
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.output import print_json, print_table, say
 from store.database import Store
-from store.health import used_skills
-from store.uses import evidence_of, find_uses, get_use, latest_uses
+from store.history import Hindsight
+from store.uses import find_uses, get_use, latest_uses
 
 
 @click.command()
@@ -23,11 +22,9 @@ def uses(skill: str | None, session: str | None, limit: int, as_json: bool, lang
     app = App.load(lang)
     with Store(app.folder) as store:
         if as_json:
-            cpsr = {key: health.cpsr for key, health in used_skills(store).items()}
+            hindsight = Hindsight(store)
             found = find_uses(store, skill=skill, session=session)
-            print_json(
-                uses=[record(use, evidence_of(store, use.id), cpsr.get(use.skill), app.lang) for use in found]
-            )
+            print_json(uses=[hindsight.record(use, app.lang) for use in found])
             return
         latest = latest_uses(store, limit, skill=skill, session=session)
     if not latest:
@@ -61,8 +58,7 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
     app = App.load(lang)
     with Store(app.folder) as store:
         use = get_use(store, use_id)
-        health = used_skills(store, use.skill).get(use.skill)
-        shown = record(use, evidence_of(store, use.id), health.cpsr if health else None, app.lang)
+        shown = Hindsight(store).record(use, app.lang)
     if as_json:
         print_json(**shown)
         return

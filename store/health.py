@@ -28,10 +28,14 @@ def used_skills(store: Store, only: str | None = None) -> dict[str, Health]:
     return {key: Health(key, names.get(key, key), *figures) for key, *figures in rows}
 
 
+def known_keys(store: Store) -> list[str]:
+    return [key for (key,) in store.rows("SELECT key FROM skills ORDER BY rowid")]
+
+
 def installed_keys(store: Store, installed: Iterable[SkillFile]) -> dict[str, SkillFile]:
     """Installed skills by the key that their uses have, or would have."""
     keyed: dict[str, SkillFile] = {}
-    taken = {key for (key,) in store.rows("SELECT key FROM skills")}
+    taken = set(known_keys(store))
     for skill in installed:
         text = skill.canonical_text
         copy_of = next(

@@ -76,7 +76,14 @@ CREATE TABLE outbox (
 CREATE TABLE announced (topic TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
 """
 
-MIGRATIONS = (_M001_SCORING,)
+_M002_EVALUATIONS = """
+CREATE TABLE evaluations (
+    skill TEXT NOT NULL, at REAL NOT NULL, overall_score REAL, json TEXT NOT NULL, PRIMARY KEY (skill, at)
+);
+CREATE TABLE judge_answers (key TEXT PRIMARY KEY, answer TEXT NOT NULL);
+"""
+
+MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS)
 
 
 def migrate(db: Database, version: int) -> None:

@@ -8,7 +8,7 @@ import pytest
 
 from tests.conftest import EXECUTABLE
 
-CHECKS = ["uses", "real", "steps"]
+CHECKS = ["uses", "real", "steps", "lint"]
 
 
 @pytest.mark.parametrize("check", CHECKS)

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from skillgauge.trends.figures import Figures
 from skillgauge.wording import Lang, note
 
 UNKNOWN = "–"
@@ -16,6 +17,10 @@ _TERMS = {
     "effectiveness": note("effectiveness"),
     "efficiency": note("efficiency"),
     "cost": note("cost"),
+    "critical": note("critical"),
+    "high": note("high"),
+    "medium": note("medium"),
+    "low": note("low"),
 }
 
 
@@ -41,6 +46,13 @@ def usd(value: float | None) -> str:
 
 def percent(share: float | None) -> str:
     return UNKNOWN if share is None else f"{share:.0%}"
+
+
+def success(figures: Figures) -> str:
+    if not figures.success_interval:
+        return UNKNOWN
+    low, high = figures.success_interval
+    return f"{percent(figures.success_rate)} ({100 * low:.0f}–{high:.0%})"
 
 
 def tokens(count: float | None) -> str:

@@ -54,6 +54,7 @@ def measure(
             continue
         pending = alive and _awaits_delegation(task)
         measured = _measure(task, use_id, settings, prices, pending=pending)
+        measured.use.conversation = conversation or session.id
         if pending or (alive and idle < SETTLED_AFTER):
             measured.use.settled = False
             waits.append((DEAD_AFTER if pending else SETTLED_AFTER) - idle)

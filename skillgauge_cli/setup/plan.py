@@ -7,6 +7,7 @@ from pathlib import Path
 from skillgauge.errors import SkillgaugeError
 from skillgauge.sources import find_homes
 from skillgauge_cli.context import App
+from skillgauge_cli.setup.chat_skill import ChatSkill
 from skillgauge_cli.setup.cron import CronJob
 from skillgauge_cli.setup.hermes import Hook, Plugin
 from skillgauge_cli.setup.homes import Listing
@@ -15,7 +16,7 @@ from skillgauge_cli.setup.part import Part
 
 def home_parts(app: App, home: Path) -> list[Part]:
     """What every home gets. The cron job and the service are one each for all homes."""
-    return [Listing(app, home, "hermes"), Hook(app, home), Plugin(app, home)]
+    return [Listing(app, home, "hermes"), Hook(app, home), Plugin(app, home), ChatSkill(app, home)]
 
 
 def hermes_homes(app: App) -> list[Path]:

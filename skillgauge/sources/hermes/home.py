@@ -116,9 +116,7 @@ class HermesSource:
         except SourceError:
             if not (self._files or self._index_files()).head(key):
                 raise
-            database = None
-        files = self._files or self._index_files()
-        return database if database and not files.head(key) else files
+        return self._files or self._index_files()
 
     def _index_files(self) -> SessionFiles:
         self._files = self._files or SessionFiles()

@@ -29,9 +29,7 @@ def _same_turn(turn: Turn, log: TurnLog) -> bool:
         return False
     if not log.from_log:
         pairs = zip(turn.replies, log.calls, strict=True)
-        return all(
-            (call.call_id or "") == (reply.calls[0].id if reply.calls else "") for reply, call in pairs
-        )
+        return all(call.call_id in (None, *(tool.id for tool in reply.calls)) for reply, call in pairs)
     opening = " ".join(log.prompt.split())
     return opening.startswith("[") or " ".join(turn.prompt[:200].split()).startswith(opening)
 

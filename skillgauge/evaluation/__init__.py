@@ -1,0 +1,1 @@
+"""Full mode: lint, judge, alignment, blame and advice for one skill."""

@@ -1,0 +1,311 @@
+"""Lays a report out as blocks, which every format renders."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from skillgauge.evaluation.report import Evaluation
+from skillgauge.judge import DIMENSIONS, Answer
+from skillgauge.redact import excerpt
+from skillgauge.reports import labels
+from skillgauge.reports.blocks import Alignment, Block, Bullets, Heading, Table, Text
+from skillgauge.results import Evidence, Use
+from skillgauge.skills.document import digest, field
+from skillgauge.trends.figures import Figures, figures
+from skillgauge.wording import Lang, note, tr
+
+_OPINIONS = {"yes": note("yes"), "no": note("no"), "unclear": note("unclear")}
+
+
+def lay_out(evaluation: Evaluation, lang: Lang) -> list[Block]:
+    subject = evaluation.subject
+    blocks: list[Block] = [
+        Heading(" ".join(filter(None, (subject.key, excerpt(field(subject.text, "version"), 40)))), 1)
+    ]
+    if description := excerpt(field(subject.text, "description"), 200):
+        blocks.append(Text(description))
+    for title, section in (
+        (note("Scores"), _scores),
+        (note("What to change"), _advice),
+        (note("Whose fault"), _blame),
+        (note("Steps"), _steps),
+        (note("Lint"), _lint),
+        (note("Judge"), _judge),
+        (note("History"), _history),
+    ):
+        blocks += [Heading(title.render(lang)), *section(evaluation, lang)]
+    return blocks
+
+
+def figures_table(columns: dict[str, Figures], lang: Lang) -> Table:
+    """One column for each set of uses."""
+    rows: dict[str, Callable[[Figures], str]] = {
+        tr(lang, "Uses"): lambda f: str(f.uses),
+        tr(lang, "Verified / unverified / failed"): lambda f: f"{f.verified} / {f.unverified} / {f.failed}",
+        tr(lang, "Success (95% interval)"): labels.success,
+        tr(lang, "Score"): lambda f: labels.score(f.overall_score),
+        **{
+            f"· {labels.term(name, lang)}": partial(_dimension, name)
+            for name in ("effectiveness", "efficiency", "cost")
+        },
+        "CPSR": lambda f: labels.usd(f.cpsr),
+        tr(lang, "Tokens"): lambda f: labels.tokens(f.mean_tokens),
+        tr(lang, "Time"): lambda f: labels.duration(f.mean_duration_ms),
+        tr(lang, "Off path"): lambda f: labels.percent(f.deviation_rate),
+        tr(lang, "Protocol adherence"): lambda f: labels.percent(f.protocol_adherence),
+    }
+    return Table(
+        ["", *columns],
+        [[name, *map(cell, columns.values())] for name, cell in rows.items()],
+        range(1, len(columns) + 1),
+    )
+
+
+def _dimension(name: str, totals: Figures) -> str:
+    return labels.score(getattr(totals, name))
+
+
+def lay_out_comparison(pair: dict[str, Evaluation], lang: Lang) -> list[Block]:
+    table = figures_table({name: evaluation.figures for name, evaluation in pair.items()}, lang)
+    table.rows.append([tr(lang, "Lint"), *(str(len(evaluation.lint)) for evaluation in pair.values())])
+    table.rows.append(
+        [
+            tr(lang, "Judge"),
+            *(
+                labels.score(e.judge.value.overall) if e.judge.value else tr(lang, "not run")
+                for e in pair.values()
+            ),
+        ]
+    )
+    first, second = (evaluation.figures.success_interval for evaluation in pair.values())
+    apart = first and second and (first[1] < second[0] or second[1] < first[0])
+    verdict = (
+        tr(lang, "The success rates differ by more than chance explains.")
+        if apart
+        else tr(lang, "These uses don't show that either succeeds more often.")
+    )
+    return [Heading(" · ".join(pair), 1), table, Text(verdict)]
+
+
+def lay_out_overview(evaluations: Sequence[Evaluation], lang: Lang) -> list[Block]:
+    head = [
+        tr(lang, "Skill"),
+        tr(lang, "Uses"),
+        tr(lang, "Score"),
+        "CPSR",
+        tr(lang, "Judge"),
+        "P0",
+        "P1",
+        "P2",
+    ]
+    rows = [
+        [
+            e.subject.key,
+            str(e.figures.uses),
+            labels.score(e.figures.overall_score),
+            labels.usd(e.figures.cpsr),
+            labels.score(e.judge.value.overall) if e.judge.value else tr(lang, "not run"),
+            *(str(sum(advice.priority == priority for advice in e.advice)) for priority in head[-3:]),
+        ]
+        for e in evaluations
+    ]
+    return [Heading(tr(lang, "All skills"), 1), Table(head, rows, range(1, 8))]
+
+
+def _scores(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
+    if not evaluation.figures.uses:
+        yield Text(tr(lang, "No use of this skill has been scored, so only its text can be assessed."))
+        return
+    yield figures_table({"": evaluation.figures}, lang)
+    yield Text(
+        tr(
+            lang,
+            "Unverified means that nothing went visibly wrong: a transcript can't show a wrong answer "
+            "reached without an error. – is unknown.",
+        )
+    )
+
+
+def _advice(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
+    items = [f"{advice.priority} {advice.problem}\n→ {advice.action}" for advice in evaluation.advice]
+    yield Bullets(items) if items else Text(tr(lang, "Nothing was found."))
+
+
+def _blame(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
+    head = [
+        tr(lang, "Fault"),
+        tr(lang, "Confidence"),
+        tr(lang, "Uses"),
+        tr(lang, "Line"),
+        tr(lang, "Evidence"),
+        tr(lang, "Example"),
+    ]
+    rows = [
+        [
+            labels.term(b.cause.target, lang),
+            labels.percent(b.cause.confidence),
+            str(b.uses),
+            str(b.cause.line or labels.UNKNOWN),
+            b.cause.issue.render(lang),
+            b.use_id,
+        ]
+        for b in evaluation.blame
+    ]
+    yield Table(head, rows, (1, 2, 3, 5)) if rows else Text(tr(lang, "Nothing was found."))
+    if len(evaluation.subject.uses) < evaluation.figures.uses:
+        yield Text(tr(lang, "From the latest {count} uses.", count=len(evaluation.subject.uses)))
+
+
+def _steps(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
+    steps = evaluation.subject.steps
+    several = len({step.procedure for step in steps}) > 1
+    marks = ("✅", "⚠️", "⭕", "❔")
+    if steps:
+        rows = [
+            [
+                f"{f'{s.procedure} · ' if several else ''}{s.number}. {s.step}",
+                *(str(s.marks[mark] or "") for mark in marks),
+            ]
+            for s in steps
+        ]
+        yield Table([tr(lang, "Latest version used"), *marks], rows, range(1, 5))
+        yield Text(
+            tr(
+                lang,
+                "✅ as prescribed  ⚠️ deviated or failed  ⭕ skipped  ❌ not prescribed  ❔ can't be seen",
+            )
+        )
+    else:
+        yield Text(tr(lang, "No use followed a procedure of this skill, so there are no steps to line up."))
+    for use, evidence in evaluation.detailed:
+        yield from _use(use, evidence, evaluation, lang)
+
+
+def _use(use: Use, evidence: Evidence, evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
+    yield Heading(
+        f"{labels.local_time(use.started_at)} · {labels.term(use.outcome, lang)} · "
+        f"{labels.score(use.overall_score)} · {use.id}",
+        3,
+    )
+    if evidence.request:
+        yield Text(tr(lang, "Request: {request}", request=excerpt(evidence.request, 140)))
+    if evidence.outcome:
+        yield Text(f"{labels.term(use.outcome, lang)}: {evidence.outcome.render(lang)}")
+    if evidence.alignment:
+        yield Alignment(evidence.alignment)
+    if answer := evaluation.reviews.get(use.id):
+        if review := answer.value:
+            said = tr(
+                lang,
+                "Judge: task achieved? {opinion}. {reason}",
+                opinion=_OPINIONS[review.achieved].render(lang),
+                reason=review.reason,
+            )
+            yield Bullets(
+                [
+                    said,
+                    *(
+                        f"❔ {step.number}: {_OPINIONS[step.done].render(lang)}. {step.reason}"
+                        for step in review.steps
+                    ),
+                ]
+            )
+        yield _provenance(answer, lang)
+
+
+def _lint(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
+    items = [
+        f"{labels.term(f.severity, lang)} · {f.file}{f':{f.line}' if f.line else ''} · "
+        f"{f.summary.render(lang)}\n{f.evidence}"
+        for f in evaluation.lint
+    ]
+    yield Bullets(items) if items else Text(tr(lang, "Nothing was found."))
+    if not evaluation.subject.file:
+        yield Text(tr(lang, "Only the text as it ran was checked, not the skill's files."))
+
+
+def _judge(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
+    if review := evaluation.judge.value:
+        rows = [
+            [
+                DIMENSIONS[name][0].render(lang),
+                labels.percent(DIMENSIONS[name][1]),
+                f"{rating.score:g}",
+                rating.reason,
+            ]
+            for name, rating in review.dimensions.items()
+        ]
+        yield Table(
+            ["", tr(lang, "Weight"), tr(lang, "Score"), ""],
+            [*rows, [tr(lang, "Overall"), "", labels.score(review.overall), ""]],
+            (1, 2),
+        )
+        if review.issues:
+            yield Bullets(
+                [
+                    f"{labels.term(issue.severity, lang)} · {issue.summary}\n“{issue.evidence}”"
+                    for issue in review.issues
+                ]
+            )
+        if review.dropped:
+            yield Text(
+                tr(
+                    lang,
+                    "{count} issue(s) dropped: their evidence is not in the skill.",
+                    count=review.dropped,
+                )
+            )
+    yield _provenance(evaluation.judge, lang)
+
+
+def _provenance(answer: Answer[Any], lang: Lang) -> Text:
+    if answer.status != "ok":
+        state = tr(lang, "not run") if answer.status == "not_run" else labels.term("failed", lang)
+        spent = f" ({labels.usd(answer.cost_usd)})" if answer.cost_usd else ""
+        return Text(f"{state}: {answer.reason.render(lang) if answer.reason else ''}{spent}")
+    tokens = labels.tokens((answer.input_tokens or 0) + (answer.output_tokens or 0) or None)
+    said = tr(
+        lang,
+        "{model}, {tokens} tokens, cost {usd}",
+        model=answer.model,
+        tokens=tokens,
+        usd=labels.usd(answer.cost_usd),
+    )
+    return Text(said + (tr(lang, " (paid earlier: this answer is from the cache)") if answer.cached else ""))
+
+
+def _history(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
+    subject = evaluation.subject
+    head = [
+        tr(lang, "Version"),
+        tr(lang, "First ran"),
+        tr(lang, "Uses"),
+        tr(lang, "Success (95% interval)"),
+        tr(lang, "Score"),
+        "CPSR",
+    ]
+    rows = [
+        [
+            f"{v.id} {v.declared or ''}",
+            labels.local_time(v.points[0].started_at),
+            str(f.uses),
+            labels.success(f),
+            labels.score(f.overall_score),
+            labels.usd(f.cpsr),
+        ]
+        for v in subject.versions[-10:]
+        for f in [figures(v.points)]
+    ]
+    if rows:
+        yield Table(head, rows, range(2, 6))
+    if subject.file and digest(subject.text) not in subject.texts:
+        yield Text(tr(lang, "The text that is installed now has not run yet."))
+    for at, score in subject.earlier[-1:]:
+        yield Text(
+            tr(
+                lang,
+                "Last evaluated on {time}, at a score of {score}.",
+                time=labels.local_time(at),
+                score=labels.score(score),
+            )
+        )

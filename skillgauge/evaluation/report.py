@@ -1,0 +1,136 @@
+"""The report of full mode, as data."""
+
+import time
+from typing import Any
+
+import msgspec
+from msgspec import Struct, structs
+
+from skillgauge.evaluation.advice import Advice, Blame, gather_blame, rank_advice
+from skillgauge.evaluation.steps import StepTally
+from skillgauge.judge import Answer, Judge, SkillReview, UseReview, review_skill, review_use
+from skillgauge.lint import Finding, lint_skill, lint_text
+from skillgauge.redact import excerpt
+from skillgauge.reports import labels
+from skillgauge.reports.diagram import mermaid
+from skillgauge.reports.record import record
+from skillgauge.results import Evidence, Use
+from skillgauge.settings import Settings
+from skillgauge.skills.catalog import SkillFile
+from skillgauge.skills.document import digest, field
+from skillgauge.skills.procedure import read_plan
+from skillgauge.trends.figures import Figures, Point, figures
+from skillgauge.trends.versions import Version
+from skillgauge.wording import Lang, note
+
+_DETAILED = 5
+
+
+class Subject(Struct):
+    """What is known of a skill. `uses` are the latest of those that `points` count, newest first."""
+
+    key: str
+    text: str
+    file: SkillFile | None
+    points: list[Point]
+    uses: list[tuple[Use, Evidence]]
+    steps: list[StepTally]
+    versions: list[Version]
+    texts: dict[str, str]
+    earlier: list[tuple[float, float | None]]  # The time and score of each evaluation before this one.
+
+
+class Evaluation(Struct):
+    subject: Subject
+    at: float
+    figures: Figures
+    lint: list[Finding]
+    judge: Answer[SkillReview]
+    blame: list[Blame]
+    advice: list[Advice]
+    detailed: list[tuple[Use, Evidence]]
+    reviews: dict[str, Answer[UseReview]]
+
+
+def evaluate(
+    subject: Subject, settings: Settings, judge: Judge | None, *, review_uses: bool = False
+) -> Evaluation:
+    lang, disabled = settings.lang, settings.lint.disable
+    if subject.file:
+        findings = lint_skill(subject.file, disable=disabled)
+    else:
+        findings = lint_text(subject.text, disable=disabled) if subject.text else []
+    opinion: Answer[SkillReview] = Answer(status="not_run", reason=note("the judge was switched off"))
+    if judge and subject.text:
+        opinion = review_skill(judge, subject.text, lang)
+    elif judge:
+        opinion = Answer(status="not_run", reason=note("the skill's text is not known"))
+    blame = gather_blame(subject.uses, subject.uses[0][0].skill_digest if subject.uses else None)
+    # The latest use, and the latest for each cause.
+    telling = {entry.use_id for entry in blame[: _DETAILED - 1]}
+    few = len(subject.uses) <= _DETAILED
+    detailed = [pair for at, pair in enumerate(subject.uses) if few or at == 0 or pair[0].id in telling]
+    reviews = {
+        use.id: review_use(judge, subject.texts.get(use.skill_digest or "", subject.text), evidence, lang)
+        for use, evidence in detailed
+        if judge and review_uses
+    }
+    advice = rank_advice(blame, findings, opinion.value, lang)
+    return Evaluation(
+        subject, time.time(), figures(subject.points), findings, opinion, blame, advice, detailed, reviews
+    )
+
+
+def as_json(evaluation: Evaluation, lang: Lang) -> dict[str, Any]:
+    subject, totals = evaluation.subject, evaluation.figures
+    blamed = [
+        {
+            "target": entry.cause.target,
+            "issue": entry.cause.issue.render(lang),
+            "confidence": entry.cause.confidence,
+            "step": entry.cause.step,
+            "line": entry.cause.line,
+            "suggestedFix": entry.cause.fix.render(lang),
+            "uses": entry.uses,
+            "failures": entry.failures,
+            "example": entry.use_id,
+        }
+        for entry in evaluation.blame
+    ]
+    return {
+        "skill_name": subject.key,
+        "skill_version": excerpt(field(subject.text, "version")) or None,
+        "skill_digest": digest(subject.text) if subject.text else None,
+        "kind": read_plan(subject.text).kind if subject.text else None,
+        "trigger": "manual",
+        "eval_time": labels.iso(evaluation.at),
+        "overall_score": totals.overall_score,
+        "cpsr": totals.cpsr,
+        "figures": totals,
+        "lint": [finding.as_json(lang) for finding in evaluation.lint],
+        "judge": _answer(evaluation.judge, lang),
+        "steps": subject.steps,
+        "uses": [
+            record(use, evidence, totals.cpsr, lang)
+            | {
+                "mermaid": mermaid(evidence.alignment, lang) if evidence.alignment else None,
+                "review": _answer(evaluation.reviews[use.id], lang) if use.id in evaluation.reviews else None,
+            }
+            for use, evidence in evaluation.detailed
+        ],
+        "attribution": blamed,
+        "advice": evaluation.advice,
+        "history": [
+            {"version": v.id, "declared": v.declared, **structs.asdict(figures(v.points))}
+            for v in subject.versions
+        ],
+        "earlier_evaluations": [
+            {"eval_time": labels.iso(at), "overall_score": score} for at, score in subject.earlier
+        ],
+    }
+
+
+def _answer(answer: Answer[Any], lang: Lang) -> dict[str, Any]:
+    fields = structs.asdict(answer)
+    value = msgspec.to_builtins(fields.pop("value")) or {}
+    return fields | {"reason": answer.reason.render(lang) if answer.reason else None} | value

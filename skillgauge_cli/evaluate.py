@@ -1,0 +1,156 @@
+"""`skillgauge evaluate`."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from daemon.once import catch_up
+from skillgauge.errors import SkillgaugeError
+from skillgauge.evaluation import report
+from skillgauge.evaluation.layout import lay_out, lay_out_comparison, lay_out_overview
+from skillgauge.judge import Judge
+from skillgauge.reports import labels
+from skillgauge.reports.blocks import Diff
+from skillgauge.skills.catalog import SkillFile
+from skillgauge.sources import find_homes
+from skillgauge.trends.versions import diff, pick_version, version_ids, versions
+from skillgauge.wording import Lang
+from skillgauge_cli.context import App
+from skillgauge_cli.documents import chosen_form, deliver, document_options
+from skillgauge_cli.lookup import find_skill, installed
+from skillgauge_cli.output import print_json, progress, say, warn
+from store.database import Store
+from store.evaluations import JudgeCache, evaluation_scores, save_evaluation
+from store.health import all_skills, used_skills
+from store.history import Hindsight, points_of, texts_of
+from store.uses import get_use
+
+_MOST_USES_READ = 200
+_MOST_OFFERED = 10
+
+
+@click.command()
+@click.argument("skill", required=False)
+@click.option("--use", "use_id", metavar="ID", help="Only this use.")
+@click.option("--last", type=click.IntRange(1), metavar="N", help="Only the last N uses. Default: all.")
+@click.option("--all", "every", is_flag=True, help="Every skill.")
+@click.option("--compare", metavar="OTHER", help="Set beside another skill, or another version of this one.")
+@click.option("--no-judge", is_flag=True, help="Call no model, even where there is a key.")
+@click.option(
+    "--review", is_flag=True, help="Also send the uses shown to the judge, for outcome and unseen steps."
+)
+@document_options
+def evaluate(
+    skill: str | None,
+    use_id: str | None,
+    last: int | None,
+    every: bool,
+    compare: str | None,
+    no_judge: bool,
+    review: bool,
+    form: str | None,
+    output: Path | None,
+    as_json: bool,
+    lang: Lang | None,
+) -> None:
+    """Show which step goes wrong, whose fault it is, and what to change.
+
+    SKILL is a name or a folder; NAME@VERSION takes one version. Without it, recent skills are offered.
+    """
+    app, form = App.load(lang), chosen_form(form, output, as_json)
+    if (every and (use_id or compare)) or (use_id and (last or compare)) or (compare and not skill):
+        raise click.UsageError("--use, --all and --compare don't go together, and --compare needs a SKILL")
+    with Store(app.folder) as store:
+        with progress(app.tr("Scoring")) as advance:
+            for fault in catch_up(store, app.settings, find_homes(app.settings), advance=advance).faults[:10]:
+                warn(fault)
+        if every and not skill:
+            files = installed(app, store)
+            subjects = [_subject(store, s.key, files.get(s.key), last=last) for s in all_skills(store, files)]
+        elif skill := skill or (get_use(store, use_id).skill if use_id else _offer(app, store, form)):
+            key, file, version = _target(app, store, skill)
+            other = _target(app, store, compare, beside=key) if compare else None
+            if other and other[0] == key and other[2] and not version:
+                file, version = None, "".join(version_ids(points_of(store, key))[-1:])
+                skill = f"{key}@{version}"
+            subjects = [_subject(store, key, file, version, last, use_id)]
+            subjects += [_subject(store, *other, last)] if other else []
+        else:
+            return
+        judge = None if no_judge else Judge(app.settings, JudgeCache(store))
+        done = [report.evaluate(subject, app.settings, judge, review_uses=review) for subject in subjects]
+        fields = [report.as_json(evaluation, app.lang) for evaluation in done]
+        for evaluation, stored in zip(done, fields, strict=True):
+            save_evaluation(store, evaluation.subject.key, evaluation.at, stored)
+    if compare and skill:
+        pair = {skill: done[0], compare if compare != skill else f"{compare} ": done[1]}
+        change = diff(subjects[1].text, subjects[0].text) if subjects[0].key == subjects[1].key else ""
+        blocks = [*lay_out_comparison(pair, app.lang), *([Diff(change)] if change else [])]
+        deliver(app, form, output, lambda: blocks, lambda: {"compare": fields, "diff": change or None})
+    elif skill:
+        deliver(app, form, output, lambda: lay_out(done[0], app.lang), lambda: fields[0])
+    else:
+        blocks = [
+            *lay_out_overview(done, app.lang),
+            *(block for one in done for block in lay_out(one, app.lang)),
+        ]
+        deliver(app, form, output, lambda: blocks, lambda: {"skills": fields})
+
+
+def _offer(app: App, store: Store, form: str) -> str | None:
+    recent = sorted(used_skills(store).values(), key=lambda skill: -(skill.last_used or 0))[:_MOST_OFFERED]
+    if form == "json":
+        print_json(recent=[skill.key for skill in recent])
+        return None
+    if not recent:
+        say(app.tr("No use of a skill has been scored yet."))
+    for number, skill in enumerate(recent, start=1):
+        say(f"{number:>2}. {skill.key}  ({labels.local_time(skill.last_used)})")
+    if recent and sys.stdin.isatty():
+        return recent[
+            click.prompt(app.tr("Which one"), type=click.IntRange(1, len(recent)), default=1) - 1
+        ].key
+    say(app.tr("Name one: skillgauge evaluate SKILL"))
+    return None
+
+
+def _target(
+    app: App, store: Store, typed: str, beside: str | None = None
+) -> tuple[str, SkillFile | None, str | None]:
+    try:
+        return (*find_skill(app, store, typed), None)
+    except SkillgaugeError:
+        name, _, version = typed.rpartition("@")
+        if name:
+            return find_skill(app, store, name)[0], None, version
+        if beside:
+            with suppress(SkillgaugeError):
+                return beside, None, pick_version(versions(points_of(store, beside)), version).id
+        raise
+
+
+def _subject(
+    store: Store,
+    key: str,
+    file: SkillFile | None,
+    version: str | None = None,
+    last: int | None = None,
+    use_id: str | None = None,
+) -> report.Subject:
+    points, texts, hindsight = points_of(store, key), texts_of(store, key), Hindsight(store)
+    known = versions(points)
+    if version:
+        points = pick_version(known, version).points
+    if use_id:
+        use = get_use(store, use_id)
+        if not (points := [point for point in points if point.id == use.id]):
+            raise SkillgaugeError(f"{use.id} is not a scored use of {key}; see `skillgauge show {use.id}`")
+    points = points[-last:] if last else points
+    latest = points[-1].skill_digest if points else next(reversed(texts), None)
+    text = file.canonical_text if file else texts.get(latest or "", "")
+    uses = [get_use(store, point.id) for point in reversed(points[-_MOST_USES_READ:])]
+    pairs = [(use, hindsight.evidence(use)) for use in uses]
+    steps = list(hindsight.steps(key, latest).values())
+    return report.Subject(key, text, file, points, pairs, steps, known, texts, evaluation_scores(store, key))

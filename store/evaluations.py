@@ -1,0 +1,30 @@
+"""Manual evaluations, and the judge's answers."""
+
+from typing import Any
+
+import msgspec
+
+from store.database import Store
+
+
+def save_evaluation(store: Store, skill: str, at: float, report: dict[str, Any]) -> None:
+    encoded = msgspec.json.encode(report).decode()
+    store.run(
+        "INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?)", skill, at, report["overall_score"], encoded
+    )
+
+
+def evaluation_scores(store: Store, skill: str) -> list[tuple[float, float | None]]:
+    return store.rows("SELECT at, overall_score FROM evaluations WHERE skill = ? ORDER BY at", skill)
+
+
+class JudgeCache:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def get(self, key: str) -> str | None:
+        answer: str | None = self._store.value("SELECT answer FROM judge_answers WHERE key = ?", key)
+        return answer
+
+    def put(self, key: str, value: str) -> None:
+        self._store.run("INSERT OR REPLACE INTO judge_answers VALUES (?, ?)", key, value)
