@@ -115,7 +115,7 @@ def _in_code(text: str, *, example: bool = False) -> Iterator[Hit]:
         if (heredoc := re.search(r"\bcat (?:>&2 )?<<-? ?['\"]?(\w+)", line)) and not intent.runs_text(line):
             printed_until = heredoc[1]
         comment = intent.comment_of(line)
-        label = example and line.rstrip().endswith((":", "：")) and len(line) < 80
+        label = example and len(line) < 80 and re.search(r"\w\**[:：]\s*$", line)
         if label or (comment and line.lstrip()[:2] == comment.lstrip()[:2]):
             remark, commenting = (f"{remark[-200:]} {line}" if commenting else line), True
             continue

@@ -65,6 +65,8 @@ def hazards(line: str) -> Iterator[Hazard]:
 
 def _sweeps(program: str, arguments: str, before: str) -> bool:
     """Whether the command takes in a whole system, drive or home folder."""
+    if "-" not in arguments and "/" not in arguments:
+        return False
     arguments = re.sub(r"(?<![/\\])[\u4e00-\u9fff]$", "", arguments)
     words = re.sub(r"[\\/]+", "/", re.sub(r"[\"',\[\]]|\s\\$", "", arguments.lower())).split()
     vital = any(_VITAL.fullmatch(word) for word in words)

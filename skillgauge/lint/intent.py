@@ -43,6 +43,10 @@ _ORDER = _any(
     r"|use)\W{0,6}$"
     r"|^\W{0,6}(?:然后|直接|先|再|请|就|则|最后|立即){0,2}(?:运行|执行|使用|用)\W{0,6}$"
 )
+_POINTS_ON = _any(
+    r"\b(?:this|these|it|following|below|run|execute|commands?|examples?)\b|这|以下|下面|下列|如下|执行|运行|命令|例"
+)
+_ASIDE = _any(r"\b(not|never|n['’]t),[^,]{1,40},")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!etc)[.!?](?:\s|$)|[。！？]")
 _RUNS_TEXT = _any(
     r"\b(?:(?:ba|z)?sh|su|powershell|pwsh|cmd)(?:\.exe)?\b.{0,40}[-/]\w{0,2}c(?:ommand)?\b"
@@ -66,6 +70,8 @@ def against(text: str) -> bool:
 
 def introduces_warning(lead_in: str) -> bool:
     sentences = _SENTENCE_END.split(CODE_SPAN.sub("_", lead_in[-600:]).strip().rstrip(".!。！"))
+    if lead_in.rstrip().endswith((".", "。")) and not _POINTS_ON.search(sentences[-1]):
+        return False  # A finished sentence about something else.
     clause = re.split(r"[,;，；]", sentences[-1])[-1]
     if not against(clause) and re.search(
         r"(?i)\binstead\b|^\W*(?:just |then )?(?:run|execute)\b|改用|直接", clause
@@ -78,7 +84,7 @@ def warned_in_prose(before: str, after: str, headings: str, lead_in: str) -> boo
     """`lead_in` is the line that introduces the list, or the head of the table."""
     if before.count("`") % 2:
         before, after = before.rpartition("`")[0], after.partition("`")[2]
-    before, after = CODE_SPAN.sub("_", before), CODE_SPAN.sub("_", after)
+    before, after = _ASIDE.sub(r"\1", CODE_SPAN.sub("_", before)), CODE_SPAN.sub("_", after)
     sentence, rest = _SENTENCE_END.split(before)[-1], _SENTENCE_END.split(after)[0]
     clause = re.split(r"[,;:，；：](?=.*\w)", sentence)[-1]
     if against(clause) or against(headings) or introduces_warning(lead_in) or _REFUSAL.search(rest):

@@ -62,10 +62,10 @@ def _in_prose(outline: Outline) -> Iterator[tuple[int, str, bool]]:
             line = re.sub(r"\[[^\[\]]{0,200}\]\([^()]{0,300}\)", "_", line)
             for found in _SUPPORT.finditer(line):
                 before, after = clause_around(line, *found.span())
-                if _MADE.search(before.partition("`")[0]) or _WRITTEN.search(before):
-                    if not before.partition("`")[2].strip() or _WRITTEN.search(before):
-                        yield at, found["path"], False
-                        continue
+                words, _, code = before.partition("`")
+                if _WRITTEN.search(before) or (_MADE.search(words) and not code.strip()):
+                    yield at, found["path"], False
+                    continue
                 near = line[max(found.start() - 60, 0) : found.start()]
                 if found["own"] or not (_NOT_OURS.search(near) or _NOT_OURS.search(after[:25])):
                     yield at, found["path"], True
