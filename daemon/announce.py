@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from daemon.push import has_given_up, is_pushed
 from skillgauge.reports.news import News, compose
+from skillgauge.settings import Settings
 from skillgauge.skills.document import digest
-from skillgauge.wording import Lang
-from store import outbox
+from store import alerts, outbox
 from store.database import Store
 
 _DAY = 86_400
@@ -21,7 +22,7 @@ def announce(
     send: Callable[[str], None],
     faults: Sequence[str],
     *,
-    lang: Lang,
+    settings: Settings,
     quiet: bool,
     preview: bool = False,
     again: bool = False,
@@ -38,17 +39,26 @@ def announce(
             if again and recent:
                 outbox.queue_again(store, skill=skill, recent=recent)
             waiting = outbox.pending(store, now, skill=skill, recent=recent)
-        news = News(list(fresh.values()), waiting.troubles, [] if quiet else waiting.tallies)
+        silent, unsent = alerts.muted(store), alerts.unsent(store)
+        pushed = bool(unsent) and is_pushed(store, settings)
+        ours = [w.alert for w in unsent if skill in (None, w.alert.skill) and (not pushed or has_given_up(w))]
+        news = News(
+            list(fresh.values()),
+            [trouble for trouble in waiting.troubles if trouble.use.skill not in silent],
+            [tally for tally in waiting.tallies if not quiet and tally.skill not in silent],
+            alerts=[a for a in ours if a.skill not in silent and not (quiet and a.kind == "better")],
+        )
         whole = not (skill or recent)
         if whole and not store.get("summarised"):
             news.backlog = waiting.tallies
-        if message := compose(news, lang):
+        if message := compose(news, settings.lang):
             send(message)
         if not preview:
             with store.transaction():
                 outbox.mark_sent(
                     store, waiting.rows, [*fresh, *(trouble.topic for trouble in waiting.troubles)], now
                 )
+                alerts.mark_sent(store, [*ours, *(w.alert for w in unsent if w.alert.skill in silent)])
                 store.set("last_tick", now)
                 if whole:
                     store.set("summarised", True)

@@ -1,11 +1,13 @@
 """The whole job, once: sweep, then score."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct, structs
 
 from daemon.worker import Worker
+from scheduler.periodic import check_installed, queue_digest
 from scheduler.sweep import sweep
 from skillgauge.settings import Settings
 from skillgauge.sources import Source
@@ -36,6 +38,8 @@ def catch_up(
     for home in worker.sources if thorough else ():
         registry.retry_now(store, home)
     worker.drain(advance)
+    check_installed(store, sources)
+    queue_digest(store, settings, time.time())
     problems += worker.busy.values()
     faults = [f"{problem.path}: {problem.cause}" for problem in problems if problem.serious]
     faults += [

@@ -12,11 +12,13 @@ from typing import IO, TextIO, cast
 import structlog
 
 from daemon import control
+from daemon.push import push
 from daemon.watcher import Watcher
 from daemon.worker import Worker
 from scheduler.jobs import SWEEP_SECONDS, every
+from scheduler.periodic import check_installed, queue_digest
 from scheduler.sweep import queue, sweep
-from skillgauge.errors import SkillgaugeError
+from skillgauge.errors import MissingExtraError, SkillgaugeError
 from skillgauge.redact import redact
 from skillgauge.settings import Settings, load_settings
 from skillgauge.sources import find_homes
@@ -85,6 +87,17 @@ class Service:
             if worker.counts["scored"]:
                 log.info("scored", uses=worker.counts["scored"], sessions=worker.counts["sessions"])
             worker.counts.clear()
+            self._push()
+
+    def _push(self) -> None:
+        try:
+            retry_at, failures = push(self._store, self._worker.settings)
+        except MissingExtraError as error:
+            log.warning("alerts are left to tick", error=str(error))
+            return
+        if failures:
+            log.warning("an alert was not delivered", urls=failures)  # Not which: a URL holds a secret.
+        self._next_look = min(filter(None, (self._next_look, retry_at)), default=None)
 
     def _sweep(self) -> None:
         worker = self._worker
@@ -95,6 +108,8 @@ class Service:
         worker.follow_rubric()
         for problem in sweep(self._store, homes):
             log.warning("source", file=str(problem.path), cause=problem.cause)
+        check_installed(self._store, homes)
+        queue_digest(self._store, worker.settings, time.time())
         log.info("swept", homes=len(homes))
 
 

@@ -14,6 +14,7 @@ from skillgauge.skills.catalog import scripts_digest
 from skillgauge.skills.document import digest
 from skillgauge.sources import Problem, Source, open_home, open_path
 from store import registry
+from store.alerts import examine
 from store.database import Store, is_database_fault
 from store.registry import Claim
 
@@ -66,6 +67,8 @@ class Worker:
                         source.close()
             if advance:
                 advance(min(done, total), total)
+        if not stop():
+            examine(self.store)
 
     def _work(self, claims: list[Claim], stop: Callable[[], bool]) -> int:
         from store.results import Batch

@@ -20,5 +20,12 @@ class SourceBusyError(SourceError):
     """An agent's file is locked for now, which is no fault of any one session."""
 
 
+class MissingExtraError(SkillgaugeError):
+    def __init__(self, extra: str) -> None:
+        super().__init__(
+            f"this needs the `{extra}` extra: install again as `.[{extra}]` from your clone or URL"
+        )
+
+
 class StoreError(SkillgaugeError):
     """Our own database can't be used."""

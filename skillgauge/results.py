@@ -11,6 +11,7 @@ Skip = Literal["opt_out", "creative", "read_only", "skill_edit", "not_found", "s
 Target = Literal["skill", "model", "environment"]
 Mark = Literal["✅", "⚠️", "⭕", "❌", "❔"]
 
+IMPORTED = "import"
 SUCCEEDED = ("verified", "unverified")
 
 
@@ -74,6 +75,9 @@ class Use(Struct, kw_only=True):
     trigger: str = "auto"
     inlet: str | None = None
     eval_time: float = 0
+    marked: Literal["right", "wrong"] | None = None  # The owner's word, which `outcome` then follows.
+    measured_outcome: Outcome | None = None  # Ours, where the owner's replaced it.
+    origin: str | None = None  # IMPORTED for a result that came with its scores and is never graded here.
 
 
 class Row(Struct, array_like=True):

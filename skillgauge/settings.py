@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -46,12 +46,20 @@ class Judge(Section, frozen=True):
     timeout: Annotated[float, Meta(gt=0)] = 120
 
 
+class Notify(Section, frozen=True):
+    """`urls` are apprise's, for alerts straight from the daemon."""
+
+    urls: tuple[str, ...] = ()
+    digest: Literal["off", "weekly", "fortnightly"] = "off"
+
+
 class Settings(Section, frozen=True):
     lang: Lang = "en"
     homes: tuple[str, ...] = ()
     scoring: Scoring = Scoring()
     lint: Lint = Lint()
     judge: Judge = Judge()
+    notify: Notify = Notify()
     prices: dict[str, Price] = {}
 
 

@@ -13,7 +13,24 @@ from skillgauge.errors import SkillgaugeError
 # Heading in --help, then each command with the module that defines a function of its name.
 GROUPS = {
     "Start here": {"scan": "scan", "evaluate": "evaluate", "install": "install"},
-    "Look closer": {"skills": "skills", "uses": "uses", "show": "uses", "lint": "lint", "trace": "trace"},
+    "Look closer": {
+        "skills": "skills",
+        "alerts": "alerts",
+        "history": "history",
+        "serve": "serve",
+        "uses": "uses",
+        "show": "uses",
+        "lint": "lint",
+        "trace": "trace",
+    },
+    "Your data": {
+        "mark": "uses",
+        "mute": "alerts",
+        "export": "exchange",
+        "import": "exchange",
+        "forget": "forget",
+        "prune": "forget",
+    },
     "Keep it running": {
         "tick": "tick",
         "daemon": "service",

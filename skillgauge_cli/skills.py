@@ -9,8 +9,9 @@ from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.lookup import installed
 from skillgauge_cli.output import print_json, print_table, say
+from store.alerts import list_alerts
 from store.database import Store
-from store.health import all_skills
+from store.portfolio import portfolio
 
 
 @click.command()
@@ -20,10 +21,16 @@ def skills(as_json: bool, lang: Lang | None) -> None:
     app = App.load(lang)
     with Store(app.folder) as store:
         if as_json:
-            found = all_skills(store, installed(app, store))
+            found = portfolio(store, installed(app, store))
             print_json(
                 skills=[
-                    structs.asdict(s) | {"last_used": s.last_used and labels.iso(s.last_used)} for s in found
+                    structs.asdict(s)
+                    | {
+                        "last_used": s.last_used and labels.iso(s.last_used),
+                        "verdict": v.verdict,
+                        "reason": v.reason.render(app.lang),
+                    }
+                    for s, v in found
                 ]
             )
         else:
@@ -32,7 +39,8 @@ def skills(as_json: bool, lang: Lang | None) -> None:
 
 def print_skills(app: App, store: Store, *, brief: bool = False, hint: bool = True) -> None:
     """`brief` counts the skills that have no scored use, where otherwise they are named."""
-    found = all_skills(store, installed(app, store))
+    verdicts = portfolio(store, installed(app, store))
+    found = [skill for skill, _ in verdicts]
     used = [skill for skill in found if skill.uses]
     say()
     if used:
@@ -47,7 +55,12 @@ def print_skills(app: App, store: Store, *, brief: bool = False, hint: bool = Tr
             tr("Tokens"),
             tr("Off path"),
         )
-        print_table(head, map(_row, used), right=range(1, 8))
+        rows = (
+            [*_row(skill), labels.term(verdict.verdict, app.lang)]
+            for skill, verdict in verdicts
+            if skill.uses
+        )
+        print_table((*head, ""), rows, right=range(1, 8))
         say()
         say(tr("Score is 1 to 5. CPSR is the cost of one success. * the environment's fault; – unknown."))
     else:
@@ -59,9 +72,14 @@ def print_skills(app: App, store: Store, *, brief: bool = False, hint: bool = Tr
         if names:
             listed = ", ".join(names[:5]) + ", …" if brief and len(names) > 6 else ", ".join(names)
             say(f"{label} ({len(names)}): {listed}")
+    for skill, verdict in verdicts:
+        if verdict.verdict == "fix" or (verdict.verdict == "retire" and not brief):
+            say(f"{labels.term(verdict.verdict, app.lang)} {skill.key}: {verdict.reason.render(app.lang)}")
+    if changes := len(list_alerts(store)):
+        say(app.tr("{count} change(s) found: skillgauge alerts", count=changes))
     if used and hint:
         worst = max(used, key=lambda skill: skill.failed - skill.failed_environment)
-        say(app.tr("Look closer: skillgauge uses --skill {skill}", skill=worst.key))
+        say(app.tr("Look closer: skillgauge evaluate {skill}", skill=labels.shell_word(worst.key)))
 
 
 def _row(skill: Health) -> list[str]:

@@ -49,7 +49,7 @@ def tick(
                 store,
                 _send,
                 done.faults,
-                lang=app.lang,
+                settings=app.settings,
                 quiet=quiet,
                 preview=preview,
                 again=mode == "once",

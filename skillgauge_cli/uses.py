@@ -1,5 +1,7 @@
 """`skillgauge uses` and `skillgauge show`."""
 
+from typing import Literal
+
 import click
 
 from skillgauge.reports import labels
@@ -9,6 +11,7 @@ from skillgauge_cli.context import App, report_options
 from skillgauge_cli.output import print_json, print_table, say
 from store.database import Store
 from store.history import Hindsight
+from store.marks import mark_use
 from store.uses import find_uses, get_use, latest_uses
 
 
@@ -112,3 +115,24 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
         line = tr(" (SKILL.md line {line})", line=cause["line"]) if cause["line"] else ""
         say(f"  {labels.term(cause['target'], lang)} {cause['confidence']:.0%}: {cause['issue']}{line}")
         say(f"    → {cause['suggestedFix']}")
+
+
+@click.command()
+@click.argument("use_id", metavar="USE")
+@click.argument("verdict", type=click.Choice(["right", "wrong", "clear"], case_sensitive=False))
+@report_options
+def mark(use_id: str, verdict: Literal["right", "wrong", "clear"], as_json: bool, lang: Lang | None) -> None:
+    """Say that a use's result was right or wrong. This overrides ours."""
+    app = App.load(lang)
+    with Store(app.folder) as store:
+        use = mark_use(store, use_id, None if verdict == "clear" else verdict)
+        if as_json:
+            print_json(**Hindsight(store).record(use, app.lang))
+        else:
+            say(
+                app.tr(
+                    "{outcome}, overall {score}",
+                    outcome=labels.term(use.outcome, app.lang),
+                    score=labels.score(use.overall_score),
+                )
+            )

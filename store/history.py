@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from msgspec import Struct
+
 from skillgauge.evaluation.steps import Tallies, tally_steps, with_history
 from skillgauge.reports.record import record
 from skillgauge.results import Evidence, Use
-from skillgauge.trends.figures import Point
-from skillgauge.wording import Lang
+from skillgauge.trends.figures import Figures, Point, figures
+from skillgauge.trends.versions import Version, diff, versions
+from skillgauge.wording import Lang, Note, note
 from store.database import Store
 from store.health import used_skills
 from store.uses import evidence_of
@@ -54,3 +57,44 @@ class Hindsight:
             health = used_skills(self._store, use.skill).get(use.skill)
             self._cpsr[use.skill] = health.cpsr if health else None
         return record(use, self.evidence(use), self._cpsr[use.skill], lang)
+
+
+class Entry(Struct):
+    """`improvement` is the change in score from the version before."""
+
+    version: Version
+    figures: Figures
+    diff: str | None
+    changed_by: Note | None
+    improvement: float | None
+
+
+def version_history(store: Store, skill: str) -> list[Entry]:
+    """Oldest first. Each version is compared with the last that the same agent ran before it."""
+    texts = texts_of(store, skill)
+    edits = store.rows(
+        "SELECT at, session_id, asked FROM edits WHERE skill_name = (SELECT name FROM skills WHERE key = ?) "
+        "ORDER BY at",
+        skill,
+    )
+    entries: list[Entry] = []
+    for version in versions([point for point in points_of(store, skill) if point.skill_digest]):
+        entry, first = Entry(version, figures(version.points), None, None, None), version.points[0]
+        if previous := next((e for e in reversed(entries) if e.version.points[0].agent == first.agent), None):
+            entry.diff = diff(texts.get(previous.version.digest, ""), texts.get(version.digest, "")) or None
+            since = max(
+                (p.started_at for p in previous.version.points if p.started_at < first.started_at), default=0
+            )
+            entry.changed_by = _editor([edit for edit in edits if since <= edit[0] <= first.started_at])
+            if entry.figures.overall_score is not None and previous.figures.overall_score is not None:
+                entry.improvement = round(entry.figures.overall_score - previous.figures.overall_score, 2)
+        entries.append(entry)
+    return entries
+
+
+def _editor(edits: list[tuple[float, str, int]]) -> Note:
+    for _, session, asked in edits[-1:]:
+        if asked:
+            return note("the agent, as the user asked, in session {session}", session=session)
+        return note("the agent, on its own, in session {session}", session=session)
+    return note("not in the transcripts: a person, or a background review")

@@ -42,7 +42,7 @@ def assign_key(store: Store, name: str, digest: str, text: str, folder: str | No
         store.run("INSERT OR IGNORE INTO skills VALUES (?, ?)", key, name)
     if folder:
         store.run("INSERT OR IGNORE INTO skill_folders VALUES (?, ?, ?)", name, folder, key)
-    store.run("INSERT OR IGNORE INTO versions VALUES (?, ?, ?)", key, digest, text)
+    store.run("INSERT OR IGNORE INTO versions (skill, digest, text) VALUES (?, ?, ?)", key, digest, text)
     return key
 
 

@@ -83,7 +83,30 @@ CREATE TABLE evaluations (
 CREATE TABLE judge_answers (key TEXT PRIMARY KEY, answer TEXT NOT NULL);
 """
 
-MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS)
+_M003_ALERTS = """
+ALTER TABLE uses ADD COLUMN marked TEXT;
+ALTER TABLE uses ADD COLUMN measured_outcome TEXT;
+ALTER TABLE uses ADD COLUMN origin TEXT;
+
+-- An alert that newer data no longer bears out is kept with current = 0, so that it is never sent twice.
+CREATE TABLE alerts (
+    id TEXT PRIMARY KEY, skill TEXT NOT NULL, kind TEXT NOT NULL, at REAL NOT NULL, use_id TEXT,
+    json TEXT NOT NULL, current INTEGER NOT NULL DEFAULT 1, sent INTEGER NOT NULL DEFAULT 0,
+    sent_to TEXT NOT NULL DEFAULT '[]', attempts INTEGER NOT NULL DEFAULT 0, tried_at REAL
+);
+CREATE TABLE unexamined (skill TEXT PRIMARY KEY) WITHOUT ROWID;
+INSERT INTO unexamined SELECT DISTINCT skill FROM uses;
+CREATE TABLE muted (skill TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE installed (folder TEXT PRIMARY KEY, stamp TEXT NOT NULL, text TEXT NOT NULL);
+ALTER TABLE versions ADD COLUMN first_at REAL;
+UPDATE versions SET first_at = (
+    SELECT min(started_at) FROM uses WHERE uses.skill = versions.skill AND skill_digest = digest
+);
+-- Sessions that must not be scored or imported again.
+CREATE TABLE forgotten (session_id TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
+"""
+
+MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS)
 
 
 def migrate(db: Database, version: int) -> None:

@@ -1,6 +1,7 @@
 """Stores what was measured, grades it against its baseline, and queues the news. All in one transaction."""
 
 from collections import Counter
+from typing import Literal
 
 from msgspec import Struct, structs
 
@@ -51,6 +52,7 @@ class Batch:
     def __init__(self, store: Store, now: float) -> None:
         self.store, self.now = store, now
         self.counts: Counter[str] = Counter()
+        self._pruned_before: float = store.get("pruned_before") or 0
         self._stale: dict[tuple[str, str | None], float] = {}
 
     def save(self, form: Form, measurement: Measurement, inlet: str | None) -> None:
@@ -58,17 +60,15 @@ class Batch:
         stored = {
             use.id: use
             for member in dict.fromkeys([form.conversation, *form.members])
-            for use in select_uses(store, "conversation = ? AND agent = ?", member, form.agent)
+            for use in select_uses(
+                store, "conversation = ? AND agent = ? AND origin IS NULL", member, form.agent
+            )
         }
-        if not (stored or measurement.uses or measurement.edits):
+        if not (stored or measurement.uses or measurement.edits) or _is_forgotten(store, form):
             return
         other_form = {use.id for use in stored.values() if use.conversation != form.conversation}
         for measured in measurement.uses:
-            measured.use.conversation, measured.use.home, measured.use.inlet = (
-                form.conversation,
-                form.home,
-                inlet,
-            )
+            measured.use.home, measured.use.inlet = form.home, inlet
             self.put(measured, stored.pop(measured.use.id, None))
         for use in stored.values():
             if use.id in other_form:  # A part that was scored by itself before its parent was known.
@@ -92,7 +92,10 @@ class Batch:
             use.skill = assign_key(
                 self.store, use.skill_name, use.skill_digest, measured.text, measured.folder, measured.group
             )
+            query = "UPDATE versions SET first_at = ?1 WHERE skill = ? AND digest = ? AND coalesce(first_at > ?1, 1)"
+            self.store.run(query, use.started_at, use.skill, use.skill_digest)
         if old:
+            use = with_mark(use, old.marked)
             use.scripts_digest = old.scripts_digest or use.scripts_digest
             use = structs.replace(use, **{name: getattr(old, name) for name in _KEPT})
         if use != old:
@@ -102,7 +105,12 @@ class Batch:
                 self._touch(use, old)
             put_use(self.store, _ungraded(use) if use.skipped else use)
             self._queue(use, old, measured)
-        put_evidence(self.store, use.id, measured.evidence)
+        if use.started_at >= self._pruned_before:
+            put_evidence(self.store, use.id, measured.evidence)
+
+    def replace(self, use: Use) -> None:
+        put_use(self.store, use)
+        self._touch(use)
 
     def delete(self, use: Use) -> None:
         self.store.run("DELETE FROM uses WHERE id = ?", use.id)
@@ -113,7 +121,7 @@ class Batch:
 
     def grade(self) -> None:
         """A late arrival regrades what follows it, so that a backfill and live scoring agree."""
-        own = "skill = ? AND model IS ? AND skipped IS NULL"
+        own = "skill = ? AND model IS ? AND skipped IS NULL AND origin IS NOT 'import'"
         columns = (*_GRADED, *_BASELINE)
         update = f"UPDATE uses SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
         for (skill, model), since in self._stale.items():
@@ -127,6 +135,9 @@ class Batch:
                 baseline.grade(use)
                 if (now := [getattr(use, name) for name in columns]) != was:
                     self.store.run(update, *now, use.id)
+        self.store.run_many(
+            "INSERT OR IGNORE INTO unexamined VALUES (?)", {(skill,) for skill, _ in self._stale}
+        )
         self._stale.clear()
 
     def _touch(self, *uses: Use | None) -> None:
@@ -135,12 +146,8 @@ class Batch:
             self._stale[key] = min(self._stale.get(key, use.started_at), use.started_at)
 
     def _supersede(self, use: Use) -> None:
-        put_use(
-            self.store,
-            _ungraded(structs.replace(use, skipped="superseded", settled=True, eval_time=self.now)),
-        )
+        self.replace(_ungraded(structs.replace(use, skipped="superseded", settled=True, eval_time=self.now)))
         self.store.run("DELETE FROM outbox WHERE use_id = ?", use.id)
-        self._touch(use)
 
     def _queue(self, use: Use, old: Use | None, measured: Measured) -> None:
         """News is a use that settles, or one that turns out later to have failed."""
@@ -153,6 +160,20 @@ class Batch:
             self.store.run("INSERT OR REPLACE INTO outbox (use_id, problem) VALUES (?, ?)", use.id, problem)
         else:
             self.store.run("UPDATE outbox SET problem = ? WHERE use_id = ?", problem, use.id)
+
+
+def with_mark(use: Use, mark: Literal["right", "wrong"] | None) -> Use:
+    ours = use.measured_outcome or use.outcome
+    if mark is None:
+        return structs.replace(use, marked=None, measured_outcome=None, outcome=ours)
+    return structs.replace(
+        use, marked=mark, measured_outcome=ours, outcome="verified" if mark == "right" else "failed"
+    )
+
+
+def _is_forgotten(store: Store, form: Form) -> bool:
+    query = "SELECT 1 FROM forgotten WHERE session_id = ?"
+    return any(store.value(query, member) for member in {form.conversation, *form.members})
 
 
 def _ungraded(use: Use) -> Use:

@@ -1,5 +1,7 @@
 """Figures and fixed terms as a person reads them."""
 
+import re
+import shlex
 from datetime import UTC, datetime
 
 from skillgauge.trends.figures import Figures
@@ -17,6 +19,9 @@ _TERMS = {
     "effectiveness": note("effectiveness"),
     "efficiency": note("efficiency"),
     "cost": note("cost"),
+    "keep": note("keep"),
+    "fix": note("fix"),
+    "retire": note("retire"),
     "critical": note("critical"),
     "high": note("high"),
     "medium": note("medium"),
@@ -79,3 +84,8 @@ def iso(at: float) -> str:
 
 def local_time(at: float | None) -> str:
     return UNKNOWN if at is None else datetime.fromtimestamp(at, UTC).astimezone().strftime("%Y-%m-%d %H:%M")
+
+
+def shell_word(name: str) -> str:
+    """A name as it can be pasted into a command."""
+    return name if re.fullmatch(r"[\w.@:+-]+", name) else shlex.quote(name)

@@ -7,9 +7,11 @@ from msgspec import Struct
 from skillgauge.redact import excerpt
 from skillgauge.reports import labels
 from skillgauge.results import Evidence, Use
+from skillgauge.trends.alert import Alert
 from skillgauge.wording import Lang, tr
 
 LONGEST = 1500
+_DIFF_LINES = 4
 _ROOM_FOR_ENDING = 300
 # Mentions, chat markup, and the words by which Hermes silences a message or attaches a file to it.
 _INERT = str.maketrans({"@": "＠", "<": "‹", ">": "›", "[": "［", "]": "］"})
@@ -38,6 +40,7 @@ class News(Struct):
     troubles: list[Trouble]
     tallies: list[Tally]
     backlog: list[Tally] = []
+    alerts: list[Alert] = []
 
 
 def inert(text: str) -> str:
@@ -46,7 +49,7 @@ def inert(text: str) -> str:
 
 
 def compose(news: News, lang: Lang) -> str:
-    if not (news.faults or news.troubles or news.tallies):
+    if not (news.faults or news.alerts or news.troubles or news.tallies):
         return ""
     lines = ["skillgauge"]
     if news.backlog:
@@ -60,19 +63,20 @@ def compose(news: News, lang: Lang) -> str:
                 failed=failed,
             )
         ]
-    items = [_fault(fault, lang) for fault in news.faults[:3]] + [
-        _trouble(trouble, lang) for trouble in news.troubles
-    ]
+    alerts = sorted(news.alerts, key=lambda alert: (alert.kind != "lint", alert.kind in ("better", "digest")))
+    items = (
+        [_fault(fault, lang) for fault in news.faults[:3]]
+        + [_alert(alert, lang) for alert in alerts]
+        + [_trouble(trouble, lang) for trouble in news.troubles]
+    )
     shown = 0
     for item in items:
         if len("\n".join([*lines, item])) > LONGEST - _ROOM_FOR_ENDING:
             break
         lines.append(item)
         shown += 1
-    if left := len(news.faults) + len(news.troubles) - shown:
-        lines.append(
-            tr(lang, "…and {count} more problem(s): skillgauge skills, skillgauge status", count=left)
-        )
+    if left := len(news.faults) + len(alerts) + len(news.troubles) - shown:
+        lines.append(tr(lang, "…and {count} more problem(s): skillgauge alerts, skills, status", count=left))
     if news.tallies:
         lines.append(_tallies(news.tallies, lang, LONGEST - len("\n".join(lines)) - 2))
     return "\n".join(lines)
@@ -80,6 +84,16 @@ def compose(news: News, lang: Lang) -> str:
 
 def _fault(fault: str, lang: Lang) -> str:
     return tr(lang, "• Can't read {fault}", fault=inert(excerpt(fault, 330))) + "\n  → skillgauge doctor"
+
+
+def _alert(alert: Alert, lang: Lang) -> str:
+    changed = [line for line in (alert.diff or "").split("\n") if re.match(r"[+-](?!version:)\s*\S", line)]
+    shown = [f"  {inert(excerpt(line, 100))}" for line in changed[:_DIFF_LINES]] + ["  …"] * (
+        len(changed) > _DIFF_LINES
+    )
+    return "\n".join(
+        [f"• {inert(excerpt(alert.detail(lang), 300))}", *shown, f"  → {inert(excerpt(alert.command))}"]
+    )
 
 
 def _trouble(trouble: Trouble, lang: Lang) -> str:

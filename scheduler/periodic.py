@@ -1,0 +1,72 @@
+"""What is looked at with each sweep besides sessions: the installed skills, and whether a digest is due."""
+
+import os
+from collections.abc import Iterable
+
+from skillgauge.errors import SourceError
+from skillgauge.redact import excerpt, printable, redact
+from skillgauge.reports import labels
+from skillgauge.settings import Settings
+from skillgauge.skills.catalog import read_skill, skill_folders
+from skillgauge.sources import Source
+from skillgauge.sources.base import file_stamp
+from skillgauge.trends.alert import Alert
+from skillgauge.trends.hazards import new_hazards
+from skillgauge.wording import note
+from store import alerts
+from store.database import Store
+from store.health import installed_keys
+
+_DAYS = {"weekly": 7, "fortnightly": 14}
+_NAMED_IN_DIGEST = 3
+
+
+def check_installed(store: Store, homes: Iterable[Source]) -> None:
+    """A dangerous edit is news before the skill runs again, not after."""
+    seen = alerts.last_seen_on_disk(store)
+    folders = skill_folders(root for home in homes for root in home.skill_roots())
+    changed = {
+        f: stamp for f in folders if (stamp := file_stamp(f / "SKILL.md")) != seen.get(printable(str(f)))
+    }
+    if not changed:
+        return
+    with store.transaction():
+        for folder, stamp in changed.items():
+            try:
+                skill = read_skill(folder)
+            except SourceError:
+                continue  # `lint` says why.
+            text = redact(printable(skill.canonical_text))
+            old = alerts.swap_text_on_disk(store, printable(str(folder)), stamp, text)
+            if old is not None and old != text:
+                (key,) = installed_keys(store, [skill])
+                alerts.put_alerts(store, new_hazards(key, old, text, os.path.getmtime(folder / "SKILL.md")))
+
+
+def queue_digest(store: Store, settings: Settings, now: float) -> None:
+    """The first comes a period after it was switched on. A period with no use has none."""
+    if not (days := _DAYS.get(settings.notify.digest)):
+        return
+    with store.transaction():
+        last = store.get("last_digest")
+        if last is not None and last <= now < last + days * 86_400:
+            return
+        store.set("last_digest", now)
+        if last is None or last > now or not (totals := alerts.period_totals(store, last)):
+            return
+        costs = [usd for *_, usd in totals if usd is not None]
+        parts = [
+            note(
+                "Since {date}: {uses} use(s) of {skills} skill(s), {failed} failed, known cost {usd}",
+                uses=sum(row[1] for row in totals),
+                skills=len(totals),
+                failed=sum(row[2] for row in totals),
+                usd=labels.usd(sum(costs) if costs else None),
+            )
+        ]
+        parts += [
+            note("; {name} failed {failed} of {uses}", name=excerpt(name, 60), failed=failed, uses=uses)
+            for name, uses, failed, _ in totals[:_NAMED_IN_DIGEST]
+            if failed
+        ]
+        alerts.put_alerts(store, [Alert(f"digest {now}", "", "digest", last, now, parts)])

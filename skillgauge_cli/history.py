@@ -1,0 +1,132 @@
+"""`skillgauge history`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import structs
+
+from skillgauge.redact import MASK
+from skillgauge.reports import labels
+from skillgauge.reports.blocks import Block, Bullets, Diff, Heading, Table, Text
+from skillgauge.trends.alert import Alert
+from skillgauge.trends.versions import Version, pick_version
+from skillgauge.wording import Lang
+from skillgauge_cli.context import App
+from skillgauge_cli.documents import chosen_form, deliver, document_options
+from skillgauge_cli.lookup import find_skill
+from skillgauge_cli.output import print_json, say, warn
+from store.alerts import examine, list_alerts
+from store.database import Store
+from store.history import Entry, texts_of, version_history
+
+_MOST_DIFFS = 10
+
+
+@click.command()
+@click.argument("skill")
+@click.option(
+    "--show", "wanted", metavar="VERSION", help="Print a version's text: its id, declared version or #N."
+)
+@document_options
+def history(
+    skill: str, wanted: str | None, form: str | None, output: Path | None, as_json: bool, lang: Lang | None
+) -> None:
+    """Show each version of a skill as it ran, with its diff and figures."""
+    app = App.load(lang)
+    with Store(app.folder) as store:
+        key, _ = find_skill(app, store, skill)
+        examine(store)
+        entries, texts, alerts = version_history(store, key), texts_of(store, key), list_alerts(store, key)
+    if not wanted:
+        deliver(
+            app,
+            chosen_form(form, output, as_json),
+            output,
+            lambda: list(_blocks(app, key, entries, alerts)),
+            lambda: {
+                "skill_name": key,
+                "versions": [_fields(e, app.lang) for e in entries],
+                "alerts": [a.as_json(app.lang) for a in alerts],
+            },
+        )
+        return
+    known = [entry.version for entry in entries]
+    only_read = [
+        Version(digest[:8], digest, None, []) for digest in texts if all(v.digest != digest for v in known)
+    ]
+    version = pick_version(known + only_read, wanted)
+    text = texts.get(version.digest, "")
+    if as_json:
+        print_json(skill_name=key, version=version.id, text=text)
+    elif output:
+        output.write_text(text + "\n", encoding="utf-8")
+    else:
+        say(text)
+    if MASK in text:
+        warn(app.tr("Secrets in this text were masked; fill them in before you put it back."))
+
+
+def _fields(entry: Entry, lang: Lang) -> dict[str, Any]:
+    version = entry.version
+    return {
+        "version": version.id,
+        "skill_digest": version.digest,
+        "skill_version": version.declared,
+        "first_used": labels.iso(version.points[0].started_at),
+        "last_used": labels.iso(version.points[-1].started_at),
+        "changed_by": entry.changed_by.render(lang) if entry.changed_by else None,
+        "diff": entry.diff,
+        **structs.asdict(entry.figures),
+        "improvement_rate": entry.improvement,
+    }
+
+
+def _blocks(app: App, key: str, entries: list[Entry], alerts: list[Alert]) -> Iterator[Block]:
+    tr = app.tr
+    yield Heading(key, 1)
+    if not entries:
+        yield Text(tr("No version of this skill has a scored use yet."))
+        return
+    head = [
+        tr("Version"),
+        tr("First ran"),
+        tr("Uses"),
+        tr("Success (95% interval)"),
+        tr("Score"),
+        "±",
+        "CPSR",
+        tr("Off path"),
+    ]
+    rows = [
+        [
+            f"#{number} {e.version.id} {e.version.declared or ''}",
+            labels.local_time(e.version.points[0].started_at),
+            str(e.figures.uses),
+            labels.success(e.figures),
+            labels.score(e.figures.overall_score),
+            labels.UNKNOWN if e.improvement is None else f"{e.improvement:+.1f}",
+            labels.usd(e.figures.cpsr),
+            labels.percent(e.figures.deviation_rate),
+        ]
+        for number, e in enumerate(entries, start=1)
+    ]
+    yield Table(head, rows, range(2, 8))
+    if alerts:
+        yield Bullets([alert.detail(app.lang) for alert in reversed(alerts)])
+    for number, entry in list(enumerate(entries, start=1))[-_MOST_DIFFS:]:
+        if entry.changed_by:
+            yield Heading(f"#{number} {entry.version.id}", 3)
+            yield Text(tr("Changed by: {who}", who=entry.changed_by.render(app.lang)))
+            yield (
+                Diff(entry.diff) if entry.diff else Text(tr("Only its scripts, or a masked secret, changed."))
+            )
+    if len(entries) > 1:
+        yield Text(
+            tr(
+                "To get the text before back: skillgauge history {skill} --show {version}",
+                skill=labels.shell_word(key),
+                version=entries[-2].version.id,
+            )
+        )

@@ -1,0 +1,139 @@
+"""Keeps the alerts in step with the uses, and tracks which have been sent."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Struct
+
+from skillgauge.trends.alert import Alert
+from store.database import Store
+
+_MONTH, _WEEK = 30 * 86_400, 7 * 86_400
+
+
+class Unsent(Struct):
+    alert: Alert
+    sent_to: list[str]  # Digests of the apprise URLs that have it.
+    attempts: int
+    tried_at: float | None
+
+
+def examine(store: Store) -> None:
+    """Look for changes in each skill whose uses changed. A skill is struck off only with its alerts."""
+    for (skill,) in store.rows("SELECT skill FROM unexamined"):
+        with store.lock("worker"):
+            found = _alerts_of(store, skill)
+            with store.transaction():
+                store.run("UPDATE alerts SET current = 0 WHERE skill = ? AND kind != 'lint'", skill)
+                put_alerts(store, found)
+                store.run("DELETE FROM unexamined WHERE skill = ?", skill)
+
+
+def _alerts_of(store: Store, skill: str) -> list[Alert]:
+    from skillgauge.trends.changes import find_changes
+    from skillgauge.trends.explain import explain
+    from skillgauge.trends.hazards import hazards_between_versions
+    from store.history import points_of, texts_of
+    from store.uses import evidence_of
+
+    edits, points, texts = _edit_times(store), points_of(store, skill), texts_of(store, skill)
+    found = []
+    # Agents differ in cost and in the text that they load, so each has a series of its own.
+    for agent in {point.agent for point in points}:
+        own = [point for point in points if point.agent == agent and point.skill_digest]
+        changes = find_changes(own, lambda at: bisect_right(edits, at) - bisect_right(edits, at - _MONTH))
+        found += explain(skill, own, changes, texts, lambda use_id: evidence_of(store, use_id))
+        found += hazards_between_versions(skill, own, texts)
+    return found
+
+
+def _edit_times(store: Store) -> list[float]:
+    """When skills changed, each counted once a week at most."""
+    query = f"""SELECT min(first_at) FROM versions v
+        WHERE first_at > (SELECT min(first_at) FROM versions WHERE skill = v.skill)
+        GROUP BY skill, CAST(first_at / {_WEEK} AS INTEGER) ORDER BY 1"""
+    return [at for (at,) in store.rows(query)]
+
+
+def put_alerts(store: Store, alerts: Iterable[Alert]) -> None:
+    """One that only restates a sent alert, as after a late arrival moved its first use, counts as sent."""
+    for alert in alerts:
+        restated = store.value(
+            """SELECT 1 FROM alerts WHERE skill = ? AND kind = ? AND sent AND NOT current
+            AND json_extract(json, '$.version') = ? AND abs(at - ?) < 86400""",
+            *(alert.skill, alert.kind, alert.version, alert.at),
+        )
+        store.run(
+            """INSERT INTO alerts (id, skill, kind, at, use_id, json, sent) VALUES (?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET current = 1, kind = excluded.kind, use_id = excluded.use_id, json = excluded.json
+            WHERE kind != 'lint'""",
+            *(
+                alert.id,
+                alert.skill,
+                alert.kind,
+                alert.at,
+                alert.use_id,
+                msgspec.json.encode(alert).decode(),
+                bool(restated),
+            ),
+        )
+
+
+def list_alerts(store: Store, skill: str | None = None) -> list[Alert]:
+    """Newest first."""
+    query = "SELECT json FROM alerts WHERE current AND kind != 'digest' AND skill = coalesce(?, skill) ORDER BY at DESC, id"
+    return [msgspec.json.decode(stored, type=Alert) for (stored,) in store.rows(query, skill)]
+
+
+def unsent(store: Store) -> list[Unsent]:
+    """Newest first. An alert waits until the use that set it off has settled."""
+    query = """SELECT json, sent_to, attempts, tried_at FROM alerts WHERE current AND NOT sent
+        AND coalesce((SELECT settled FROM uses WHERE uses.id = use_id), 1) ORDER BY at DESC, id"""
+    return [
+        Unsent(msgspec.json.decode(stored, type=Alert), json.loads(sent_to), attempts, tried_at)
+        for stored, sent_to, attempts, tried_at in store.rows(query)
+    ]
+
+
+def mark_sent(store: Store, alerts: Iterable[Alert]) -> None:
+    store.run_many("UPDATE alerts SET sent = 1 WHERE id = ?", [(alert.id,) for alert in alerts])
+
+
+def note_attempt(store: Store, alert: Alert, sent_to: list[str], now: float) -> None:
+    store.run(
+        "UPDATE alerts SET sent_to = ?, attempts = attempts + 1, tried_at = ? WHERE id = ?",
+        json.dumps(sent_to),
+        now,
+        alert.id,
+    )
+
+
+def muted(store: Store) -> set[str]:
+    return {skill for (skill,) in store.rows("SELECT skill FROM muted")}
+
+
+def set_muted(store: Store, skill: str, mute: bool) -> None:
+    store.run(
+        "INSERT OR IGNORE INTO muted VALUES (?)" if mute else "DELETE FROM muted WHERE skill = ?", skill
+    )
+
+
+def last_seen_on_disk(store: Store) -> dict[str, str]:
+    """The stamp of each installed SKILL.md when it was last looked at, by folder."""
+    return dict(store.rows("SELECT folder, stamp FROM installed"))
+
+
+def swap_text_on_disk(store: Store, folder: str, stamp: str, text: str) -> str | None:
+    """Remember a skill's installed text, and return the one before."""
+    old: str | None = store.value("SELECT text FROM installed WHERE folder = ?", folder)
+    store.run("INSERT OR REPLACE INTO installed VALUES (?, ?, ?)", folder, stamp, text)
+    return old
+
+
+def period_totals(store: Store, since: float) -> list[tuple[str, int, int, float | None]]:
+    """Each skill's uses, failures and USD since a time, the most failures first."""
+    query = """SELECT skill, count(*), sum(outcome IS 'failed'), sum(cost_usd) FROM uses
+        WHERE started_at >= ? AND skipped IS NULL AND skill NOT IN muted GROUP BY skill ORDER BY 3 DESC, 2 DESC"""
+    return store.rows(query, since)

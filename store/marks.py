@@ -1,0 +1,25 @@
+"""The owner's word on a use, which overrides ours."""
+
+import time
+from typing import Literal
+
+from skillgauge.errors import SkillgaugeError
+from skillgauge.results import IMPORTED, Use
+from store.alerts import examine
+from store.database import Store
+from store.results import Batch, with_mark
+from store.uses import get_use
+
+
+def mark_use(store: Store, use_id: str, mark: Literal["right", "wrong"] | None) -> Use:
+    """None takes the mark back."""
+    with store.transaction():
+        use = get_use(store, use_id)
+        if use.skipped or use.origin == IMPORTED:
+            raise SkillgaugeError(f"{use.id} was not scored here, so it has no outcome to mark")
+        batch = Batch(store, time.time())
+        batch.replace(with_mark(use, mark))
+        store.run("DELETE FROM outbox WHERE use_id = ?", use.id)  # The owner has seen it.
+        batch.grade()
+    examine(store)
+    return get_use(store, use.id)

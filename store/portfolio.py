@@ -1,0 +1,18 @@
+"""Every skill with its verdict."""
+
+from skillgauge.reports.health import Health
+from skillgauge.skills.catalog import SkillFile
+from skillgauge.trends.portfolio import RECENT, Verdict, judge_portfolio
+from store.database import Store
+from store.health import all_skills
+
+_RECENT = f"""SELECT coalesce(sum(outcome = 'failed'), 0), count(*) FROM (
+    SELECT outcome FROM uses WHERE skill = ? AND skipped IS NULL AND outcome != 'interrupted'
+    AND (outcome != 'failed' OR blame IS NOT 'environment') ORDER BY started_at DESC LIMIT {RECENT})"""
+
+
+def portfolio(store: Store, installed: dict[str, SkillFile]) -> list[tuple[Health, Verdict]]:
+    skills = all_skills(store, installed)
+    recent = {skill.key: store.rows(_RECENT, skill.key)[0] for skill in skills if skill.uses}
+    descriptions = {key: file.description for key, file in installed.items()}
+    return list(zip(skills, judge_portfolio(skills, recent, descriptions), strict=True))
