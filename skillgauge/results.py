@@ -1,6 +1,6 @@
 """What scoring yields. A `Use` is flat, one row of a table; its `Evidence` is read only when asked for."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -119,6 +119,8 @@ class Evidence(Struct):
     alignment: list[Row] = []
     attribution: list[Cause] = []
     timeline: list[Moment] = []
+    imported: dict[str, Any] = {}  # The parts of an imported result's record, worded as they came.
+    pruned: bool = False
 
 
 class Measured(Struct):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from skillgauge.reports import labels
-from skillgauge.results import Evidence, Use
+from skillgauge.results import IMPORTED, Evidence, Use
 from skillgauge.scoring.grading import WEIGHTS, Score, dimensions
 from skillgauge.scoring.skips import REASONS
 from skillgauge.wording import Lang, note, tr
@@ -21,12 +21,20 @@ _COPIED = (
     ),
     *("skipped", "outcome", "settled", "overall_score", "provisional", "rubric", "deviated"),
     *("tool_calls", "tool_errors", "total_tokens", "tokens_estimated", "cost_usd", "duration_ms"),
+    *("marked", "origin"),
 )
+_MARKS = {
+    "right": note("the owner marked this use as right"),
+    "wrong": note("the owner marked this use as wrong"),
+}
+_PRUNED = note("the evidence was pruned")
+_NOT_IMPORTED = note("not in the imported result")
+_FIGURES = ("total_tokens", "cost_usd", "duration_ms", "overall_score", "outcome", "cpsr")
 
 
 def record(use: Use, evidence: Evidence, cpsr: float | None, lang: Lang = "en") -> dict[str, Any]:
-    """`cpsr` is the skill's, over all of its uses."""
-    return {
+    """`cpsr` is the skill's, over all of its uses. An imported result keeps its own."""
+    shown = {
         "id": use.id,
         "agent": use.agent,
         "session_id": use.session_id,
@@ -75,7 +83,16 @@ def record(use: Use, evidence: Evidence, cpsr: float | None, lang: Lang = "en") 
         "time_split_ms": {"loading": use.loading_ms, "model": use.model_ms, "tools": use.tools_ms},
         "cpsr": cpsr,
         "unknown": {} if use.skipped else _unknown(use, cpsr, lang),
+        "pruned": evidence.pruned,
     }
+    if use.origin == IMPORTED:
+        shown |= evidence.imported | {"dimensions": shown["dimensions"]}
+        lacking = [name for name in _FIGURES if shown[name] is None and not use.skipped]
+        given = evidence.imported.get("unknown", {})
+        shown["unknown"] = {name: given.get(name) or _NOT_IMPORTED.render(lang) for name in lacking} | given
+    if use.skipped and evidence.pruned:
+        shown["skipped_because"] += f"; {_PRUNED.render(lang)}"
+    return shown
 
 
 def _detail(said: str, call: str | None, step: str) -> str:
@@ -83,6 +100,25 @@ def _detail(said: str, call: str | None, step: str) -> str:
 
 
 def _dimensions(use: Use, evidence: Evidence, lang: Lang) -> dict[str, Any]:
+    found = (_imported if use.origin == IMPORTED else _graded)(use, evidence, lang)
+    first = found["effectiveness"]
+    for remark in filter(None, (evidence.pruned and _PRUNED, use.marked and _MARKS[use.marked])):
+        if (said := remark.render(lang)) not in first["evidence"]:
+            first |= {"details": f"{said}; {first['details']}", "evidence": [said, *first["evidence"]]}
+    return found
+
+
+def _imported(use: Use, evidence: Evidence, lang: Lang) -> dict[str, Any]:
+    found = {}
+    for name in WEIGHTS:
+        given, score = evidence.imported.get("dimensions", {}).get(name, {}), getattr(use, name)
+        silent = _NOT_IMPORTED if score is None else note("scored before it was imported")
+        details = given.get("details") or silent.render(lang)
+        found[name] = {"score": score, "details": details, "evidence": given.get("evidence") or [details]}
+    return found
+
+
+def _graded(use: Use, evidence: Evidence, lang: Lang) -> dict[str, Any]:
     scores = dict.fromkeys(WEIGHTS, Score(None, [REASONS[use.skipped]])) if use.skipped else dimensions(use)
     found = {}
     for name, score in scores.items():

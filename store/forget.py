@@ -1,0 +1,129 @@
+"""Removes a conversation for good, or the evidence of old uses."""
+
+import json
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+
+from skillgauge.errors import SkillgaugeError
+from skillgauge.results import Evidence, Use
+from store.database import Store
+from store.results import Batch
+from store.uses import select_uses
+
+_LISTED = "(SELECT value FROM json_each(?1))"
+_QUOTES = "EXISTS (SELECT 1 FROM json_each(?1) AS listed WHERE instr({}.json, json_quote(listed.value)))"
+_BY_SESSION = ("forms", "edits", "reported_turns", "inbox")
+_PRUNED_AT_ONCE = 2000
+
+
+class Forgotten(Struct):
+    sessions: list[str]
+    uses: int
+    evaluations: int
+    alerts: int
+    skill_texts: int
+
+
+class Pruned(Struct):
+    uses: int
+    reported_turns: int
+
+
+def forget_sessions(store: Store, typed: Sequence[str], now: float) -> Forgotten:
+    """All or nothing. Any member's id stands for its whole conversation."""
+    with store.lock("worker"), store.transaction():
+        sessions = sorted({member for one in typed for member in _family(store, one.strip())})
+        listed = json.dumps(sessions)
+        uses = select_uses(
+            store, f"conversation IN {_LISTED} OR session_id IN {_LISTED} OR id IN {_LISTED}", listed
+        )
+        batch = Batch(store, now)
+        for use in uses:
+            batch.delete(use)
+        batch.grade()
+        for table in _BY_SESSION:
+            store.run(f"DELETE FROM {table} WHERE session_id IN {_LISTED}", listed)
+        store.run(
+            f"UPDATE registry SET due_at = NULL, attempts = 0, error = NULL WHERE session_id IN {_LISTED}",
+            listed,
+        )
+        # The uses' ids too: an imported result, or an evaluation that quotes one, may name no session.
+        ids = [*sessions, *(use.id for use in uses)]
+        store.run_many("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", ((one, now) for one in ids))
+        evaluations = store.run(
+            f"DELETE FROM evaluations WHERE {_QUOTES.format('evaluations')}", json.dumps(ids)
+        )
+        alerts = store.run(
+            f"DELETE FROM alerts WHERE use_id IN {_LISTED} OR {_QUOTES.format('alerts')}", json.dumps(ids)
+        )
+        texts, with_diffs = _drop_texts(store, uses)
+        _drop_traces(store, uses)
+    return Forgotten(sessions, len(uses), evaluations, alerts + with_diffs, texts)
+
+
+def _family(store: Store, typed: str) -> set[str]:
+    query = """WITH links AS (SELECT session_id, conversation FROM forms
+            UNION ALL SELECT session_id, conversation FROM uses)
+        SELECT session_id, conversation FROM links WHERE conversation != '' AND conversation IN (
+            SELECT ?1 UNION SELECT conversation FROM links WHERE session_id = ?1)"""
+    if family := {member for link in store.rows(query, typed) for member in link if member}:
+        return family
+    asks = [
+        f"SELECT 1 FROM {table} WHERE session_id = ?1" for table in (*_BY_SESSION, "registry", "forgotten")
+    ]
+    if store.value(" UNION ".join([*asks, "SELECT 1 FROM uses WHERE id = ?1 AND session_id = ''"]), typed):
+        return {typed}
+    raise SkillgaugeError(
+        f"no session has the id {typed!r}, so nothing was forgotten; `skillgauge show USE` names a use's "
+        f"session"
+    )
+
+
+def _drop_texts(store: Store, uses: list[Use]) -> tuple[int, int]:
+    """Counts the texts that no use has any more, and the alerts whose diffs quoted them."""
+    texts = alerts = 0
+    for skill, digest in {(use.skill, use.skill_digest) for use in uses if use.skill_digest}:
+        if store.value("SELECT 1 FROM uses WHERE skill = ? AND skill_digest = ? LIMIT 1", skill, digest):
+            continue
+        text = store.value("SELECT text FROM versions WHERE skill = ? AND digest = ?", skill, digest) or ""
+        texts += store.run("DELETE FROM versions WHERE skill = ? AND digest = ?", skill, digest)
+        only_here = set(text.splitlines())
+        for (other,) in store.rows("SELECT text FROM versions WHERE skill = ?", skill):
+            only_here -= set(other.splitlines())
+        for key, diff in store.rows(
+            "SELECT id, json_extract(json, '$.diff') FROM alerts WHERE skill = ?", skill
+        ):
+            if any(line[1:].strip() and line[1:] in only_here for line in (diff or "").splitlines()):
+                alerts += store.run("DELETE FROM alerts WHERE id = ?", key)
+    return texts, alerts
+
+
+def _drop_traces(store: Store, uses: list[Use]) -> None:
+    if uses:  # The judge's answers may quote a use, and their keys don't say which.
+        store.run("DELETE FROM judge_answers")
+    for cause in {use.cause for use in uses if use.cause}:
+        if not store.value("SELECT 1 FROM uses WHERE cause = ? LIMIT 1", cause):
+            store.run("DELETE FROM announced WHERE instr(topic, ?)", cause)
+    store.run_many("INSERT OR IGNORE INTO unexamined VALUES (?)", {(use.skill,) for use in uses})
+
+
+def prune_evidence(store: Store, before: float) -> Pruned:
+    """A session's reported turns go together, since a part of them would give wrong token counts."""
+    marker = msgspec.json.encode(Evidence(pruned=True)).decode()
+    query = """SELECT use_id FROM evidence JOIN uses ON uses.id = use_id
+        WHERE started_at < ? AND json_extract(json, '$.pruned') IS NOT 1"""
+    with store.lock("worker"):
+        store.set("pruned_before", max(before, store.get("pruned_before") or 0))
+        old = store.rows(query, before)
+        for start in range(0, len(old), _PRUNED_AT_ONCE):
+            with store.transaction():
+                rows = ((marker, use_id) for (use_id,) in old[start : start + _PRUNED_AT_ONCE])
+                store.run_many("UPDATE evidence SET json = ? WHERE use_id = ?", rows)
+        turns = store.run(
+            """DELETE FROM reported_turns WHERE (home, session_id) IN (
+                SELECT home, session_id FROM reported_turns GROUP BY 1, 2 HAVING max(at) < ?)""",
+            before,
+        )
+    return Pruned(len(old), turns)
