@@ -1,0 +1,1 @@
+"""The pages of `skillgauge serve`: drawn on the server, with no script."""

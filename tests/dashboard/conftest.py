@@ -1,0 +1,41 @@
+import re
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from starlette.testclient import TestClient
+
+from skillgauge_cli.context import App
+from skillgauge_cli.dashboard.site import build
+from tests.support.hermes_home import DEPLOY, failing, good
+
+EDITED = DEPLOY.replace("--out <folder>", "--out <folder> --fast").replace("1.0.0", "1.1.0")
+
+
+@pytest.fixture
+def history(cli, home):
+    """Twenty good uses, an edit, and six failures at step 2. Returns the uses, oldest first."""
+    home.install(EDITED)
+    for messages in [good()] * 20 + [failing("error: unknown option --fast", EDITED)] * 6:
+        home.add(messages)
+    cli("scan")
+    return cli.json("uses")["uses"]
+
+
+@pytest.fixture
+def visit():
+    """A client that calls the site in this process."""
+    return lambda token=None: TestClient(build(App.load(), token), base_url="http://127.0.0.1:8765")
+
+
+@pytest.fixture
+def serving(cli):
+    @contextmanager
+    def start():
+        with cli.start("serve", "--port", "0", stdout=subprocess.PIPE, text=True) as server:
+            try:
+                yield re.search(r"http://\S+", server.stdout.readline())[0]
+            finally:
+                server.terminate()
+
+    return start

@@ -1,0 +1,79 @@
+import socket
+import sys
+
+import httpx
+import pytest
+from click.testing import CliRunner
+
+from skillgauge.errors import MissingExtraError, SkillgaugeError
+from skillgauge_cli.serve import serve, token_for
+
+TOKEN = "a-token-for-this-test"
+
+
+@pytest.mark.parametrize("host", ["localhost", "LOCALHOST:9", "127.0.0.1:8765", "[::1]:8765"])
+def test_a_loopback_host_is_served_under_a_strict_policy(visit, host):
+    response = visit().get("/", headers={"host": host})
+    assert response.status_code == 200
+    assert "default-src 'none'" in response.headers["content-security-policy"]
+    assert "unsafe" not in response.headers["content-security-policy"]
+
+
+@pytest.mark.parametrize("host", ["example.test", "127.0.0.1.example.test", "localhost@example.test", ""])
+def test_any_other_host_is_refused(visit, host):
+    assert visit().get("/", headers={"host": host}).status_code == 403
+
+
+def test_only_our_own_pages_can_mark(cli, visit, history):
+    use, client = history[0]["id"], visit()
+    path = f"/uses/{use}/mark/wrong"
+    for origin in (None, "null", "http://example.test", "http://127.0.0.1:9"):
+        assert client.post(path, headers={"origin": origin} if origin else {}).status_code == 403
+    assert client.get(path).status_code == 405
+    assert cli.json("show", use)["outcome"] != "failed"
+    assert client.post(path, headers={"origin": "http://127.0.0.1:8765"}).status_code == 200
+    assert cli.json("show", use)["outcome"] == "failed"
+
+
+def test_a_token_is_asked_for_and_then_leaves_the_address(visit):
+    client = visit(TOKEN)
+    for path in ("/", "/static/style.css", "/?token=wrong", "/?token=令牌", "/?token="):
+        assert client.get(path).status_code == 401
+    assert (
+        client.get("/", headers={"authorization": f"Bearer {TOKEN}", "host": "box.test"}).status_code == 200
+    )
+    entered = client.get(f"/alerts?token={TOKEN}&lang=zh")
+    assert (entered.status_code, str(entered.url)) == (200, "http://127.0.0.1:8765/alerts?lang=zh")
+    assert TOKEN not in entered.text
+    assert client.get("/queue").status_code == 200
+
+
+def test_no_redirect_leaves_the_site(visit):
+    response = visit(TOKEN).get(f"http://127.0.0.1:8765//example.test?token={TOKEN}", follow_redirects=False)
+    assert response.headers["location"] == "/example.test"
+
+
+def test_off_loopback_there_is_always_a_token():
+    assert token_for("127.0.0.1", None) is token_for("::1", "") is None
+    made = {token_for(address, None) for address in ("0.0.0.0", "::", "192.0.2.1")}
+    assert [len(token) for token in made] == [32] * 3
+    with pytest.raises(SkillgaugeError, match="16 or more"):
+        token_for("0.0.0.0", "short")
+
+
+def test_the_command_uses_a_chosen_token_and_does_not_print_it(serving, monkeypatch):
+    monkeypatch.setenv("SKILLGAUGE_TOKEN", TOKEN)
+    with serving() as url, httpx.Client(trust_env=False, follow_redirects=True, timeout=60) as client:
+        assert url.startswith("http://127.0.0.1:") and TOKEN not in url
+        assert client.get(url).status_code == 401
+        assert client.get(url, params={"token": TOKEN}).status_code == 200
+
+
+def test_a_port_in_use_is_one_line(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "another --port" in cli("serve", "--port", taken.getsockname()[1], exits=(2,)).stderr
+
+
+def test_the_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert isinstance(CliRunner().invoke(serve).exception, MissingExtraError)
