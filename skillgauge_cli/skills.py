@@ -73,7 +73,7 @@ def print_skills(app: App, store: Store, *, brief: bool = False, hint: bool = Tr
             listed = ", ".join(names[:5]) + ", …" if brief and len(names) > 6 else ", ".join(names)
             say(f"{label} ({len(names)}): {listed}")
     for skill, verdict in verdicts:
-        if verdict.verdict == "fix" or (verdict.verdict == "retire" and not brief):
+        if verdict.verdict in ("fix", "retire") and not brief:
             say(f"{labels.term(verdict.verdict, app.lang)} {skill.key}: {verdict.reason.render(app.lang)}")
     if changes := len(list_alerts(store)):
         say(app.tr("{count} change(s) found: skillgauge alerts", count=changes))

@@ -67,8 +67,8 @@ def put_alerts(store: Store, alerts: Iterable[Alert]) -> None:
         )
         store.run(
             """INSERT INTO alerts (id, skill, kind, at, use_id, json, sent) VALUES (?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET current = 1, kind = excluded.kind, use_id = excluded.use_id, json = excluded.json
-            WHERE kind != 'lint'""",
+            ON CONFLICT DO UPDATE SET current = 1, kind = excluded.kind, use_id = excluded.use_id,
+            json = excluded.json WHERE kind != 'lint'""",
             *(
                 alert.id,
                 alert.skill,
@@ -83,7 +83,8 @@ def put_alerts(store: Store, alerts: Iterable[Alert]) -> None:
 
 def list_alerts(store: Store, skill: str | None = None) -> list[Alert]:
     """Newest first."""
-    query = "SELECT json FROM alerts WHERE current AND kind != 'digest' AND skill = coalesce(?, skill) ORDER BY at DESC, id"
+    query = """SELECT json FROM alerts WHERE current AND kind != 'digest' AND skill = coalesce(?, skill)
+        ORDER BY at DESC, id"""
     return [msgspec.json.decode(stored, type=Alert) for (stored,) in store.rows(query, skill)]
 
 
@@ -135,5 +136,6 @@ def swap_text_on_disk(store: Store, folder: str, stamp: str, text: str) -> str |
 def period_totals(store: Store, since: float) -> list[tuple[str, int, int, float | None]]:
     """Each skill's uses, failures and USD since a time, the most failures first."""
     query = """SELECT skill, count(*), sum(outcome IS 'failed'), sum(cost_usd) FROM uses
-        WHERE started_at >= ? AND skipped IS NULL AND skill NOT IN muted GROUP BY skill ORDER BY 3 DESC, 2 DESC"""
+        WHERE started_at >= ? AND skipped IS NULL AND skill NOT IN muted
+        GROUP BY skill ORDER BY 3 DESC, 2 DESC"""
     return store.rows(query, since)

@@ -92,7 +92,8 @@ class Batch:
             use.skill = assign_key(
                 self.store, use.skill_name, use.skill_digest, measured.text, measured.folder, measured.group
             )
-            query = "UPDATE versions SET first_at = ?1 WHERE skill = ? AND digest = ? AND coalesce(first_at > ?1, 1)"
+            query = """UPDATE versions SET first_at = ?1
+                WHERE skill = ? AND digest = ? AND coalesce(first_at > ?1, 1)"""
             self.store.run(query, use.started_at, use.skill, use.skill_digest)
         if old:
             use = with_mark(use, old.marked)

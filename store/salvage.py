@@ -19,9 +19,10 @@ from store.migrations import MIGRATIONS
 # A row comes after the one that it refers to. The registry is left out, so that every session is read again.
 _TABLES = (
     *("meta", "uses", "evidence", "skills", "skill_folders", "versions", "forms", "edits"),
-    *("outbox", "announced", "inbox", "reported_turns"),
+    *("outbox", "announced", "inbox", "reported_turns", "evaluations", "judge_answers"),
+    *("alerts", "unexamined", "muted", "installed", "forgotten"),
 )
-_WITHOUT_ROWID = ("meta", "forms", "edits", "announced")
+_WITHOUT_ROWID = ("meta", "forms", "edits", "announced", "unexamined", "muted", "forgotten")
 _MOST_MISSES = 20_000  # Unreadable rows in a run, after which the rest of a table is given up.
 _ENDINGS = ("-journal", "")
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)

@@ -8,14 +8,20 @@ import pytest
 
 from tests.conftest import EXECUTABLE
 
-CHECKS = ["uses", "real", "steps", "lint"]
+CHECKS = ["uses", "real", "steps", "lint", "alerts"]
 
 
 @pytest.mark.parametrize("check", CHECKS)
 def test_the_known_answers_hold(shared, check):
     done = subprocess.run(
         [sys.executable, shared / "accuracy", check],
-        env={**os.environ, "SKILLGAUGE": EXECUTABLE, "PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": "1"},
+        env={
+            **os.environ,
+            "SKILLGAUGE": EXECUTABLE,
+            "SEEDS": "1",
+            "PYTHONUTF8": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+        },
         capture_output=True,
         encoding="utf-8",
     )

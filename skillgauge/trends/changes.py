@@ -16,9 +16,10 @@ from skillgauge.trends.evidence import Sums, chance_of_all_failing, means_differ
 from skillgauge.trends.figures import Point
 from skillgauge.trends.versions import version_ids
 
-Measure = Literal["failures", "tokens", "time"]
+Measure = Literal["failures", "own failures", "tokens", "time"]
+FAILURES = ("failures", "own failures")
 
-_EDIT_THRESHOLD, _PER_RECENT_EDIT = 40, 10
+_EDIT_THRESHOLD, _PER_RECENT_EDIT = 80, 10
 _STRICTER = 5  # For tokens, time and a new model, which matter less than failures after an edit.
 _UNEXPLAINED_THRESHOLD = 5000  # Also the least mean number of uses between two false alerts of this kind.
 _BROKEN_AFTER, _BROKEN_CHANCE = 3, 0.03
@@ -36,6 +37,7 @@ class Change(Struct):
     before: list[int]
     after: list[int]
     rose: bool
+    start: int
 
 
 class _Split(Struct):
@@ -54,10 +56,15 @@ class _Split(Struct):
 def find_changes(
     points: Sequence[Point], recent_edits: Callable[[float], int] = lambda at: 1
 ) -> list[Change]:
-    """`recent_edits` counts the edits to all skills in the month up to a time: the more, the higher the bar."""
+    """`recent_edits` counts all skills' edits in the month up to a time. The more, the higher the bar."""
     ids = version_ids(points)
     series: dict[Measure, list[float | None]] = {
         "failures": [0 if p.outcome in SUCCEEDED else 1 if p.outcome == "failed" else None for p in points],
+        # Without the environment's, which could drown out what an edit did.
+        "own failures": [
+            0 if p.outcome in SUCCEEDED else 1 if p.outcome == "failed" and p.blame != "environment" else None
+            for p in points
+        ],
         # Only successes, since a failure may be cheap or dear for reasons of its own.
         "tokens": [
             log(p.total_tokens) if p.total_tokens and p.outcome in SUCCEEDED else None for p in points
@@ -118,7 +125,7 @@ class _Watch:
         before = [known for known in self.known[-_MOST_BEFORE:] if at == "model" or self.ids[known] != name]
         if len(before) >= _LEAST_BEFORE:
             bar = max(_EDIT_THRESHOLD, _PER_RECENT_EDIT * self.recent_edits(self.points[position].started_at))
-            bar *= 1 if at == "edit" and self.measure == "failures" else _STRICTER
+            bar *= 1 if at == "edit" and self.measure in FAILURES else _STRICTER
             older = {self.ids[known] for known in before} if at == "edit" else set()
             self.splits = [
                 *self.splits[1 - _MOST_OPEN :],
@@ -147,24 +154,23 @@ class _Watch:
             split.before,
             split.after,
             self._sums(split.after).mean > split.before_sums.mean,
+            split.start,
         )
 
     def _strength(self, split: _Split, after: Sums) -> float | None:
         """The evidence, where it is enough and the change is large enough to matter."""
         before = split.before_sums
         gap = abs(after.mean - before.mean)
-        if self.measure != "failures":
+        if self.measure not in FAILURES:
             strength = means_differ(before, after) if after.count >= _BROKEN_AFTER else 0
             return strength if strength >= split.bar and gap >= log(_LEAST_FACTOR) else None
         strength = rates_differ(before, after)
         # Asked once for each edit, so it needs no allowance for being asked again.
         all_failed = split.at == "edit" and after.count == after.total == _BROKEN_AFTER
         broken = all_failed and chance_of_all_failing(before, _BROKEN_AFTER) <= _BROKEN_CHANCE
-        return (
-            strength
-            if broken or (strength >= split.bar and gap >= _LEAST_RATE_CHANGE and after.count > 1)
-            else None
-        )
+        telling = after.total if after.mean > before.mean else before.total  # Two bad uses may be bad luck.
+        plain = strength >= split.bar and gap >= _LEAST_RATE_CHANGE and telling >= _BROKEN_AFTER
+        return strength if broken or plain else None
 
     def _anywhere(self, value: float) -> Change | None:
         """Shiryaev–Roberts: sum the evidence over every place at which failures may have begun.
@@ -178,12 +184,15 @@ class _Watch:
         window = self.known[-_LOOK_BACK - _MOST_BEFORE :]
         values = [self.values[position] or 0 for position in window]
         failed, count = [0, *accumulate(values)], len(window)
+        variance = failed[-1] / count * (1 - failed[-1] / count)
         found: list[tuple[float, int]] = []
         for cut in range(max(count - _LOOK_BACK, 2 * _LEAST_BEFORE * sought, 2), count - 2):
             if values[cut] == sought:
-                before, after = Sums(cut, failed[cut]), Sums(count - cut, failed[-1] - failed[cut])
-                if (after.mean - before.mean) * (2 * sought - 1) >= _LEAST_RATE_CHANGE:
-                    found.append((rates_differ(before, after), cut))
+                gap = ((failed[-1] - failed[cut]) / (count - cut) - failed[cut] / cut) * (2 * sought - 1)
+                # A place under three standard errors adds next to nothing, and leaving it out is safe.
+                if gap >= _LEAST_RATE_CHANGE and gap * gap * cut * (count - cut) >= 9 * variance * count:
+                    after = Sums(count - cut, failed[-1] - failed[cut])
+                    found.append((rates_differ(Sums(cut, failed[cut]), after), cut))
         if sum(exp(strength) for strength, _ in found) < (
             _UNEXPLAINED_THRESHOLD if sought else _EDIT_THRESHOLD * _STRICTER
         ):
@@ -195,8 +204,10 @@ class _Watch:
             if s.after and window[max(cut - _CONCURRENT, 0)] <= s.start <= window[cut + 1]
         ]
         if near:
-            return Change(self.measure, near[-1].at, near[-1].before, near[-1].after, bool(sought))
-        return Change(self.measure, "none", window[:cut], window[cut:], bool(sought))
+            return Change(
+                self.measure, near[-1].at, near[-1].before, near[-1].after, bool(sought), near[-1].start
+            )
+        return Change(self.measure, "none", window[:cut], window[cut:], bool(sought), window[cut])
 
     def _restart(self, change: Change) -> None:
         """What came after the change is the baseline of the next."""

@@ -9,7 +9,7 @@ from skillgauge.reports import labels
 from skillgauge.results import Evidence
 from skillgauge.skills.document import digest
 from skillgauge.trends.alert import Alert, Kind
-from skillgauge.trends.changes import Change
+from skillgauge.trends.changes import FAILURES, Change
 from skillgauge.trends.figures import Point
 from skillgauge.trends.versions import diff, version_ids
 from skillgauge.wording import Note, note
@@ -32,9 +32,11 @@ def explain(
 ) -> list[Alert]:
     ids = version_ids(points) if changes else []
     alerts: dict[str, Alert] = {}
-    for change in changes:
+    for change in sorted(changes, key=lambda change: change.after[-1]):
         before, after = ([points[at] for at in side] for side in (change.before, change.after))
-        texts_diff = diff(*(texts.get(side[-1].skill_digest or "", "") for side in (before, after)))
+        texts_diff = diff(
+            texts.get(before[-1].skill_digest or "", ""), texts.get(after[-1].skill_digest or "", "")
+        )
         cause = Counter(p.cause for p in after if p.outcome == "failed").most_common(1)
         example = next(
             (p for p in reversed(after) if cause and p.outcome == "failed" and p.cause == cause[0][0]), None
@@ -51,7 +53,7 @@ def explain(
             _HEADLINES.get(kind) or note("{skill} changed with the model {model} on {date}", model=model)
         ]
         parts.append(_figures(change, before, after))
-        if change.measure == "failures" and change.rose:
+        if change.measure in FAILURES and change.rose:
             parts += _cause(evidence)
         edited = kind not in ("environment", "model")
         if edited:
@@ -60,13 +62,14 @@ def explain(
             parts += [note("; the model also changed, to {model}", model=model)] if switched else []
             parts += [] if texts_diff else [note("; its scripts changed, not its text")]
         # A dearer skill is mostly a slower one too: one alert for both.
-        alert_id = digest(skill, after[0].id, kind if change.measure == "failures" else "spend", size=12)
+        start = points[change.start]
+        alert_id = digest(skill, start.id, kind if change.measure in FAILURES else "spend", size=12)
         version = ids[change.after[-1]]
         alert = Alert(
             alert_id,
             skill,
             kind,
-            after[0].started_at,
+            start.started_at,
             after[-1].started_at,
             parts,
             None,
@@ -74,7 +77,12 @@ def explain(
             after[-1].id,
         )
         alert.diff = texts_diff or None if edited else None
-        alerts.setdefault(alert_id, alert)
+        repeats = any(
+            a.kind == kind and a.at <= alert.detected_at and alert.at <= a.detected_at
+            for a in alerts.values()
+        )
+        if alert_id not in alerts and not repeats:  # Both series of failures may find the same change.
+            alerts[alert_id] = alert
     return list(alerts.values())
 
 
@@ -82,8 +90,8 @@ def _kind(
     change: Change, before: list[Point], after: list[Point], switched: bool, edits_own: bool
 ) -> Kind | None:
     if not change.rose:
-        return "better" if change.at == "edit" and change.measure == "failures" else None
-    if change.measure != "failures":
+        return "better" if change.at == "edit" and change.measure in FAILURES else None
+    if change.measure not in FAILURES:
         return "model" if change.at == "model" else "costlier" if change.measure == "tokens" else "slower"
     rise, outside = (
         _share(after, test) - _share(before, test)
@@ -114,7 +122,7 @@ def _edit_brought_it(evidence: Evidence, change: str) -> bool:
 
 
 def _figures(change: Change, before: list[Point], after: list[Point]) -> Note:
-    if change.measure == "failures":
+    if change.measure in FAILURES:
         was, now = (sum(p.outcome == "failed" for p in side) for side in (before, after))
         return note(
             ": {failed} of {uses} uses failed, against {was} of {earlier} before",

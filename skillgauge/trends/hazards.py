@@ -41,7 +41,7 @@ def new_hazards(skill: str, old: str, new: str, at: float) -> list[Alert]:
 def hazards_between_versions(skill: str, points: Sequence[Point], texts: Mapping[str, str]) -> list[Alert]:
     first_ran: dict[str, float] = {}
     for point in points:
-        if point.skill_digest in texts:
+        if point.skill_digest and point.skill_digest in texts:
             first_ran.setdefault(point.skill_digest, point.started_at)
     pairs = pairwise(list(first_ran)[-_MOST_VERSIONS:])
     return [

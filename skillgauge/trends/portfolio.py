@@ -32,7 +32,7 @@ class Verdict(Struct):
 def judge_portfolio(
     skills: Sequence[Health], recent: Mapping[str, tuple[int, int]], descriptions: Mapping[str, str]
 ) -> list[Verdict]:
-    """`skills` come most used first. `recent` is (failed, finished) lately, the environment's failures left out."""
+    """`skills` come most used first. `recent` is (failed, finished), without the environment's failures."""
     costs = [skill.cpsr for skill in skills if skill.cpsr and skill.uses >= _ENOUGH]
     usual = median(costs) if len(costs) > 2 else None
     terms = {key: _terms(text) for key, text in descriptions.items()}
