@@ -56,9 +56,10 @@ def parse(raw: object, skill: str | None = None, at: float | None = None) -> Res
     if "skill_key" in fields and re.fullmatch("[0-9a-f]{12}", word(fields.get("id"))):
         row |= _own(fields, rest, when)
     else:
+        content = json.loads(json.dumps(fields), parse_int=float)  # Some tools save 4.0 again as 4.
         outcome = word(fields.get("outcome")).lower()
         row |= {
-            "id": digest(IMPORTED, name, when, json.dumps(fields, sort_keys=True), size=12),
+            "id": digest(IMPORTED, name, when, json.dumps(content, sort_keys=True), size=12),
             "outcome": outcome if outcome in get_args(Outcome) else None,
             "loaded_by": IMPORTED,
             "trigger": word(fields.get("trigger")).lower() or "auto",
