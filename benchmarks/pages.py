@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from http.client import HTTPConnection
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from urllib.parse import quote
@@ -60,13 +61,13 @@ def report(name: str, work: Callable[[], object], runs: int = RUNS) -> None:
     print(f"{name:<44} median {median(seconds):.3f} s   slowest {max(seconds):.3f} s", flush=True)
 
 
-def fetch(port: int, path: str) -> None:
+def fetch(port: int, path: str, method: str = "GET") -> None:
     connection = HTTPConnection("127.0.0.1", port)
-    connection.request("GET", path)
+    connection.request(method, path, headers={"Origin": f"http://127.0.0.1:{port}"})
     response = connection.getresponse()
     response.read()
     connection.close()
-    if response.status != 200:
+    if response.status >= 400:
         sys.exit(f"{path} answered {response.status}")
 
 
@@ -90,6 +91,8 @@ def measure(home: Path, wanted: int, scratch: str) -> None:
             lists = ["/uses", "/uses?outcome=skipped", f"/uses?page={max(wanted // 50, 1)}"]
             for path in ["/", f"/skill?name={quote(skill)}", *lists, f"/uses/{use}", "/alerts", "/queue"]:
                 report(path, partial(fetch, port, path))
+            marks = cycle(("wrong", "right"))
+            report("marking that use", lambda: fetch(port, f"/uses/{use}/mark/{next(marks)}", "POST"))
         finally:
             server.terminate()
     for name in ("skills", "alerts"):

@@ -16,6 +16,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from skillgauge.errors import SkillgaugeError, StoreError
+from skillgauge.redact import redact
 from skillgauge.reports import diagram, labels
 from skillgauge.reports.blocks import Diff
 from skillgauge.reports.page import block_html
@@ -54,6 +55,7 @@ def templates() -> Environment:
         time=labels.local_time,
         success=labels.success,
         shell=labels.shell_word,
+        redact=redact,
         number=lambda count: labels.UNKNOWN if count is None else f"{count:,}",
         # These two escape all of the text that they are given.
         diff=lambda text: Markup(block_html(Diff(text), "en")),
@@ -102,7 +104,7 @@ class Site:
                 if isinstance(error, pages.NotFoundError)
                 else 400
             )
-            message = str(error)
+            message = redact(str(error))
         return self._render(request, "error", {"status": status, "message": message}, status)
 
     def _lang(self, request: Request) -> Lang:

@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 from jinja2 import nodes
 
 from skillgauge.results import IMPORTED, Use
+from skillgauge.sources.base import Revision
 from skillgauge.wording import chinese
 from skillgauge_cli.dashboard.charts import Axis, ceiling
 from skillgauge_cli.dashboard.site import templates
-from store import dashboard
+from store import dashboard, registry
 from store.database import Store
 from store.health import used_skills
 from store.uses import put_use
@@ -117,3 +118,13 @@ def test_an_axis_holds_its_first_and_last_use(first, length):
 @pytest.mark.parametrize(("largest", "top"), [(0, 4), (7, 8), (0.35, 0.4), (130_000, 200_000)])
 def test_a_scale_ends_on_a_round_figure(largest, top):
     assert ceiling(largest) == pytest.approx(top)
+
+
+def test_the_queue_shows_a_parked_session_without_its_secret(visit, data_folder):
+    secret = "sk-ant-" + "a1B2" * 10
+    with Store(data_folder) as store:
+        registry.note_revisions(store, "home", [Revision("stuck-one", "1", 0)], "hook", 1)
+        for _ in range(registry.PARKED_AFTER):
+            registry.fail(store, registry.claim(store, 1, 1)[0], f"can't parse {secret}", 1)
+    page = visit().get("/queue").text
+    assert "stuck-one" in page and "parse" in page and secret not in page
