@@ -57,6 +57,9 @@ class Load(Struct):
     folder: str | None = None
     group: str = ""  # Category or plugin.
     key: str = ""  # What tells this load from others of the same text, such as the call's id.
+    portable: bool = False  # `key` is unique in the world, and a fork that copies the load keeps it.
+    weak: bool = False  # It may have been opened for another reason, so following it has to show.
+    partial: bool = False  # `text` may be cut or have other output after it, so it names no version.
 
 
 class Call(Struct, eq=False):
@@ -124,6 +127,7 @@ class Session(Struct, eq=False):
     closed: bool = False
     children: list["Session"] = []
     skill_roots: tuple[str, ...] = ()
+    oddities: dict[str, int] = {}  # Records that were passed over, by kind.
     fidelity: int = 0  # Of two forms of one conversation, the higher is scored.
 
     def family(self) -> Iterator["Session"]:

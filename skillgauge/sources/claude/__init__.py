@@ -1,0 +1,1 @@
+"""Claude Code: session files, subagent files and `stream-json` output."""

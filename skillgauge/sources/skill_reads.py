@@ -1,0 +1,62 @@
+"""A skill that enters the context because the agent read its SKILL.md like any other file."""
+
+import re
+from pathlib import Path
+
+from skillgauge.errors import SourceError
+from skillgauge.session import Call, Load
+from skillgauge.skills.catalog import read_skill
+from skillgauge.skills.programs import SCAFFOLDING, VIEWERS, only_looks
+from skillgauge.skills.shell import Command, parse
+
+_OPENING = re.compile(r"^---\r?\n(?:.*\n){0,20}?name:[ \t]*[\"']?([^\n\"']+?)[\"']?[ \t]*\r?$", re.MULTILINE)
+_LINE_NUMBER = re.compile(r"^ {0,6}\d{1,6}[\t→]", re.MULTILINE)
+# Where agents keep installed skills. A SKILL.md anywhere else is more likely being worked on.
+_INSTALLED = re.compile(r"(?:^|/)(?:\.agents|\.codex|\.claude|etc/codex)/(?:[^/]+/)*skills/")
+
+
+def note_skill_reads(call: Call, output: str, at: float | None, *, customary: bool) -> None:
+    """Give a finished call its loads. `customary`: reading the file is how this agent loads a skill."""
+    if "SKILL.md" not in call.target or call.kind not in ("read", "shell"):
+        return
+    commands = [c for c in parse(call.target) if c.program not in SCAFFOLDING] if call.kind == "shell" else []
+    reads = [c for c in commands if c.program in VIEWERS and only_looks(c)]
+    named = [word for command in reads for word in command.words] if commands else [call.target]
+    paths = list(dict.fromkeys(path for word in named if (path := word.replace("\\", "/")).endswith("/SKILL.md")))
+    output = _LINE_NUMBER.sub("", output) if _LINE_NUMBER.match(output) else output
+    openings = list(_OPENING.finditer(output))
+    only_reads = len(reads) == len(commands) and all(word.endswith("SKILL.md") or "/" not in word for word in named)
+    loads = []
+    for position, path in enumerate(paths):
+        folder = path.removesuffix("/SKILL.md")
+        name = folder.rpartition("/")[2]
+        opening = next((o for o in openings if o[1] == name), openings[position] if len(openings) == len(paths) else None)
+        if not opening and (call.status != "ok" or len(paths) > 1 or not only_reads):
+            continue
+        end = next((later.start() for later in openings if opening and later.start() > opening.start()), None)
+        text = output[opening.start() if opening else 0 : end].strip()
+        whole = bool(opening) and only_reads and not _may_be_cut(reads, text)
+        if on_disk := _as_it_was(folder, text, at):
+            text, whole = on_disk, True
+        weak = not (customary and _INSTALLED.search(path))
+        if text and "*" not in name:
+            loads.append(Load(opening[1] if opening else name, "read", text, folder, key=call.id, weak=weak, partial=not whole))
+    call.loads = tuple(loads)
+    if loads and only_reads:
+        call.kind = "skill"
+
+
+def _may_be_cut(reads: list[Command], text: str) -> bool:
+    limits = [int(n) for c in reads if c.program != "cat" for n in re.findall(r"(?<![\w/.])\d{1,6}(?=p|\s|$)", c.text)[-1:] or ["10"]]
+    return bool(limits) and text.count("\n") + 2 >= max(limits)
+
+
+def _as_it_was(folder: str, seen: str, at: float | None) -> str | None:
+    """The file on disk, where it is older than the read and opens as the output does."""
+    try:
+        if at and Path(folder).is_absolute() and Path(folder, "SKILL.md").stat().st_mtime <= at:
+            text = read_skill(Path(folder)).text.strip()
+            return text if text[:200] == seen.replace("\r\n", "\n")[: len(text[:200])] else None
+    except (OSError, ValueError, SourceError):
+        return None
+    return None
