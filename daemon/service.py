@@ -51,8 +51,9 @@ class Service:
     def run(self) -> None:
         resume_at = 0.0
         while not self.is_stopping():
+            began = time.monotonic()
             try:
-                if time.monotonic() >= resume_at:
+                if began >= resume_at:
                     self._beat()
             except (SkillgaugeError, sqlite3.Error, OSError) as error:
                 # A full disk or a bad setting may pass.
@@ -60,7 +61,8 @@ class Service:
                 log.error("paused", error=redact(str(said)), seconds=_PAUSE_AFTER_FAULT)
                 resume_at = time.monotonic() + _PAUSE_AFTER_FAULT
                 self.sweep_is_due.set()
-            time.sleep(_BEAT)
+            # A long session that is being written is read again and again: leave the machine to the agent.
+            time.sleep(max(_BEAT, min(2 * (time.monotonic() - began), 1)))
 
     def _beat(self) -> None:
         store, worker = self._store, self._worker

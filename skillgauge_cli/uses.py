@@ -73,7 +73,7 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
             )
         )
     )
-    say(tr("Session: {session}", session=use.session_id))
+    say(tr("Session: {session}", session=use.session_id or labels.UNKNOWN))
     if shown["request"]:
         say(tr("Request: {request}", request=shown["request"]))
     if use.skipped:
@@ -96,7 +96,9 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
     if use.model_ms is not None:
         split = {name: labels.duration(ms) for name, ms in shown["time_split_ms"].items()}
         say(tr("  time: loading {loading}, model {model}, tools {tools}", **split))
-    if use.total_tokens is not None:
+    if use.total_tokens is not None and None in shown["tokens"].values():
+        say(tr("  tokens: {total:,}", total=use.total_tokens))
+    elif use.total_tokens is not None:
         say(
             tr(
                 "  tokens: {input:,} in, {output:,} out, {cache_read:,} cache read, {cache_write:,} cache "
@@ -113,8 +115,15 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
         say("\n" + tr("Whose fault"))
     for cause in shown["attribution"]:
         line = tr(" (SKILL.md line {line})", line=cause["line"]) if cause["line"] else ""
-        say(f"  {labels.term(cause['target'], lang)} {cause['confidence']:.0%}: {cause['issue']}{line}")
-        say(f"    → {cause['suggestedFix']}")
+        sure = labels.percent(cause["confidence"])
+        say(f"  {labels.term(cause['target'], lang)} {sure}: {cause['issue']}{line}")
+        if cause["suggestedFix"]:
+            say(f"    → {cause['suggestedFix']}")
+    if use.origin and shown["issues"]:
+        say("\n" + tr("Imported issues"))
+        for issue in shown["issues"]:
+            fix = f" → {issue['suggestedFix']}" if issue["suggestedFix"] else ""
+            say(f"  {labels.term(issue['severity'], lang)}: {issue['summary'] or labels.UNKNOWN}{fix}")
 
 
 @click.command()

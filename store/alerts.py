@@ -42,7 +42,7 @@ def _alerts_of(store: Store, skill: str) -> list[Alert]:
     found = []
     # Agents differ in cost and in the text that they load, so each has a series of its own.
     for agent in {point.agent for point in points}:
-        own = [point for point in points if point.agent == agent and point.skill_digest]
+        own = [point for point in points if point.agent == agent and point.outcome]
         changes = find_changes(own, lambda at: bisect_right(edits, at) - bisect_right(edits, at - _MONTH))
         found += explain(skill, own, changes, texts, lambda use_id: evidence_of(store, use_id))
         found += hazards_between_versions(skill, own, texts)

@@ -12,6 +12,8 @@ def known_key(
     store: Store, name: str, digest: str | None, text: str, folder: str | None, group: str = ""
 ) -> str | None:
     """The key of the skill that this is, or None where it is a new one."""
+    if folder and folder[0] == ".":  # Relative to a project that we don't know.
+        folder = None
     if folder and (
         key := store.value("SELECT skill FROM skill_folders WHERE name = ? AND folder = ?", name, folder)
     ):
@@ -34,7 +36,9 @@ def known_key(
     return max(likeness, key=likeness.__getitem__, default=None)
 
 
-def assign_key(store: Store, name: str, digest: str, text: str, folder: str | None, group: str = "") -> str:
+def assign_key(
+    store: Store, name: str, digest: str | None, text: str, folder: str | None, group: str = ""
+) -> str:
     key = known_key(store, name, digest, text, folder, group)
     if key is None:
         taken = {key for (key,) in store.rows("SELECT key FROM skills WHERE name = ?", name)}
@@ -42,7 +46,8 @@ def assign_key(store: Store, name: str, digest: str, text: str, folder: str | No
         store.run("INSERT OR IGNORE INTO skills VALUES (?, ?)", key, name)
     if folder:
         store.run("INSERT OR IGNORE INTO skill_folders VALUES (?, ?, ?)", name, folder, key)
-    store.run("INSERT OR IGNORE INTO versions (skill, digest, text) VALUES (?, ?, ?)", key, digest, text)
+    if digest:
+        store.run("INSERT OR IGNORE INTO versions (skill, digest, text) VALUES (?, ?, ?)", key, digest, text)
     return key
 
 

@@ -106,7 +106,14 @@ UPDATE versions SET first_at = (
 CREATE TABLE forgotten (session_id TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
 """
 
-MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS)
+_M004_ODDITIES = """
+CREATE TABLE oddities (
+    home TEXT NOT NULL, session_id TEXT NOT NULL, kind TEXT NOT NULL, count INTEGER NOT NULL,
+    PRIMARY KEY (home, session_id, kind)
+) WITHOUT ROWID;
+"""
+
+MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS, _M004_ODDITIES)
 
 
 def migrate(db: Database, version: int) -> None:

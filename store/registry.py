@@ -199,6 +199,20 @@ def source_problems(store: Store, home: str) -> list[Problem]:
     return [Problem(Path(path), cause, serious) for path, cause, serious in json.loads(said)]
 
 
+def note_oddities(store: Store, home: str, session_id: str, counts: dict[str, int]) -> None:
+    store.run_many(
+        "INSERT OR REPLACE INTO oddities VALUES (?, ?, ?, ?)",
+        [(home, session_id, *count) for count in counts.items()],
+    )
+
+
+def oddities(store: Store, home: str) -> dict[str, int]:
+    """How many records were passed over in the sessions that were decoded, by kind."""
+    return dict(
+        store.rows("SELECT kind, sum(count) FROM oddities WHERE home = ? GROUP BY kind ORDER BY 2 DESC", home)
+    )
+
+
 def known_sources(store: Store) -> list[str]:
     return [home for (home,) in store.rows("SELECT home FROM sources")]
 

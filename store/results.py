@@ -11,6 +11,7 @@ from skillgauge.scoring.measure import Measurement
 from skillgauge.session import Session
 from store.database import Store
 from store.identity import assign_key
+from store.registry import note_oddities
 from store.uses import oldest_first, put_evidence, put_use, select_uses
 
 _GRADED = ("effectiveness", "efficiency", "cost", "overall_score", "provisional", "rubric")
@@ -28,6 +29,7 @@ class Form(Struct):
     home: str
     weight: int
     complete: bool
+    oddities: dict[str, int]
 
 
 def choose_form(store: Store, session: Session, home: str) -> Form | None:
@@ -42,8 +44,9 @@ def choose_form(store: Store, session: Session, home: str) -> Form | None:
     if not same_source and scored_weight >= weight:
         return None
     complete = same_source and conversation == session.id and not any(turn.gap for turn in turns)
+    oddities = sum((Counter(member.oddities) for member in session.family()), Counter[str]())
     members = [part for member in session.family() for part in member.parts]
-    return Form(session.agent, conversation, members, home, weight, complete)
+    return Form(session.agent, conversation, members, home, weight, complete, dict(oddities))
 
 
 class Batch:
@@ -64,12 +67,22 @@ class Batch:
                 store, "conversation = ? AND agent = ? AND origin IS NULL", member, form.agent
             )
         }
+        if form.oddities:
+            note_oddities(store, form.home, form.conversation, form.oddities)
         if not (stored or measurement.uses or measurement.edits) or _is_forgotten(store, form):
             return
         other_form = {use.id for use in stored.values() if use.conversation != form.conversation}
         for measured in measurement.uses:
             measured.use.home, measured.use.inlet = form.home, inlet
-            self.put(measured, stored.pop(measured.use.id, None))
+            old = stored.pop(measured.use.id, None)
+            # A fork copies uses. One stays with the session that has it, unless the copy went further.
+            old = old or next(iter(select_uses(store, "id = ?", measured.use.id)), None)
+            if (
+                not old
+                or old.conversation in (form.conversation, *form.members)
+                or _goes_further(measured.use, old)
+            ):
+                self.put(measured, old)
         for use in stored.values():
             if use.id in other_form:  # A part that was scored by itself before its parent was known.
                 self.delete(use)
@@ -84,11 +97,7 @@ class Batch:
     def put(self, measured: Measured, old: Use | None) -> None:
         use = measured.use
         use.skill = old.skill if old else use.skill or use.skill_name
-        if (
-            measured.text is not None
-            and use.skill_digest
-            and not (old and old.skill_digest == use.skill_digest)
-        ):
+        if measured.text is not None and not (old and old.skill_digest == use.skill_digest):
             use.skill = assign_key(
                 self.store, use.skill_name, use.skill_digest, measured.text, measured.folder, measured.group
             )
@@ -170,6 +179,10 @@ def with_mark(use: Use, mark: Literal["right", "wrong"] | None) -> Use:
     return structs.replace(
         use, marked=mark, measured_outcome=ours, outcome="verified" if mark == "right" else "failed"
     )
+
+
+def _goes_further(use: Use, other: Use) -> bool:
+    return other.origin is not None or (use.total_tokens or 0) > (other.total_tokens or 0)
 
 
 def _is_forgotten(store: Store, form: Form) -> bool:

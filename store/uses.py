@@ -59,9 +59,10 @@ def matching(skill: str | None = None, session: str | None = None) -> tuple[str,
         values += [skill, skill]
     if session:
         conditions.append(
-            "conversation IN (SELECT ? UNION SELECT conversation FROM forms WHERE session_id = ?)"
+            "(session_id = ? OR conversation IN (SELECT ? UNION SELECT conversation FROM forms WHERE "
+            "session_id = ?))"
         )
-        values += [session, session]
+        values += [session] * 3
     return (" AND ".join(conditions), *values)
 
 

@@ -11,7 +11,7 @@ from skillgauge.reports import labels
 from skillgauge.reports.blocks import Alignment, Block, Bullets, Heading, Table, Text
 from skillgauge.results import Evidence, Use
 from skillgauge.skills.document import digest, field
-from skillgauge.trends.figures import Figures, figures
+from skillgauge.trends.figures import Figures, by_agent, figures
 from skillgauge.wording import Lang, note, tr
 
 _OPINIONS = {"yes": note("yes"), "no": note("no"), "unclear": note("unclear")}
@@ -116,7 +116,12 @@ def _scores(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
     if not evaluation.figures.uses:
         yield Text(tr(lang, "No use of this skill has been scored, so only its text can be assessed."))
         return
-    yield figures_table({"": evaluation.figures}, lang)
+    groups = {
+        f"{agent}\n{model or ''}": own for (agent, model), own in by_agent(evaluation.subject.points).items()
+    }
+    yield figures_table(
+        {"": evaluation.figures} | (dict(list(groups.items())[:4]) if len(groups) > 1 else {}), lang
+    )
     yield Text(
         tr(
             lang,

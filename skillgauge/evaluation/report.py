@@ -19,7 +19,7 @@ from skillgauge.settings import Settings
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.skills.document import digest, field
 from skillgauge.skills.procedure import read_plan
-from skillgauge.trends.figures import Figures, Point, figures
+from skillgauge.trends.figures import Figures, Point, by_agent, figures
 from skillgauge.trends.versions import Version
 from skillgauge.wording import Lang, note
 
@@ -107,6 +107,10 @@ def as_json(evaluation: Evaluation, lang: Lang) -> dict[str, Any]:
         "overall_score": totals.overall_score,
         "cpsr": totals.cpsr,
         "figures": totals,
+        "by_agent": [
+            {"agent": agent, "model": model, **structs.asdict(own)}
+            for (agent, model), own in by_agent(subject.points).items()
+        ],
         "lint": [finding.as_json(lang) for finding in evaluation.lint],
         "judge": _answer(evaluation.judge, lang),
         "steps": subject.steps,

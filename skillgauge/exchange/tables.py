@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import msgspec
 
@@ -33,7 +33,7 @@ def write_csv(file: Path, records: Iterable[Json]) -> None:
         writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(COLUMNS)
         for record in records:
-            main = next(iter(record["attribution"]), {})
+            main: dict[str, Any] = next(iter(record["attribution"]), {})
             row = record | {name: record["dimensions"][name]["score"] for name in WEIGHTS}
             row |= {"blame": main.get("target"), "issue": main.get("issue")}
             writer.writerow(cell(row[name]) for name in COLUMNS)

@@ -102,7 +102,9 @@ def _detail(said: str, call: str | None, step: str) -> str:
 def _dimensions(use: Use, evidence: Evidence, lang: Lang) -> dict[str, Any]:
     found = (_imported if use.origin == IMPORTED else _graded)(use, evidence, lang)
     first = found["effectiveness"]
-    for remark in filter(None, (evidence.pruned and _PRUNED, use.marked and _MARKS[use.marked])):
+    for remark in filter(
+        None, (_PRUNED if evidence.pruned else None, _MARKS[use.marked] if use.marked else None)
+    ):
         if (said := remark.render(lang)) not in first["evidence"]:
             first |= {"details": f"{said}; {first['details']}", "evidence": [said, *first["evidence"]]}
     return found

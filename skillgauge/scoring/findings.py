@@ -82,9 +82,12 @@ def causes(
     if verdict.cause:  # A failure that follows from a broken rule is that breach's fault.
         failed_breach = any(action.result == "failed" for action, _ in alignment.forbidden)
         found.insert(len(found) if failed_breach else 0, verdict.cause)
-    found += map(_departure, departed)
-    failures = Counter(action.command.text for action in actions if action.result == "failed")
-    for command, times in failures.most_common(1):
+    spelled_out = sum(bool(trace.step.snippets) for trace in alignment.traces) >= 0.8 * len(alignment.traces)
+    found += [_departure(trace, spelled_out) for trace in departed]
+    failures = Counter(
+        (action.command.text, action.call.arguments) for action in actions if action.result == "failed"
+    )
+    for (command, _), times in failures.most_common(1):
         if times >= _LOOP:
             issue = note(
                 "ran the failing `{command}` {times} times unchanged",
@@ -96,10 +99,11 @@ def causes(
     return found
 
 
-def _departure(trace: Trace) -> Cause:
+def _departure(trace: Trace, spelled_out: bool) -> Cause:
+    """In a loosely written skill, a step may well not have applied."""
     step = trace.step
     number, title = step.number, excerpt(step.title, 60)
-    confidence = 0.85 if step.tight else 0.5
+    confidence = 0.85 if spelled_out and step.tight else 0.5
     if trace.state == "skipped":
         issue = note("skipped step {step} ({title})", step=number, title=title)
         fix = note("Mark step {step} as mandatory and say why, or say when it may be left out.", step=number)

@@ -135,5 +135,7 @@ def relevance(plan: Plan, name: str, action: Action) -> Relevance:
     if not generic and any(similarity(snippet.command, command) >= SURE for snippet in plan.snippets):
         return Relevance.LISTED
     special = action.call.kind in ("web", "other") and action.call.tool in plan.tools
-    shared_words = {command.program, *command.words[:1]} & (set(name.split("-")) - LOOKERS)
+    shared_words = action.call.kind == "shell" and {command.program, *command.words[:1]} & (
+        set(name.split("-")) - LOOKERS
+    )
     return Relevance.KINDRED if special or shared_words or f"/{name}/" in command.text else Relevance.NONE

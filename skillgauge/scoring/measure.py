@@ -44,7 +44,9 @@ def measure(
     for task in find_tasks(session):
         load = task.load
         root = (conversation or session.id) if task.session is session else task.session.id
-        use_id = digest(session.agent, root, load.name, load.key, task.occurrence, size=12)
+        use_id = digest(
+            session.agent, "" if load.portable else root, load.name, load.key, task.occurrence, size=12
+        )
         alive = (
             idle < DEAD_AFTER and not task.following and not session.closed and not task.turns[0].superseded
         )
@@ -81,7 +83,7 @@ def _measure(task: Task, use_id: str, settings: Settings, prices: Prices, *, pen
         skill_name=excerpt(load.name, 200),
         skill_version=excerpt(field(task.text, "version") or field(task.text, "metadata", "version"), 40)
         or None,
-        skill_digest=version if task.text else None,
+        skill_digest=version if task.text and not load.partial else None,
         loaded_by=load.route,
         model=max(models, key=models.__getitem__, default=session.model),
         skipped=skip_reason(task, actions, settings.scoring),

@@ -59,7 +59,7 @@ _STUDY = _any(
     r"|是什么|做什么|干什么|干嘛|介绍|解释|看看|看一下|评测|怎么样|讲讲"
 )
 _APPLY = _any(
-    r"\b(?:use|using|with|run|apply|follow)\b(?:\s+\S+){0,3}\s+skills?\b|(?:用|按照?|通过|运行).{0,40}(?:技能|skill)"
+    r"\b(?:use|using|with|run|apply|follow)\b(?:\s+\S+){0,3}[\s/]+skills?\b|\bfollow\b.{0,200}SKILL\.md|(?:用|按照?|通过|运行).{0,40}(?:技能|skill)"
 )
 _WAIVER = _any(
     r"(?:\b(?:skip|don['’]?t|do not|without|no need to)\b|跳过|不要|不用|无需|先不"
@@ -103,6 +103,10 @@ def studies_skill(message: str, name: str) -> bool:
         and bool(_STUDY.search(message[:300]))
         and not _APPLY.search(message[:300])
     )
+
+
+def applies_skill(message: str) -> bool:
+    return bool(_APPLY.search(message[:500]))
 
 
 def waived(message: str) -> list[str]:

@@ -49,7 +49,8 @@ def is_creative(name: str, text: str, group: str, settings: Scoring) -> bool:
     if name in settings.creative or name in settings.not_creative:
         return name in settings.creative
     labels = f"{group}, {field(text, 'tags')}, {field(text, 'metadata', 'hermes', 'tags')}".lower()
-    about = f"{name.replace('-', ' ')} {field(text, 'description')[:200]} {labels}"
+    description = field(text, "description") or text.partition("\n")[0]
+    about = f"{name.replace('-', ' ')} {description[:200]} {labels}"
     return "creative" in re.split(r"[,/]\s*", labels) or bool(_CREATIVE.search(about))
 
 
@@ -89,6 +90,8 @@ def _came_to_edit(task: Task, actions: list[Action], followed: bool) -> bool:
 
 def _only_read(task: Task, actions: list[Action]) -> bool:
     last, name = task.turns[-1], task.load.name
+    if task.load.weak and not phrases.applies_skill(task.turns[0].prompt):
+        return True
     if task.load.route in ("tool", "read") and phrases.studies_skill(task.turns[0].prompt, name):
         return True
     if last.ending != "finished" and task.saw_the_end:

@@ -155,10 +155,9 @@ def _share_out(span: list[Turn], group: list[Task], paid: set[Reply]) -> None:
     """Each call goes to the skill that it serves, or else to those that were last at work."""
     found = [task for task in group if task.text]
     strengths = _strengths(span, found) if len(found) > 1 else {}
-    for task in found:
-        task.idle = bool(
-            task.plan.snippets and strengths and not any(task in by for by in strengths.values())
-        )
+    one_was_used = any(max(by_task.values()) >= Relevance.LISTED for by_task in strengths.values())
+    for task in found if one_was_used else ():
+        task.idle = bool(task.plan.snippets) and not any(task in by_task for by_task in strengths.values())
     active: list[Task] = []
     current: list[Task] = []
     worked = False

@@ -8,11 +8,12 @@ from skillgauge.errors import SourceError
 from skillgauge.session import Session
 from skillgauge.settings import Settings
 from skillgauge.sources.base import Problem, Source
+from skillgauge.sources.claude import home as claude
 from skillgauge.sources.hermes import home as hermes
 
 __all__ = ["Problem", "Source", "conversations", "find_homes", "open_home", "open_path"]
 
-READERS = (hermes,)
+READERS = (claude, hermes)
 _TRANSCRIPTS = (".json", ".jsonl")
 
 

@@ -59,7 +59,13 @@ class Dialect(Protocol):
 
 class TranscriptSource:
     def __init__(
-        self, path: Path, dialect: Dialect, *, folders: Sequence[Path] = (), files: Sequence[Path] = (), skill_roots: Callable[[], list[Path]] = list
+        self,
+        path: Path,
+        dialect: Dialect,
+        *,
+        folders: Sequence[Path] = (),
+        files: Sequence[Path] = (),
+        skill_roots: Callable[[], list[Path]] = list,
     ) -> None:
         self.agent, self.path, self.skill_roots = dialect.agent, path, skill_roots
         self.problems: list[Problem] = []
@@ -108,7 +114,9 @@ class TranscriptSource:
         """No file is held open."""
 
     def _read(self, key: str, unread: set[str], counted: set[str] | None) -> Session:
-        own = [child for child in self._children.get(key, ()) if child in unread and self._files[child].exists()]
+        own = [
+            child for child in self._children.get(key, ()) if child in unread and self._files[child].exists()
+        ]
         children = [self._read(child, unread - {*own}, counted) for child in own]
         transcript = Transcript(self._files[key], key)
         session = self._dialect.read(transcript, children, counted)
@@ -131,7 +139,10 @@ class TranscriptSource:
 
     def _list(self) -> list[Path]:
         walked = (step for folder in self._folders for step in os.walk(folder))
-        return [*self._loose, *(Path(inner, name) for inner, _, names in walked for name in names if name.endswith(".jsonl"))]
+        return [
+            *self._loose,
+            *(Path(inner, name) for inner, _, names in walked for name in names if name.endswith(".jsonl")),
+        ]
 
     def _index(self) -> list[Path]:
         files, known = self._list(), self._identities
@@ -145,7 +156,9 @@ class TranscriptSource:
         identity = self._identities.get(file) or self._dialect.identify(file)
         if self._files.get(identity.key) != file:
             self._identities[file], self._files[identity.key] = identity, file
-            if identity.parent and identity.key not in (siblings := self._children.setdefault(identity.parent, [])):
+            if identity.parent and identity.key not in (
+                siblings := self._children.setdefault(identity.parent, [])
+            ):
                 siblings.append(identity.key)
         return identity
 

@@ -85,6 +85,14 @@ def figures(points: Sequence[Point]) -> Figures:
     )
 
 
+def by_agent(points: Sequence[Point]) -> dict[tuple[str, str | None], Figures]:
+    """For each agent and model, the most used first."""
+    groups: dict[tuple[str, str | None], list[Point]] = {}
+    for point in points:
+        groups.setdefault((point.agent, point.model), []).append(point)
+    return {key: figures(own) for key, own in sorted(groups.items(), key=lambda group: -len(group[1]))}
+
+
 def mean(values: Iterable[float | None], digits: int = 2) -> float | None:
     known = [value for value in values if value is not None]
     return round(fmean(known), digits) if known else None

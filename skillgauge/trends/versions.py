@@ -19,12 +19,12 @@ class Version(Struct, eq=False):
 
 
 def version_ids(points: Sequence[Point]) -> list[str]:
-    """The version of each use. Where its scripts were not seen, they are taken to be as last seen."""
+    """The version of each use. Where its text or scripts were not seen, they are taken to be as last seen."""
     first: dict[str, str] = {}
     latest: dict[str, str] = {}
-    ids = []
+    ids, text = [], ""
     for point in points:
-        text = (point.skill_digest or "")[:8]
+        text = (point.skill_digest or text)[:8]
         if point.scripts_digest:
             first.setdefault(text, point.scripts_digest)
             latest[text] = point.scripts_digest

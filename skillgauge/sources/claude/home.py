@@ -1,0 +1,114 @@
+"""A Claude Code home, or loose transcripts, as a source."""
+
+import os
+import re
+from pathlib import Path
+
+from skillgauge.session import Session
+from skillgauge.sources.base import Source
+from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message
+from skillgauge.sources.claude.thread import Thread
+from skillgauge.sources.transcripts import Identity, Transcript, TranscriptSource, first_bytes
+
+_SESSION = re.compile(rb'(?<!\\)"session(?:Id|_id)":\s*"([\w-]{1,100})"')
+_TYPED = re.compile(
+    rb'(?<!\\)"type":\s*"(?:user|assistant|system|summary|file-history-snapshot|queue-operation)"'
+)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class ClaudeCode:
+    agent = "claude-code"
+    clues: tuple[bytes, ...] = (b'"Skill"', b"SKILL.md", b"<command-name>")
+
+    def identify(self, file: Path) -> Identity:
+        if _UUID.fullmatch(file.stem):
+            return Identity(file.stem)
+        owner = next((folder.parent.name for folder in file.parents[:4] if folder.name == "subagents"), None)
+        if not owner and (named := _SESSION.search(first_bytes(file, 2**16))):
+            owner = named[1].decode()
+        if file.stem.startswith("agent-"):
+            return Identity(f"{owner}/{file.stem}" if owner else file.stem, owner)
+        return Identity(owner or file.stem)
+
+    def read(self, transcript: Transcript, children: list[Session], counted: set[str] | None) -> Session:
+        is_subagent = transcript.file.stem.startswith("agent-")
+        main = Thread(transcript.key, attended=not is_subagent, counted=counted)
+        inline: dict[str, Thread] = {}  # Subagents whose records are in this file, by any of their ids.
+        for record in transcript.records(DECODER):
+            if record.type not in CONVERSATION:
+                if record.type not in BOOKKEEPING and not record.type.startswith("api-request"):
+                    transcript.unknown(record.type)
+            elif record.type == "result":
+                main.end_run(record)
+            elif isinstance(record.message, Message) and record.type != "system":
+                thread = main
+                if record.parent_tool_use_id or (record.isSidechain and not is_subagent):
+                    link = record.parent_tool_use_id or record.parentUuid or record.uuid or ""
+                    thread = inline.get(link) or Thread(
+                        f"{transcript.key}/{link}", attended=False, counted=counted
+                    )
+                    inline[link] = inline[record.uuid or link] = thread
+                thread.add(record, record.message)
+        session = main.finish()
+        session.children = [*children, *(thread.finish() for thread in dict.fromkeys(inline.values()))]
+        for member in (session, *session.children):
+            member.started_at = member.started_at or transcript.file.stat().st_mtime
+            member.last_at = member.last_at or member.started_at
+        _attach(session)
+        return session
+
+
+def _attach(session: Session) -> None:
+    """A subagent's first message is the prompt that it was given."""
+    calls = [call for turn in session.turns for call in turn.calls() if call.kind == "delegate"]
+    for child in sorted(session.children, key=lambda child: child.started_at):
+        prompt = child.turns[0].prompt.strip() if child.turns else ""
+        fitting = [
+            call for call in calls if child.id.endswith(f"/{call.id}") or (prompt and call.target in prompt)
+        ]
+        if fitting:
+            min(fitting, key=lambda call: len(call.children)).children.append(child)
+
+
+def is_home(path: Path) -> bool:
+    projects = path / "projects"
+    if path == _usual() or path.name == ".claude":
+        return projects.is_dir() or path == _usual()
+    return projects.is_dir() and any(
+        recognises(file, first_bytes(file, 2**16)) for file in list(projects.glob("*/*.jsonl"))[:3]
+    )
+
+
+def open_home(path: Path) -> Source:
+    def skill_roots() -> list[Path]:
+        plugins = (
+            max(plugin.glob("*/skills"), key=os.path.getmtime, default=None)
+            for plugin in path.glob("plugins/cache/*/*")
+        )
+        return [path / "skills", *filter(None, plugins)]
+
+    return TranscriptSource(path, ClaudeCode(), folders=[path / "projects"], skill_roots=skill_roots)
+
+
+def _usual() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser().resolve()
+
+
+def usual_homes() -> list[Source]:
+    return [open_home(_usual())] if _usual().is_dir() else []
+
+
+def recognises(file: Path, start: bytes) -> bool:
+    named = _UUID.fullmatch(file.stem) and file.suffix == ".jsonl"
+    return start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{") and bool(
+        _TYPED.search(start) and (_SESSION.search(start) or named or b'"parentUuid"' in start)
+    )
+
+
+def open_files(files: list[Path]) -> Source:
+    """A session's subagents come with it."""
+    folders = [file.with_suffix("") / "subagents" for file in files]
+    return TranscriptSource(
+        files[0] if len(files) == 1 else files[0].parent, ClaudeCode(), files=files, folders=folders
+    )

@@ -1,0 +1,116 @@
+"""The fields of Claude Code's records that we read. The decoder skips the rest without building it."""
+
+from msgspec import Raw, Struct, json
+
+from skillgauge.session import Tokens
+
+CONVERSATION = frozenset(("user", "assistant", "system", "result"))
+BOOKKEEPING = frozenset(
+    (
+        *(
+            "attachment",
+            "progress",
+            "summary",
+            "file-history-snapshot",
+            "queue-operation",
+            "last-prompt",
+            "mode",
+        ),
+        *(
+            "cost-state",
+            "permission-mode",
+            "custom-title",
+            "ai-title",
+            "agent-name",
+            "agent-setting",
+            "pr-link",
+        ),
+        *(
+            "tools-used",
+            "stream_event",
+            "rate_limit_event",
+            "worktree-state",
+            "tag",
+            "atis-latch",
+            "call-started",
+        ),
+    )
+)
+
+
+class Usage(Struct, gc=False):
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+
+    def tokens(self) -> Tokens:
+        counts = (
+            self.input_tokens,
+            self.output_tokens,
+            self.cache_read_input_tokens,
+            self.cache_creation_input_tokens,
+        )
+        return Tokens(*(count if count and 0 < count < 2**48 else 0 for count in counts))
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Raw = Raw()
+    tool_use_id: str = ""
+    content: Raw = Raw()
+    is_error: bool | None = None
+
+
+class Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[Block] | None = None
+    usage: Usage | None = None
+    stop_reason: str | None = None
+
+
+class Record(Struct, gc=False):
+    """Session files write their own fields in camel case, and `stream-json` in snake case."""
+
+    type: str = ""
+    subtype: str | None = None
+    uuid: str | None = None
+    parentUuid: str | None = None
+    sessionId: str | None = None
+    requestId: str | None = None
+    timestamp: str | float | None = None
+    message: Message | str | list[Raw] | None = None
+    isSidechain: bool | None = None
+    isMeta: bool | None = None
+    isSynthetic: bool | None = None
+    isCompactSummary: bool | None = None
+    isApiErrorMessage: bool | None = None
+    sourceToolUseID: str | None = None
+    parent_tool_use_id: str | None = None
+    is_error: bool | None = None
+    usage: Usage | None = None
+    duration_ms: float | None = None
+    total_cost_usd: float | None = None
+
+
+class Arguments(Struct, gc=False):
+    """Of a tool's input, only what says what it acted on: a written file's text is never decoded."""
+
+    command: str = ""
+    file_path: str = ""
+    notebook_path: str = ""
+    pattern: str = ""
+    url: str = ""
+    query: str = ""
+    prompt: str = ""
+    skill: str = ""
+    args: str | None = None
+    run_in_background: bool | None = None
+
+
+DECODER = json.Decoder(Record)
+ARGUMENTS = json.Decoder(Arguments)

@@ -1,0 +1,115 @@
+"""What Claude Code's tools are for, and how each says that it failed."""
+
+import re
+
+import msgspec
+
+from skillgauge.session import Call, Kind, Load, clip
+from skillgauge.skills.document import split_name
+from skillgauge.sources.claude.records import ARGUMENTS, Arguments, Block
+from skillgauge.sources.skill_reads import note_skill_reads
+from skillgauge.sources.values import text
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("Bash", "PowerShell"), "shell"),
+    **dict.fromkeys(("Read", "NotebookRead"), "read"),
+    **dict.fromkeys(("Write", "Edit", "MultiEdit", "NotebookEdit"), "write"),
+    **dict.fromkeys(("Grep", "Glob", "LS", "LSP"), "search"),
+    **dict.fromkeys(("WebFetch", "WebSearch"), "web"),
+    **dict.fromkeys(("Task", "Agent"), "delegate"),
+    **dict.fromkeys(("AskUserQuestion", "ExitPlanMode"), "ask"),
+    **dict.fromkeys(("TodoWrite", "ToolSearch", "EnterPlanMode", "BashOutput", "KillShell"), "bookkeeping"),
+    "Skill": "skill",
+}
+_REFUSED = re.compile(
+    r"The user doesn't want to|Permission (?:to use|for this)"
+    r"|.{0,80}(?:requested permissions? to|requires? approval)"
+)
+_EXIT = re.compile(r"(?:Error: )?Exit code (\d{1,5})")
+_BASE = "Base directory for this skill: "
+
+
+def open_call(block: Block) -> tuple[Call, str]:
+    """The call, and the arguments that it hands to a skill."""
+    try:
+        given = ARGUMENTS.decode(block.input)
+    except (ValueError, RecursionError):
+        given = Arguments()
+    kind = _KINDS.get(block.name) or ("bookkeeping" if block.name.startswith("Task") else "other")
+    target = (
+        given.skill
+        or given.command
+        or given.file_path
+        or given.notebook_path
+        or given.pattern
+        or given.url
+        or given.query
+        or given.prompt
+    )
+    call = Call(block.id, block.name, kind, target.strip(), hash(bytes(block.input)))
+    call.background = bool(given.run_in_background)
+    return call, given.args or ""
+
+
+def close_call(call: Call, block: Block, at: float | None) -> None:
+    call.status = "error" if block.is_error else "ok"
+    reads_skill = "SKILL.md" in call.target
+    if not (
+        block.is_error
+        or reads_skill
+        or (call.kind == "shell" and "|" in call.target)
+        or call.kind == "delegate"
+    ):
+        return  # Only an error, or one that a pipe may hide, makes the output worth decoding.
+    try:
+        output = text(msgspec.json.decode(block.content))
+    except (ValueError, RecursionError):
+        output = ""
+    call.output = clip(output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"))
+    if call.kind == "delegate":
+        call.background = call.background or output.startswith("Async agent launched")
+    if block.is_error:
+        if exited := _EXIT.match(output):
+            call.exit_code, call.output = int(exited[1]), call.output[exited.end() :].lstrip()
+        if _REFUSED.match(call.output):
+            call.status, call.seconds = "denied", 0  # The time was a person's.
+        elif "[Request interrupted" in output[:200] or "Sibling tool call errored" in output[:200]:
+            call.status = "interrupted"
+        elif call.kind == "skill" and "Unknown skill" in output:
+            group, name = split_name(call.target)
+            call.loads = (Load(name, "tool", None, group=group, key=call.id, portable=True),)
+    elif reads_skill:
+        note_skill_reads(call, output.partition("\n\n<system-reminder>")[0], at, customary=False)
+        for load in call.loads:
+            load.portable = True
+
+
+def is_skill_body(body: str) -> bool:
+    return body.startswith(_BASE)
+
+
+def loaded(qualified: str, body: str, arguments: str, key: str, *, by_tool: bool) -> Load:
+    """Undo what Claude Code adds to a skill's text: its folder in front, and the arguments."""
+    folder = None
+    if is_skill_body(body):
+        folder, _, body = body.removeprefix(_BASE).partition("\n")
+    body, appended, _ = body.rpartition("\n\nARGUMENTS: ") if "\n\nARGUMENTS: " in body else (body, "", "")
+    if not appended and len(arguments) > 3:
+        body = body.replace(arguments, "$ARGUMENTS")
+    group, name = split_name(qualified)
+    own = split_name(folder.strip())[1] if folder else ""
+    if (
+        folder
+        and qualified.endswith(last := folder.strip().replace("\\", "/").rpartition("/")[2])
+        and own != last
+    ):
+        group, name = qualified.removesuffix(last).rstrip(":"), last  # The folder's own name has a colon.
+    return Load(
+        name or own,
+        "tool" if by_tool else "slash",
+        body.strip(),
+        folder and folder.strip(),
+        group,
+        key,
+        portable=bool(key),
+    )
