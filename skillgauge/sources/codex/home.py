@@ -1,0 +1,118 @@
+"""A Codex home, or loose rollouts, as a source."""
+
+import os
+import re
+from pathlib import Path
+
+from skillgauge.session import Session
+from skillgauge.sources.base import Source
+from skillgauge.sources.codex.records import BOOKKEEPING, DECODER, Payload
+from skillgauge.sources.codex.thread import Thread
+from skillgauge.sources.transcripts import Identity, Transcript, TranscriptSource, first_bytes
+from skillgauge.sources.values import epoch, mapping
+
+_ROLLOUT = re.compile(
+    rb'\{[^{]*"type":\s*"(?:session_meta|response_item|event_msg|turn_context)"[^{]*"payload"'
+)
+_META = re.compile(rb'"type":\s*"session_meta"')
+_ID = re.compile(rb'(?<!\\)"id":\s*"([\w-]{1,100})"')
+_PARENT = re.compile(rb'(?<!\\)"parent_thread_id":\s*"([\w-]{1,100})"')
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
+_TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")  # UUID version 7, which sorts by time.
+_REPLAY_PAUSE = 1.0  # Seconds. A parent's history is copied into a fork in one burst.
+
+
+class Codex:
+    agent = "codex"
+    clues: tuple[bytes, ...] = (b"<skill>", b"SKILL.md")
+
+    def identify(self, file: Path) -> Identity:
+        first = first_bytes(file, 2**16).lstrip().partition(b"\n")[0]
+        if _META.search(first) and (own := _ID.search(first)):
+            parent = _PARENT.search(first)
+            return Identity(own[1].decode(), parent[1].decode() if parent else None)
+        return Identity(named[0] if (named := _UUID.search(file.stem)) else file.stem)
+
+    def read(self, transcript: Transcript, children: list[Session], counted: set[str] | None) -> Session:
+        thread = Thread(transcript.key)
+        session, replaying, before = thread.session, False, None
+        for record in transcript.records(DECODER):
+            kind, payload, at = record.type, record.payload, epoch(record.timestamp)
+            if kind in BOOKKEEPING:
+                continue
+            if not isinstance(payload, Payload):
+                transcript.unknown(kind)
+                continue
+            if replaying:
+                paused = at and before and at - before > _REPLAY_PAUSE
+                replaying = not (_starts_own_turn(payload, session.id) or paused)
+            before = at
+            thread.tick(at)
+            if kind == "session_meta":
+                if payload.id == session.id:
+                    thread.attended = "subagent" not in mapping(payload.source)
+                    thread.cwd = payload.cwd or ""
+                replaying = not session.turns and bool(payload.forked_from_id or payload.id != session.id)
+            elif kind == "turn_context":
+                session.model, thread.cwd = payload.model or session.model, payload.cwd or thread.cwd
+            elif replaying:
+                thread.new_tokens(payload.info)
+            elif kind == "event_msg":
+                thread.event(payload)
+            elif kind != "response_item":
+                transcript.unknown(kind)
+            elif not thread.item(payload):
+                transcript.unknown(payload.type)
+        session.started_at = session.started_at or transcript.file.stat().st_mtime
+        session.last_at = session.last_at or session.started_at
+        session.children = children
+        spawns = {call.id: call for turn in session.turns for call in turn.calls() if call.kind == "delegate"}
+        for child in children:
+            if call := spawns.get(thread.spawned.get(child.id, "")):
+                call.children.append(child)
+        return thread.finish()
+
+
+def _starts_own_turn(payload: Payload, thread_id: str) -> bool:
+    """A replayed turn keeps its id, which is older than the fork's."""
+    turn_id = payload.turn_id or ""
+    timed = _TIMED_ID.match(turn_id) and _TIMED_ID.match(thread_id)
+    return bool(timed) and turn_id[:13] >= thread_id[:13]
+
+
+def is_home(path: Path) -> bool:
+    if path == _usual() or (path.name == ".codex" and (path / "sessions").is_dir()):
+        return True
+    return any(path.glob("sessions/*/*/*/rollout-*.jsonl")) or any(
+        path.glob("archived_sessions/rollout-*.jsonl")
+    )
+
+
+def open_home(path: Path) -> Source:
+    def skill_roots() -> list[Path]:
+        plugins = (
+            max(plugin.glob("*/skills"), key=os.path.getmtime, default=None)
+            for plugin in path.glob("plugins/cache/*/*")
+        )
+        shared = (Path.home() if path == _usual() else path.parent) / ".agents" / "skills"
+        return [path / "skills", shared, *filter(None, plugins)]
+
+    folders = [path / "sessions", path / "archived_sessions"]
+    return TranscriptSource(path, Codex(), folders=folders, skill_roots=skill_roots)
+
+
+def _usual() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser().resolve()
+
+
+def usual_homes() -> list[Source]:
+    return [open_home(_usual())] if _usual().is_dir() else []
+
+
+def recognises(file: Path, start: bytes) -> bool:
+    first = start.lstrip(b"\xef\xbb\xbf \r\n")
+    return bool(_ROLLOUT.match(first) or (file.name.startswith("rollout-") and _META.search(first)))
+
+
+def open_files(files: list[Path]) -> Source:
+    return TranscriptSource(files[0] if len(files) == 1 else files[0].parent, Codex(), files=files)

@@ -1,0 +1,97 @@
+"""The parts of a rollout's records that are read. Long texts stay undecoded until they are needed."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from skillgauge.session import Tokens
+from skillgauge.sources.values import count, text
+
+# Records that repeat others, or say nothing about the work.
+BOOKKEEPING = frozenset(
+    [
+        "compacted",
+        "token_usage_record",
+        "world_state",
+        "inter_agent_communication_metadata",
+        "additional_tools",
+        "ghost_snapshot",
+        "compaction",
+        "compaction_summary",
+        "tool_search_call",
+        "tool_search_output",
+    ]
+)
+
+
+class Usage(Struct, gc=False):
+    input_tokens: int | None = None
+    cached_input_tokens: int | None = None
+    cache_write_input_tokens: int | None = None
+    output_tokens: int | None = None
+
+    def tokens(self) -> Tokens:
+        """Codex's input includes what the cache served or took."""
+        whole = count(self.input_tokens)
+        read = min(count(self.cached_input_tokens), whole)
+        written = min(count(self.cache_write_input_tokens), whole - read)
+        return Tokens(whole - read - written, count(self.output_tokens), read, written)
+
+
+class Info(Struct, gc=False):
+    total_token_usage: Usage | None = None
+    last_token_usage: Usage | None = None
+
+
+class Item(Struct, gc=False):
+    type: str = ""
+    id: str | None = None
+    content: Raw = Raw()
+    exit_code: int | None = None
+    status: Any = None
+
+
+class Payload(Struct, gc=False):
+    type: str = ""
+    id: str | int | None = None
+    role: str | None = None
+    name: str | None = None
+    call_id: str | None = None
+    turn_id: str | None = None
+    model: str | None = None
+    cwd: str | None = None
+    reason: str | None = None
+    forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+    agent_thread_id: str | None = None
+    event_id: str | None = None
+    exit_code: int | None = None
+    info: Info | None = None
+    item: Item | None = None
+    source: Any = None
+    error: Any = None
+    action: Any = None
+    arguments: Any = None
+    input: Any = None
+    message: Raw = Raw()
+    content: Raw = Raw()
+    output: Raw = Raw()
+
+
+class Record(Struct, gc=False):
+    type: str = ""
+    timestamp: str | None = None
+    payload: Payload | list[Any] | str | None = None
+
+
+DECODER = msgspec.json.Decoder(Record)
+_decode = msgspec.json.Decoder().decode
+
+
+def text_of(raw: Raw) -> str:
+    try:
+        value = _decode(raw)
+    except (ValueError, RecursionError):
+        return ""
+    return text(value.get("content") if isinstance(value, dict) else value)

@@ -1,0 +1,186 @@
+"""Folds the records of one rollout into turns."""
+
+import posixpath
+import re
+
+from skillgauge.session import Call, Load, Reply, Session, Tokens, Turn, add_tokens
+from skillgauge.skills.document import split_name
+from skillgauge.sources.codex import tools
+from skillgauge.sources.codex.records import BOOKKEEPING, Info, Payload, text_of
+from skillgauge.sources.skill_reads import note_skill_reads, plugin_of
+from skillgauge.sources.values import mapping, text
+
+_INJECTED = re.compile(
+    r"<skill>\s*<name>([^<\n]+)</name>\s*<path>([^\n]*?)</path>(.*?)</skill>\s*(?=<skill>|\Z)", re.DOTALL
+)
+_CALLS = frozenset(
+    ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "image_generation_call")
+)
+
+
+class Thread:
+    def __init__(self, key: str) -> None:
+        self.session = Session(key, "codex", 0, 0, {key: None})
+        self.attended = True
+        self.cwd = ""
+        self.spawned: dict[str, str] = {}  # The id of the call that started each subagent.
+        self._reply: Reply | None = None  # The model call whose tokens have yet to come.
+        self._waiting: dict[str, tuple[list[Call], str, str]] = {}  # With the folder and the process polled.
+        self._running: dict[str, list[Call]] = {}
+        self._total = Tokens()
+        self._spent: list[Tokens] = []
+        self._at: float | None = None
+        self._clock: float | None = None
+
+    def tick(self, at: float | None) -> None:
+        self._at = at
+        if at:
+            self.session.started_at = self.session.started_at or at
+            self.session.last_at = max(self.session.last_at, at)
+
+    def event(self, payload: Payload) -> None:
+        """Most events repeat response items, and are passed over."""
+        kind, item = payload.type, payload.item
+        if kind == "token_count":
+            if tokens := self.new_tokens(payload.info):
+                self._bill(tokens)
+        elif kind in ("task_started", "turn_started"):
+            self._open(continues=False)
+        elif kind == "user_message":
+            self._prompt(text_of(payload.message))
+        elif kind == "item_completed" and item and item.type == "UserMessage":
+            self._prompt(text_of(item.content))
+        elif kind == "item_completed" and item and item.type == "CommandExecution":
+            self._exited(item.id, item.exit_code, declined=item.status == "declined")
+        elif kind == "exec_command_end":
+            self._exited(payload.call_id, payload.exit_code, declined=False)
+        elif kind in ("task_complete", "turn_complete"):
+            turn = self._turn()
+            error = text(mapping(payload.error).get("message") or payload.error)
+            turn.error = error or (None if turn.answer else turn.error)
+            turn.ending = "died" if turn.error else "finished"
+        elif kind == "turn_aborted":
+            self._turn().ending = "interrupted"
+        elif kind == "error" and (turn := self._turn()).ending == "open":
+            turn.ending, turn.error = "died", text_of(payload.message) or "error"
+        elif kind == "sub_agent_activity" and payload.agent_thread_id:
+            self.spawned.setdefault(payload.agent_thread_id, payload.event_id or "")
+
+    def item(self, payload: Payload) -> bool:
+        """Whether its type is known."""
+        kind = payload.type
+        if kind == "reasoning":
+            self._speaking()
+        elif kind in _CALLS:
+            self._call(payload)
+        elif kind in ("function_call_output", "custom_tool_call_output"):
+            self._result(payload)
+        elif kind == "message" and payload.role == "assistant":
+            self._speaking().text = text_of(payload.content)
+        elif kind == "message":
+            if payload.role == "user" and b"<skill>" in bytes(payload.content):
+                self._inject(text_of(payload.content).lstrip())
+        else:
+            return kind == "agent_message" or kind in BOOKKEEPING
+        return True
+
+    def new_tokens(self, info: Info | None) -> Tokens | None:
+        """A running total that did not move is no new model call."""
+        if not info:
+            return None
+        before = self._total
+        if info.total_token_usage:
+            self._total = info.total_token_usage.tokens()
+            if self._total == before:
+                return None
+        if info.last_token_usage:
+            return info.last_token_usage.tokens()
+        return Tokens(*(max(now - then, 0) for now, then in zip(self._total, before, strict=True)))
+
+    def finish(self) -> Session:
+        self.session.parts[self.session.id] = add_tokens(self._spent) if self._spent else None
+        return self.session
+
+    def _lap(self) -> float | None:
+        """Time runs on from the last record of either side, so that the parts add up to the whole."""
+        before, self._clock = self._clock, self._at
+        return max(self._at - before, 0) if self._at and before else None
+
+    def _turn(self) -> Turn:
+        return self.session.turns[-1] if self.session.turns else self._open(continues=False)
+
+    def _open(self, *, continues: bool) -> Turn:
+        turns = self.session.turns
+        if turns and turns[-1].ending == "open":
+            turns[-1].ending = "finished" if continues else "interrupted"
+        turns.append(Turn(self.session.id, "", self._at, human=False, continues=continues))
+        self._reply, self._clock = None, self._at
+        return turns[-1]
+
+    def _prompt(self, prompt: str) -> None:
+        """Words typed while the agent works steer the task in hand."""
+        turn = self._turn()
+        if turn.replies or turn.ending != "open":
+            turn = self._open(continues=turn.ending == "open" and not turn.answer)
+        turn.prompt, turn.human = f"{turn.prompt}\n{prompt}".strip(), self.attended
+
+    def _inject(self, message: str) -> None:
+        for found in _INJECTED.finditer(message) if message.startswith("<skill>") else ():
+            group, name = split_name(found[1].strip())
+            folder = posixpath.dirname(found[2].replace("\\", "/"))
+            load = Load(
+                name, "slash", found[3].strip(), folder, group or plugin_of(folder), key=str(self._at)
+            )
+            self._turn().loads.append(load)
+
+    def _speaking(self) -> Reply:
+        turn, seconds = self._turn(), self._lap()
+        if not (reply := self._reply):
+            reply = self._reply = Reply(self._at, model=self.session.model)
+            turn.replies.append(reply)
+        reply.at = self._at
+        reply.seconds = reply.seconds if seconds is None else (reply.seconds or 0) + seconds
+        return reply
+
+    def _bill(self, tokens: Tokens) -> None:
+        """A model call that left no item, such as a compaction, joins the reply before it."""
+        self._spent.append(tokens)
+        replies = self._turn().replies
+        reply = replies[-1] if replies else self._speaking()
+        reply.tokens = add_tokens((reply.tokens, tokens)) if reply.tokens else tokens
+        self._reply = None
+
+    def _call(self, payload: Payload) -> None:
+        given = mapping(payload.arguments or payload.action)
+        calls = tools.open_calls(payload, given)
+        self._speaking().calls += calls
+        if payload.type in ("web_search_call", "image_generation_call"):  # The server ran it.
+            calls[0].status, calls[0].seconds = "ok", 0
+        else:
+            polled = tools.polled(given) if calls[0].kind == "bookkeeping" else ""
+            self._waiting[payload.call_id or ""] = (calls, text(given.get("workdir")) or self.cwd, polled)
+
+    def _exited(self, key: str | None, code: int | None, *, declined: bool) -> None:
+        for calls in (self._waiting.get(key or "", ([],))[0], *self._running.values()):
+            if len(calls) == 1 and calls[0].id == key and (declined or code is not None):
+                calls[0].status = "denied" if declined else "error" if code else "ok"
+                calls[0].exit_code = -1 if code is None else code
+
+    def _result(self, payload: Payload) -> None:
+        if not (waiting := self._waiting.pop(payload.call_id or "", None)):
+            return
+        calls, folder, polled = waiting
+        if started := self._running.pop(polled, None):  # The wait and the outcome are the command's.
+            calls[0].status, calls[0].seconds = "ok", 0
+            calls = started
+        seconds = self._lap()
+        output, process = tools.close_calls(calls, text_of(payload.output))
+        if process:
+            self._running[process] = calls
+        for call in calls:
+            if seconds is not None:  # Before a refusal, the time was a person's.
+                call.seconds = (call.seconds or 0) + (0 if call.status == "denied" else seconds / len(calls))
+            if call.kind == "delegate" and (child := text(mapping(output).get("agent_id"))):
+                self.spawned[child] = call.id
+            elif not call.loads:
+                note_skill_reads(call, output, self._at, customary=True, cwd=folder, alone=len(calls) == 1)
