@@ -8,7 +8,7 @@ import pytest
 
 from tests.conftest import EXECUTABLE
 
-CHECKS = ["uses", "real", "steps", "lint", "alerts"]
+CHECKS = ["uses", "real", "steps", "lint", "alerts", "transcripts", "runs"]
 
 
 @pytest.mark.parametrize("check", CHECKS)

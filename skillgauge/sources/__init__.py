@@ -9,11 +9,12 @@ from skillgauge.session import Session
 from skillgauge.settings import Settings
 from skillgauge.sources.base import Problem, Source
 from skillgauge.sources.claude import home as claude
+from skillgauge.sources.codex import home as codex
 from skillgauge.sources.hermes import home as hermes
 
 __all__ = ["Problem", "Source", "conversations", "find_homes", "open_home", "open_path"]
 
-READERS = (claude, hermes)
+READERS = (codex, claude, hermes)
 _TRANSCRIPTS = (".json", ".jsonl")
 
 
