@@ -62,9 +62,11 @@ def open_calls(payload: Payload, given: Json) -> list[Call]:
     if tool == "exec" and source:
         return _script_calls(key, source)
     kind, target = _KINDS.get(tool, "other"), _target(given)
-    if tool == "apply_patch" or (kind == "shell" and target.startswith("apply_patch")):
-        if writes := _writes(key, source or text(given.get("input") or given.get("command") or target)):
-            return writes
+    patches = tool == "apply_patch" or (kind == "shell" and target.startswith("apply_patch"))
+    if patches and (
+        writes := _writes(key, source or text(given.get("input") or given.get("command") or target))
+    ):
+        return writes
     return [Call(key, tool, kind, target, hash(target) if kind == "shell" else signature)]
 
 

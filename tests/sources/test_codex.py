@@ -1,0 +1,196 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from skillgauge.session import Tokens
+from skillgauge.sources import conversations
+from skillgauge.sources.codex import home as codex
+from skillgauge.sources.codex.records import Payload
+from tests.support.codex_home import START, Rollout, exited
+
+SKILL = "---\nname: tidy\ndescription: Tidies.\n---\n1. Run `make tidy`."
+PATH = "/u/.agents/skills/tidy/SKILL.md"
+SCRIPT = "Script completed\nWall time 0.1 seconds\nOutput:\n"
+
+
+@pytest.fixture
+def rollout(tmp_path):
+    return Rollout(tmp_path).ask("Tidy up")
+
+
+def read(rollout):
+    return codex.open_files([rollout.file]).read(rollout.id, whole=True)
+
+
+def calls(rollout):
+    return [call for turn in read(rollout).turns for call in turn.calls()]
+
+
+def test_an_unchanged_total_is_no_new_usage(rollout):
+    session = read(rollout.say("a").bill(1).bill(0).bill(0).say("b").bill(2))
+    assert [reply.tokens.total for reply in session.turns[0].replies] == [1100, 2200]
+    assert session.parts == {rollout.id: Tokens(1800, 300, 1200, 0)}
+
+
+def test_a_fork_leaves_out_what_it_replays(rollout, tmp_path):
+    rollout.inject("tidy", SKILL).shell("make tidy").answer()
+    fork = Rollout(tmp_path, START + 60, forked_from_id=rollout.id).replay(rollout)
+    session = read(fork.ask("More").bill(0).answer())
+    assert [(turn.prompt, turn.loads) for turn in session.turns] == [("More", [])]
+    assert session.parts[fork.id].total == 1100
+
+
+def test_a_subagent_hangs_from_its_call(rollout, tmp_path):
+    source = {"subagent": {"thread_spawn": {"parent_thread_id": rollout.id}}}
+    child = Rollout(tmp_path, START + 1, source=source).ask("Look").answer()
+    rollout.call("spawn_agent", {"message": "Look"}, json.dumps({"agent_id": child.id})).answer()
+    [session] = conversations(codex.open_home(tmp_path), whole=True)
+    assert next(session.turns[0].calls()).children == session.children
+    assert [(c.id, c.turns[0].human) for c in session.children] == [(child.id, False)]
+    assert session.parts[rollout.id].total == 2200
+
+
+def test_a_command_ends_in_a_later_poll(rollout):
+    running = "Chunk ID: a\nProcess running with session ID 7\nOutput:\nstarting\n"
+    rollout.call("exec_command", {"cmd": "make"}, running)
+    assert calls(rollout)[0].status == "pending"
+    command, poll = calls(rollout.call("write_stdin", {"session_id": 7}, exited(2, "broken")))
+    assert (command.status, command.exit_code, command.seconds) == ("error", 2, 2)
+    assert (command.output, poll.status) == ("starting\nbroken", "ok")
+
+
+@pytest.mark.parametrize(
+    ("output", "status", "code"),
+    [
+        (exited(0, "Process exited with code 1\naborted by user"), "ok", 0),
+        ("Exit code: 4\nWall time: 0 seconds\nOutput:\nno", "error", 4),
+        ('{"output":"no","metadata":{"exit_code":5}}', "error", 5),
+        ("aborted by user after 3.0s", "interrupted", None),
+        ("exec command rejected by user", "denied", None),
+        ("failed to parse function arguments", "error", None),
+    ],
+)
+def test_how_a_command_ended(rollout, output, status, code):
+    [call] = calls(rollout.call("shell", {"command": ["bash", "-lc", "make"]}, output))
+    assert (call.target, call.status, call.exit_code) == ("make", status, code)
+
+
+def test_a_patch_writes_each_file(rollout):
+    patch = "*** Begin Patch\n*** Add File: a.py\n+x\n*** Update File: b.py\n*** End Patch"
+    rollout.call("apply_patch", patch, "apply_patch verification failed: no such file")
+    assert [(c.kind, c.target, c.status) for c in calls(rollout)] == [
+        ("write", "a.py", "error"),
+        ("write", "b.py", "error"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("printed", "status"), [("3 failed", "pending"), ('{"exit_code":1,"output":"x"}', "error")]
+)
+def test_a_finished_script_does_not_vouch_for_its_commands(rollout, printed, status):
+    script = (
+        "// tools.exec_command({cmd: 'rm x'})\ntext(await tools.exec_command({cmd: 'pytest -k \\'a\\''}))"
+    )
+    [call] = calls(rollout.call("exec", script, SCRIPT + printed))
+    assert (call.kind, call.target, call.status) == ("shell", "pytest -k 'a'", status)
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "code", "found"),
+    [
+        (f"sed -n '1,220p' {PATH}", SKILL, 0, [("tidy", False, False)]),
+        (f"sed -n '1,5p' {PATH}", SKILL, 0, [("tidy", False, True)]),
+        (f"cat {PATH}; git status", SKILL + "\nclean", 0, [("tidy", False, True)]),
+        ("cat drafts/tidy/SKILL.md", SKILL, 0, [("tidy", True, False)]),
+        (f"cat {PATH}", "cat: no such file", 1, []),
+        (f"rg name {PATH}", SKILL, 0, []),
+        (f"git show HEAD:{PATH}", SKILL, 0, []),
+    ],
+)
+def test_reading_a_skill(rollout, command, output, code, found):
+    [call] = calls(rollout.shell(command, output, code))
+    assert [(load.name, load.weak, load.partial) for load in call.loads] == found
+
+
+def test_an_injection_is_a_load_and_a_dollar_word_is_not(rollout):
+    turns = read(rollout.inject("tidy", SKILL).answer().ask("echo $tidy").answer()).turns
+    assert [[(load.route, load.text) for load in turn.loads] for turn in turns] == [[("slash", SKILL)], []]
+
+
+def test_endings(rollout):
+    rollout.shell("ls").event("user_message", message="Only src").event("turn_aborted")
+    rollout.ask("Again").event("error", message="overloaded").event("task_complete")
+    rollout.ask("Again").answer().ask("More").shell("ls")
+    assert [(turn.ending, turn.error, turn.continues) for turn in read(rollout).turns] == [
+        ("finished", None, False),
+        ("interrupted", None, True),
+        ("died", "overloaded", False),
+        ("finished", None, False),
+        ("open", None, False),
+    ]
+
+
+def test_unknown_records_are_counted_and_a_half_line_waits(rollout):
+    rollout.add("novelty", {}).answer()
+    rollout.file.write_bytes(b"\xef\xbb\xbf" + rollout.file.read_bytes().replace(b"\n", b"\r\n") + b'{"time')
+    assert codex.recognises(rollout.file, rollout.file.read_bytes())
+    assert read(rollout).oddities == {"unknown record type 'novelty'": 1}
+
+
+def test_codex_home_replaces_the_usual_place(user_home, tmp_path, monkeypatch):
+    Rollout(user_home / ".codex")
+    assert [home.path.name for home in codex.usual_homes()] == [".codex"]
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    assert [home.path for home in codex.usual_homes()] == [tmp_path.resolve()]
+
+
+def test_real_rollouts_have_their_tokens(shared):
+    folder = shared / "transcripts"
+    expected = [
+        f for f in json.loads((folder / "expected.json").read_bytes())["files"] if f["agent"] == "codex"
+    ]
+    sessions = [m for s in conversations(codex.open_home(folder / "codex"), whole=True) for m in s.family()]
+    assert {s.id: s.parts[s.id]._asdict() for s in sessions} == {
+        f["session_id"]: f["tokens"] for f in expected
+    }
+    assert not any(session.oddities for session in sessions)
+
+
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text(max_size=8) | st.sampled_from(["call_1", "exec", "user", "shell"]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["cmd", "message", "type"]), inner)
+    ),
+    max_leaves=4,
+)
+NOISE = st.tuples(
+    st.sampled_from(["event_msg", "response_item", "turn_context"]),
+    st.sampled_from(
+        [
+            "message",
+            "function_call",
+            "function_call_output",
+            "task_complete",
+            "user_message",
+            "error",
+            "item_completed",
+        ]
+    ),
+    st.dictionaries(st.sampled_from(Payload.__struct_fields__[1:]), VALUES, max_size=3),
+)
+
+
+@settings(max_examples=80)
+@given(st.lists(st.integers(1, 5) | NOISE, max_size=12))
+def test_tokens_are_counted_once_among_any_records(tmp_path, steps):
+    rollout = Rollout(tmp_path).ask("Go").shell("ls")
+    for step in steps:
+        if isinstance(step, int):
+            rollout.bill(step).bill(0)
+        else:
+            rollout.add(step[0], {"type": step[1], **step[2]})
+    session = read(rollout)
+    in_replies = sum(reply.tokens.total for turn in session.turns for reply in turn.replies if reply.tokens)
+    assert in_replies == session.parts[rollout.id].total == 1100 * rollout.total
