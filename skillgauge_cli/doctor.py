@@ -15,12 +15,13 @@ from skillgauge_cli.context import App, report_options
 from skillgauge_cli.output import print_json, say
 from skillgauge_cli.setup.cron import CronJob
 from skillgauge_cli.setup.hermes import older_hook
-from skillgauge_cli.setup.homes import installed_homes
+from skillgauge_cli.setup.homes import installed_for, installed_homes
 from skillgauge_cli.setup.part import Check, Part, run_install
-from skillgauge_cli.setup.plan import cron_home, hermes_homes, home_parts
+from skillgauge_cli.setup.plan import NAMES, agent_homes, cron_home, hermes_homes, home_parts
+from skillgauge_cli.setup.push import check_push
 from skillgauge_cli.setup.service import Service
 from store.database import Store
-from store.registry import queue_health
+from store.registry import oddities, queue_health
 
 MAX_LAG_SECONDS = 20 * 60
 PROBLEMS_SHOWN = 5
@@ -55,28 +56,49 @@ def _guarded(app: App, name: str, checks: Iterator[Check]) -> Iterator[Check]:
 
 
 def _histories(app: App) -> Iterator[Check]:
+    installed = installed_homes(app)
     for source in find_homes(app.settings):
+        relied_on = source.agent == "hermes" or source.path in installed
         deque(source.revisions(), maxlen=0)
         if not source.problems:
             yield Check("history", "ok", str(source.path))
         for problem in sorted(source.problems, key=lambda problem: not problem.serious)[:PROBLEMS_SHOWN]:
             detail = redact(f"{problem.path}: {problem.cause}")
             fix = app.tr("Repair that file, then check again.")
-            yield Check("history", "failed" if problem.serious else "warning", detail, fix)
+            yield Check("history", "failed" if problem.serious and relied_on else "warning", detail, fix)
 
 
 def _set_up(app: App) -> Iterator[Check]:
-    installed = list(installed_homes(app))
-    if not installed:
+    installed, with_cron = installed_homes(app), installed_for(app, "hermes")
+    if installed:
+        parts: list[Part] = [
+            part for home, entry in installed.items() for part in home_parts(app, home, entry.agent)
+        ]
+        if with_cron:
+            parts += [CronJob(app, cron_home(app, with_cron) or with_cron[0]), Service(app)]
+        else:
+            parts.append(Service(app, _main_agent(app)))
+        for part in parts:
+            yield from _guarded(app, part.name, part.check())
+        if not with_cron:
+            yield check_push(app)
+        for home in hermes_homes(app):
+            yield from filter(
+                None, (older_hook(app, home), None if home in installed else _not_set_up(app, home))
+            )
+    elif _main_agent(app) == "hermes":
         yield Check("set-up", "failed", app.tr("skillgauge is not set up in any home."), run_install(app))
-        return
-    parts: list[Part] = [part for home in installed for part in home_parts(app, home)]
-    for part in (*parts, CronJob(app, cron_home(app, installed) or installed[0]), Service(app)):
-        yield from _guarded(app, part.name, part.check())
-    for home in hermes_homes(app):
-        yield from filter(
-            None, (older_hook(app, home), None if home in installed else _not_set_up(app, home))
-        )
+    for agent in NAMES:
+        for home in agent_homes(app, agent):
+            if agent != "hermes" and home not in installed:
+                detail = app.tr("{home} has no turn-end hook.", home=home)
+                yield Check("set-up", "warning", detail, run_install(app, agent=agent))
+
+
+def _main_agent(app: App) -> str:
+    """The agent to name in a fix: one that is set up or else present, Hermes first."""
+    agents = (name for homes in (installed_for, agent_homes) for name in NAMES if homes(app, name))
+    return next(agents, "hermes")
 
 
 def _not_set_up(app: App, home: Path) -> Check:
@@ -88,11 +110,27 @@ def _not_set_up(app: App, home: Path) -> Check:
 def _database(app: App) -> Iterator[Check]:
     tr, file = app.tr, app.folder / "skillgauge.db"
     if not file.exists():
-        yield Check("database", "failed", tr("{path} is missing", path=file), run_install(app))
+        agent = _main_agent(app)
+        needed = agent == "hermes" or installed_homes(app)
+        detail = tr("{path} is missing", path=file)
+        yield Check("database", "failed" if needed else "warning", detail, run_install(app, agent=agent))
         return
     with Store(app.folder) as store:
         health = queue_health(store, time.time())
+        passed_over = {source.path: oddities(store, str(source.path)) for source in find_homes(app.settings)}
     yield Check("database", "ok", str(file))
+    for home, counts in passed_over.items():
+        if counts:
+            kinds = excerpt(", ".join(f"{kind}: {count}" for kind, count in counts.items()), 400)
+            detail = tr(
+                "Records passed over in {home}: {n} ({kinds})", home=home, n=sum(counts.values()), kinds=kinds
+            )
+            yield Check(
+                "records",
+                "warning",
+                detail,
+                tr("The rest was read. A newer skillgauge may know these kinds."),
+            )
     if health.lag_seconds and health.lag_seconds > MAX_LAG_SECONDS:
         detail = tr("Sessions have waited {n} minutes to be scored.", n=round(health.lag_seconds / 60))
         yield Check("queue", "failed", detail, tr("Run: {command}", command="skillgauge scan"))
@@ -102,7 +140,7 @@ def _database(app: App) -> Iterator[Check]:
             "Sessions that can't be scored: {n}. The first: {cause}", n=len(health.parked), cause=cause
         )
         yield Check("queue", "warning", detail, tr("Run: {command}", command="skillgauge status"))
-    if installed_homes(app):
+    if installed_for(app, "hermes"):
         for inlet in ("hook", "plugin"):
             if inlet not in health.last_heard:
                 fix = tr("If Hermes has had a turn since install, run: hermes gateway restart")

@@ -13,20 +13,24 @@ from skillgauge_cli.context import App, lang_option
 from skillgauge_cli.output import say, warn
 from skillgauge_cli.setup.cron import CronJob
 from skillgauge_cli.setup.hermes import older_hook
-from skillgauge_cli.setup.homes import installed_homes
+from skillgauge_cli.setup.homes import installed_for, installed_homes
 from skillgauge_cli.setup.part import Check
-from skillgauge_cli.setup.plan import cron_home, hermes_homes, home_parts, is_hermes_home
+from skillgauge_cli.setup.plan import NAMES, agent_homes, cron_home, home_parts, is_hermes_home
+from skillgauge_cli.setup.push import check_push
 from skillgauge_cli.setup.service import Service
+from skillgauge_cli.setup.turn_hook import TurnHook
 from store.database import Store
 
 TARGET = re.compile(r"[A-Za-z][\w-]*(:[^,\n]+)?")
+
+AGENT = click.Choice(list(NAMES), case_sensitive=False)
 
 home_option = click.option(
     "--home",
     "chosen",
     multiple=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="A Hermes home; may be repeated. Default: all of them.",
+    help="A home of the agent; may be repeated. Default: all of them.",
 )
 
 
@@ -50,6 +54,7 @@ class Changes:
 
 
 @click.command()
+@click.option("--agent", type=AGENT, default="hermes", help="Default: hermes.")
 @home_option
 @click.option(
     "--deliver",
@@ -61,6 +66,7 @@ class Changes:
 @click.option("--test-message/--no-test-message", default=None, help="Default: ask, on a terminal.")
 @lang_option
 def install(
+    agent: str,
     chosen: tuple[Path, ...],
     deliver: str | None,
     notify: str | None,
@@ -70,14 +76,25 @@ def install(
 ) -> None:
     """Score each use as it happens, and report news to chat.
 
-    Adds a hook, a plugin and a cron job to Hermes, and runs the daemon as a user service. Run it again
-    after an upgrade or to change an option; --deliver and --notify keep their values when left out.
+    Adds a hook, a plugin and a cron job to Hermes, or a turn-end hook to Claude Code or Codex, and runs the
+    daemon as a user service. Run it again after an upgrade or to change an option; --deliver and --notify
+    keep their values when left out.
     """
     app, changes = App.load(lang), Changes()
+    if agent != "hermes":
+        if deliver is not None or notify or test_message:
+            raise SkillgaugeError(
+                app.tr(
+                    "--deliver, --notify and --test-message are for Hermes. Set [notify] urls in {path}",
+                    path=app.folder / "config.toml",
+                )
+            )
+        _install_without_cron(app, agent, _homes_to_set_up(app, agent, chosen), no_service=no_service)
+        return
     if deliver is not None and not all(TARGET.fullmatch(target.strip()) for target in deliver.split(",")):
         raise SkillgaugeError(app.tr("--deliver takes a platform or platform:chat_id, such as telegram"))
-    homes = _homes_to_set_up(app, chosen)
-    earlier = cron_home(app, [*installed_homes(app), *homes])
+    homes = _homes_to_set_up(app, agent, chosen)
+    earlier = cron_home(app, [*installed_for(app, agent), *homes])
     with Store(app.folder):  # The hook never creates the database.
         pass
 
@@ -107,19 +124,53 @@ def install(
     _offer_test_message(app, cron, test_message, worth_asking=delivery.status != "warning")
 
 
+def _install_without_cron(app: App, agent: str, homes: list[Path], *, no_service: bool) -> None:
+    changes = Changes()
+    with Store(app.folder):  # The hook never creates the database.
+        pass
+    changed = changes.make(part.install() for home in homes for part in home_parts(app, home, agent))
+    started = not no_service and changes.make([Service(app).install()])
+    if changes.failed:
+        raise SkillgaugeError(app.tr("The set-up is incomplete. Fix the above, then install again."))
+    if not (changed or started):
+        say(app.tr("Already set up; nothing changed."))
+    say()
+    for home in homes:
+        _point_out(TurnHook(app, home, agent).obstacle())
+    has_cron = cron_home(app, installed_for(app, "hermes"))
+    if has_cron:
+        say(app.tr("News reaches you through Hermes's cron job."))
+    else:
+        _point_out(check_push(app))
+    if not Service(app).installed():
+        _point_out(next(Service(app, "hermes" if has_cron else agent).check()))
+    if changed:
+        say(app.tr("Restart {agent} to load the hook.", agent=NAMES[agent]))
+
+
 @click.command()
+@click.option("--agent", type=AGENT, help="Default: every agent.")
 @home_option
 @lang_option
-def uninstall(chosen: tuple[Path, ...], lang: Lang | None) -> None:
+def uninstall(agent: str | None, chosen: tuple[Path, ...], lang: Lang | None) -> None:
     """Undo install. Results are kept."""
     app, changes = App.load(lang), Changes()
-    installed = installed_homes(app)
-    homes = _resolved(chosen) or list(dict.fromkeys([*installed, *hermes_homes(app)]))
+    installed = {home: entry.agent for home, entry in installed_homes(app).items()}
+    known = {
+        home: name
+        for name in NAMES
+        for home in agent_homes(app, name)
+        if name == "hermes" or TurnHook(app, home, name).script.exists()
+    } | installed
+    homes = {home: known.get(home, agent or "hermes") for home in _resolved(chosen)} or known
+    homes = {home: name for home, name in homes.items() if agent in (None, name)}
     others = [home for home in installed if home not in homes]
     changed = not others and changes.make([Service(app).remove()])
-    for home in homes:
-        listing, *parts = home_parts(app, home)
-        changed |= changes.make(part.remove() for part in (CronJob(app, home), *parts))
+    for home, name in homes.items():
+        listing, *parts = home_parts(app, home, name)
+        if name == "hermes":
+            parts.insert(0, CronJob(app, home))
+        changed |= changes.make(part.remove() for part in parts)
         if not changes.failed:  # Otherwise the next uninstall must still find this home.
             changed |= changes.make([listing.remove()])
     if changes.failed:
@@ -128,24 +179,50 @@ def uninstall(chosen: tuple[Path, ...], lang: Lang | None) -> None:
         say(app.tr("Nothing was installed."))
         return
     say()
+    if "hermes" not in homes.values():
+        say(app.tr("Results are kept in {path}.", path=app.folder))
+        return
     say(app.tr("Results are kept in {path}. Restart the gateway to unload the hook.", path=app.folder))
     if others and not cron_home(app, others):
-        say(app.tr("The other homes now have no cron job. Run: skillgauge install --home HOME"))
+        if installed_for(app, "hermes"):
+            say(app.tr("The other homes now have no cron job. Run: skillgauge install --home HOME"))
+        else:
+            _point_out(check_push(app))
 
 
 def _resolved(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(path.expanduser().resolve() for path in paths))
 
 
-def _homes_to_set_up(app: App, chosen: tuple[Path, ...]) -> list[Path]:
-    homes = _resolved(chosen) or hermes_homes(app)
+def _homes_to_set_up(app: App, agent: str, chosen: tuple[Path, ...]) -> list[Path]:
+    tr, homes = app.tr, _resolved(chosen) or agent_homes(app, agent)
+    if not homes and agent == "hermes":
+        raise SkillgaugeError(
+            tr(
+                "Found no Hermes home. Run Hermes once, name its folder with --home, or choose --agent "
+                "claude-code or --agent codex."
+            )
+        )
     if not homes:
         raise SkillgaugeError(
-            app.tr("Found no Hermes home. Run Hermes once, or name its folder with --home.")
+            tr("Found no {agent} home. Run {agent} once, or name its folder with --home.", agent=NAMES[agent])
         )
+    owners = {home: name for name in NAMES for home in agent_homes(app, name)}
     for home in homes:
-        if not is_hermes_home(home):
-            raise SkillgaugeError(app.tr("{path} is not a Hermes home: it has no config.yaml", path=home))
+        owner = "hermes" if is_hermes_home(home) and home not in owners else owners.get(home, agent)
+        if owner != agent:
+            raise SkillgaugeError(
+                tr(
+                    "{path} is a {agent} home; use --agent {option}",
+                    path=home,
+                    agent=NAMES[owner],
+                    option=owner,
+                )
+            )
+        if agent == "hermes" and not is_hermes_home(home):
+            raise SkillgaugeError(tr("{path} is not a Hermes home: it has no config.yaml", path=home))
+        if not home.is_dir():
+            raise SkillgaugeError(tr("{path} is missing", path=home))
     return homes
 
 

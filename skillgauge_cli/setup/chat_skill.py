@@ -15,6 +15,7 @@ from skillgauge_cli.setup.part import Check, Files, bundled, run_install, write_
 class ChatSkill(Struct, frozen=True):
     app: App
     home: Path
+    agent: str = "hermes"
     name = "chat skill"
 
     @property
@@ -49,5 +50,5 @@ class ChatSkill(Struct, frozen=True):
                 self.name,
                 "warning",
                 self.app.tr("{path} is missing", path=self.folder),
-                run_install(self.app, self.home),
+                run_install(self.app, self.home, self.agent),
             )

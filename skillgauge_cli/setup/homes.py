@@ -30,6 +30,10 @@ def installed_homes(app: App) -> dict[Path, Installed]:
     return {Path(home): entry for home, entry in record.items()}
 
 
+def installed_for(app: App, agent: str) -> list[Path]:
+    return [home for home, entry in installed_homes(app).items() if entry.agent == agent]
+
+
 class Listing(Struct, frozen=True):
     app: App
     home: Path
@@ -63,7 +67,7 @@ class Listing(Struct, frozen=True):
     def check(self) -> Iterator[Check]:
         if not self._entries(self._settings()):
             detail = self.app.tr("{home} is not among the homes in {path}", home=self.home, path=self.file)
-            yield Check(self.name, "failed", detail, run_install(self.app, self.home))
+            yield Check(self.name, "failed", detail, run_install(self.app, self.home, self.agent))
 
     def _settings(self) -> tomlkit.TOMLDocument:
         return tomlkit.parse(read_text(self.app, self.file))

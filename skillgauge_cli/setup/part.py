@@ -87,9 +87,10 @@ def check_files(app: App, name: str, wanted: Files, fix: str) -> Check | None:
     return None
 
 
-def run_install(app: App, home: Path | None = None) -> str:
+def run_install(app: App, home: Path | None = None, agent: str = "hermes") -> str:
     """The usual fix."""
-    words = ["skillgauge", "install", *(["--home", str(home)] if home else [])]
+    words = ["skillgauge", "install", *(["--agent", agent] if agent != "hermes" else [])]
+    words += ["--home", str(home)] if home else []
     return app.tr(
         "Run: {command}", command=(subprocess.list2cmdline if os.name == "nt" else shlex.join)(words)
     )

@@ -13,6 +13,8 @@ from skillgauge_cli.setup.part import Check, check_files, run_install, write
 
 class Service(Struct, frozen=True):
     app: App
+    agent: str = "hermes"
+    """Any other agent means that there is no cron job to fall back on."""
     name = "daemon"
 
     def installed(self) -> Manager | None:
@@ -47,10 +49,16 @@ class Service(Struct, frozen=True):
     def check(self) -> Iterator[Check]:
         tr, manager = self.app.tr, self.installed()
         files = {manager.file: manager.definition} if manager else {}
-        if fault := check_files(self.app, self.name, files, run_install(self.app)):
+        if fault := check_files(self.app, self.name, files, run_install(self.app, agent=self.agent)):
             yield fault
         elif is_running(self.app.folder):
             yield Check(self.name, "ok", tr("The daemon is running."))
+        elif manager and self.agent != "hermes":
+            fix = tr("Its log: {logs}.", logs=manager.logs) + " " + run_install(self.app, agent=self.agent)
+            yield Check(self.name, "failed", tr("The service is installed, but not running."), fix)
+        elif self.agent != "hermes":
+            detail = tr("No daemon runs, so no news is sent and scores wait for `skillgauge scan`.")
+            yield Check(self.name, "warning", detail, tr("For scores at once, run: skillgauge daemon"))
         elif manager:
             fix = tr("Read its log ({logs}), then run: skillgauge install", logs=manager.logs)
             yield Check(self.name, "failed", tr("The service is installed, but not running."), fix)
