@@ -77,6 +77,19 @@ def test_how_a_command_ended(rollout, output, status, code):
     assert (call.target, call.status, call.exit_code) == ("make", status, code)
 
 
+def test_a_scripted_command_ends_in_a_scripted_poll(rollout):
+    rollout.call(
+        "exec", 'text(await tools.exec_command({cmd: "make"}))', SCRIPT + '{"session_id":7,"output":"a"}'
+    )
+    rollout.call(
+        "exec", "text(await tools.write_stdin({session_id: 7}))", SCRIPT + '{"exit_code":2,"output":"b"}'
+    )
+    assert [(c.status, c.exit_code, c.output) for c in calls(rollout)] == [
+        ("error", 2, "ab"),
+        ("ok", None, ""),
+    ]
+
+
 def test_a_patch_writes_each_file(rollout):
     patch = "*** Begin Patch\n*** Add File: a.py\n+x\n*** Update File: b.py\n*** End Patch"
     rollout.call("apply_patch", patch, "apply_patch verification failed: no such file")

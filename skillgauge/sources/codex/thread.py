@@ -157,7 +157,9 @@ class Thread:
         if payload.type in ("web_search_call", "image_generation_call"):  # The server ran it.
             calls[0].status, calls[0].seconds = "ok", 0
         else:
-            polled = tools.polled(given) if calls[0].kind == "bookkeeping" else ""
+            polled = (
+                tools.polled(payload, given) if len(calls) == 1 and calls[0].kind == "bookkeeping" else ""
+            )
             self._waiting[payload.call_id or ""] = (calls, text(given.get("workdir")) or self.cwd, polled)
 
     def _exited(self, key: str | None, code: int | None, *, declined: bool) -> None:

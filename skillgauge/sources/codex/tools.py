@@ -40,7 +40,7 @@ _SCRIPT = re.compile(
 )
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})", re.MULTILINE)
-_PRINTED_EXIT = re.compile(r'(?<!\\)"exit_code":\s*(-?\d{1,10})')
+_POLLED = re.compile(r"""session_id["']?\s*:\s*(\d+)""")
 _RUNNING = re.compile(r"^(?:Process running with session|Script running with cell) ID (\S+)", re.MULTILINE)
 _HEADS = ("Chunk ID:", "Wall time", "Exit code:", "Process ", "Script ")
 _REFUSED = re.compile(
@@ -67,7 +67,15 @@ def open_calls(payload: Payload, given: Json) -> list[Call]:
         writes := _writes(key, source or text(given.get("input") or given.get("command") or target))
     ):
         return writes
-    return [Call(key, tool, kind, target, hash(target) if kind == "shell" else signature)]
+    return [
+        Call(
+            key,
+            tool,
+            kind,
+            target,
+            hash((target, text(given.get("workdir")))) if kind == "shell" else signature,
+        )
+    ]
 
 
 def _target(given: Json) -> str:
@@ -119,7 +127,8 @@ def close_calls(calls: list[Call], output: str) -> tuple[str, str | None]:
     elif output.startswith('{"output"') and (old := leading_object(output)):
         body, said = text(old.get("output")), mapping(old.get("metadata")).get("exit_code")
         code = said if isinstance(said, int) else None
-    running = _RUNNING.search(head)
+    running = _RUNNING.search(head) if code is None else None
+    process = running[1] if running else None
     status: Status = "error" if code else "ok"
     if running:
         status = "pending"
@@ -133,27 +142,33 @@ def close_calls(calls: list[Call], output: str) -> tuple[str, str | None]:
         if call.exit_code is None:
             call.status, call.exit_code = status, code if call.kind == "shell" else None
     if head.startswith("Script ") and not running:
-        body = _close_script(calls, body.lstrip("\n"), status)
+        body, process = _close_script(calls, body.lstrip("\n"), status)
     for call in calls:
         if call.status != "ok" or call.kind == "delegate" or (call.kind == "shell" and "|" in call.target):
             call.output = clip(call.output + body)
-    return body, running[1] if running else None
+    return body, process
 
 
-def _close_script(calls: list[Call], body: str, status: Status) -> str:
+def _close_script(calls: list[Call], body: str, status: Status) -> tuple[str, str | None]:
     """A script's end says nothing of its commands'. One whose exit code wasn't printed stays `pending`."""
     shells = [call for call in calls if call.kind == "shell"]
-    codes = _PRINTED_EXIT.findall(body)
+    lines = body.split("\n") if '"exit_code"' in body or '"session_id"' in body else []
+    printed = [found if "output" in (found := leading_object(line) or {}) else {} for line in lines]
+    results = [result for result in printed if result]
     for position, call in enumerate(shells):
-        if len(codes) == len(shells):
-            call.exit_code = int(codes[position])
-            call.status = "error" if call.exit_code else "ok"
+        code = results[position].get("exit_code") if len(results) == len(shells) else None
+        if isinstance(code, int):
+            call.exit_code, call.status = code, "error" if code else "ok"
         elif status == "ok" or len(calls) > 1:
             call.status = "pending"
-    printed = [leading_object(line) for line in body.split("\n")] if codes else []
-    return "\n".join(text(result.get("output")) for result in printed if result) or body
+    if results:
+        body = "\n".join(text(r["output"]) if r else line for r, line in zip(printed, lines, strict=True))
+    unfinished = len(calls) == len(results) == 1 and calls[0].status == "pending"
+    return body, word(results[0].get("session_id")) if unfinished else None
 
 
-def polled(given: Json) -> str:
+def polled(payload: Payload, given: Json) -> str:
     """The process that a call waits for or types into."""
+    if in_script := _POLLED.search(text(payload.input)):
+        return in_script[1]
     return word(given.get("session_id", given.get("cell_id")))
