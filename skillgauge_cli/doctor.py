@@ -42,9 +42,9 @@ def doctor(as_json: bool, lang: Lang | None) -> None:
     else:
         marks = {"ok": "ok", "warning": "warn", "failed": "FAIL"}
         for check in checks:
-            say(f"{marks[check.status]:<5}{check.name:<10}{check.detail}")
+            say(f"{marks[check.status]:<5}{check.name:<11}{check.detail}")
             if check.fix:
-                say(f"{'':<15}{check.fix}")
+                say(f"{'':<16}{check.fix}")
     click.get_current_context().exit(0 if passed else 1)
 
 

@@ -31,7 +31,7 @@ def test_before_install_it_says_to_install_and_creates_nothing(cli, data_folder)
 
 def test_a_fresh_set_up_passes_in_either_language(cli, home):
     sound = {check["name"] for check in cli.json("doctor")["checks"] if check["status"] == "ok"}
-    assert sound == {"history", "hook", "plugin", "cron", "delivery", "database"}
+    assert sound == {"history", "hook", "plugin", "chat skill", "cron", "delivery", "database"}
     assert "发现问题时会通知 telegram" in cli("doctor", "--lang", "zh").stdout
 
 
