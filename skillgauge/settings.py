@@ -53,6 +53,21 @@ class Notify(Section, frozen=True):
     digest: Literal["off", "weekly", "fortnightly"] = "off"
 
 
+class Lab(Section, frozen=True):
+    agent: Literal["hermes", "claude-code", "codex", "command"] = "hermes"
+    executable: str | None = None
+    command: tuple[str, ...] = ()
+    home: str | None = None
+    model: str | None = None
+    jobs: Annotated[int, Meta(ge=1, le=64)] = 2
+    timeout: Annotated[float, Meta(gt=0)] = 600
+    budget: Rate = 5
+    max_turns: Annotated[int, Meta(ge=1)] = 30
+    skip_approvals: bool = False
+    copy_login: bool = False
+    embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
 class Settings(Section, frozen=True):
     lang: Lang = "en"
     homes: tuple[str, ...] = ()
@@ -60,6 +75,7 @@ class Settings(Section, frozen=True):
     lint: Lint = Lint()
     judge: Judge = Judge()
     notify: Notify = Notify()
+    lab: Lab = Lab()
     prices: dict[str, Price] = {}
 
 

@@ -23,6 +23,7 @@ GROUPS = {
         "lint": "lint",
         "trace": "trace",
     },
+    "Run experiments": {name: name for name in ("triggers", "contract", "benchmark", "checkup", "improve")},
     "Your data": {
         "mark": "uses",
         "mute": "alerts",

@@ -113,7 +113,12 @@ CREATE TABLE oddities (
 ) WITHOUT ROWID;
 """
 
-MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS, _M004_ODDITIES)
+_M005_CHECKUPS = """
+CREATE TABLE checkups (skill TEXT NOT NULL, model TEXT NOT NULL, at REAL NOT NULL, json TEXT NOT NULL);
+CREATE INDEX checkups_skill ON checkups (skill, at);
+"""
+
+MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS, _M004_ODDITIES, _M005_CHECKUPS)
 
 
 def migrate(db: Database, version: int) -> None:

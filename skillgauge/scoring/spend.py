@@ -14,14 +14,14 @@ def record_tokens(use: Use, task: Task, prices: Prices) -> None:
     use.input_tokens, use.output_tokens, use.cache_read_tokens, use.cache_write_tokens = tokens
     use.total_tokens = tokens.total
     use.tokens_estimated = len(known) < len(task.shares) or any(reply.estimated for reply, _, _ in known)
-    costs = [_usd(reply, tokens, task.session.model, prices) for reply, tokens, _ in known]
+    costs = [usd_of(reply, tokens, task.session.model, prices) for reply, tokens, _ in known]
     if None not in costs:
         use.cost_usd = round(
             sum((usd or 0) * share for usd, (_, _, share) in zip(costs, known, strict=True)), 6
         )
 
 
-def _usd(reply: Reply, tokens: Tokens, session_model: str | None, prices: Prices) -> float | None:
+def usd_of(reply: Reply, tokens: Tokens, session_model: str | None, prices: Prices) -> float | None:
     model = reply.model or session_model or ""
     own = prices.own(model, tokens)
     return own if own is not None else reply.usd if reply.usd is not None else prices.listed(model, tokens)

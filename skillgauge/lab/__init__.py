@@ -1,0 +1,1 @@
+"""Experiments on a skill, with the real agent in a throw-away home."""

@@ -1,0 +1,82 @@
+"""Runs trials side by side within a budget, and remembers each so that an experiment can resume."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+
+import msgspec
+
+from skillgauge.lab.execution import execute
+from skillgauge.lab.trial import Run, Trial
+from skillgauge.settings import Settings
+from skillgauge.wording import note
+
+OnRun = Callable[[Trial, Run], None]
+Execute = Callable[[Trial, Settings, Event], Run]
+
+
+class Runner:
+    """`journal` is a folder for this experiment alone. `advance` hears of every run, in any call of `run`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        journal: Path,
+        *,
+        advance: Callable[[], None] = lambda: None,
+        executor: Execute = execute,
+    ) -> None:
+        self.settings = settings
+        self.spent = 0.0
+        self.unmeasured = 0
+        self._journal, self._advance, self._execute = journal, advance, executor
+
+    def run(self, trials: Sequence[Trial], on_run: OnRun | None = None) -> list[Run]:
+        """Trials start in order, so neighbours run together. `on_run` is called on this thread as each ends."""
+        runs: dict[int, Run] = {}
+        for position, run in self._as_they_end(trials):
+            runs[position] = run
+            self.unmeasured += run.status != "ok"
+            self._advance()
+            if on_run:
+                on_run(trials[position], run)
+        return [runs[position] for position in range(len(trials))]
+
+    def _as_they_end(self, trials: Sequence[Trial]) -> Iterator[tuple[int, Run]]:
+        lab, stop = self.settings.lab, Event()
+        running: dict[Future[Run], int] = {}
+        with ThreadPoolExecutor(lab.jobs) as pool:
+            try:
+                for position, trial in enumerate(trials):
+                    yield from self._collect(running, trials, keep=lab.jobs - 1)
+                    if earlier := self._recall(trial):
+                        yield position, earlier
+                    elif self.spent >= lab.budget:
+                        yield (
+                            position,
+                            Run("over_budget", note("the budget of ${usd:.2f} was spent", usd=lab.budget)),
+                        )
+                    else:
+                        running[pool.submit(self._execute, trial, self.settings, stop)] = position
+                yield from self._collect(running, trials, keep=0)
+            finally:
+                stop.set()
+
+    def _collect(
+        self, running: dict[Future[Run], int], trials: Sequence[Trial], keep: int
+    ) -> Iterator[tuple[int, Run]]:
+        while len(running) > keep:
+            for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+                position, run = running.pop(future), future.result()
+                self.spent += run.cost_usd or 0
+                if run.status == "ok":  # Any other is tried again on resuming.
+                    self._journal.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    (self._journal / f"{trials[position].key}.json").write_bytes(msgspec.json.encode(run))
+                yield position, run
+
+    def _recall(self, trial: Trial) -> Run | None:
+        with suppress(OSError, ValueError):
+            return msgspec.json.decode((self._journal / f"{trial.key}.json").read_bytes(), type=Run)
+        return None

@@ -1,0 +1,118 @@
+"""What the lab's commands share: their flags, the budget shown first, the progress bar, and resuming."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from itertools import count
+from typing import Any
+
+import click
+from msgspec import Struct, structs
+
+from skillgauge.errors import SkillgaugeError
+from skillgauge.lab.agents import executable
+from skillgauge.lab.runner import Runner
+from skillgauge.reports import labels
+from skillgauge.skills.catalog import SkillFile
+from skillgauge.skills.document import digest
+from skillgauge_cli.context import App
+from skillgauge_cli.lookup import find_skill
+from skillgauge_cli.output import progress, warn
+from store.database import Store
+from store.health import used_skills
+
+_OPTIONS = (
+    click.option(
+        "--agent", type=click.Choice(["hermes", "claude-code", "codex", "command"]), help="The agent to run."
+    ),
+    click.option("--model", help="Instead of the agent's own."),
+    click.option("--jobs", type=click.IntRange(1, 64), help="Runs at a time."),
+    click.option(
+        "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="For one run."
+    ),
+    click.option(
+        "--budget", type=click.FloatRange(0), metavar="USD", help="No run starts once this is spent."
+    ),
+    click.option("--yes", "-y", is_flag=True, help="Don't ask before spending."),
+    click.option("--fresh", is_flag=True, help="Don't resume an experiment that was cut short."),
+)
+_SETTINGS = ("agent", "model", "jobs", "timeout", "budget")
+
+
+class LabFlags(Struct):
+    overrides: dict[str, Any]
+    yes: bool
+    fresh: bool
+
+
+def lab_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the flags, and hands them to the command as one argument, `lab`."""
+
+    @wraps(command)
+    def gathered(*, yes: bool, fresh: bool, **options: Any) -> None:
+        overrides = {name: value for name in _SETTINGS if (value := options.pop(name)) is not None}
+        command(lab=LabFlags(overrides, yes, fresh), **options)
+
+    wrapped: Callable[..., None] = gathered
+    for option in reversed(_OPTIONS):
+        wrapped = option(wrapped)
+    return wrapped
+
+
+def skill_on_disk(app: App, store: Store, typed: str) -> tuple[str, SkillFile]:
+    key, file = find_skill(app, store, typed)
+    if not file or not file.text:
+        raise SkillgaugeError(f"{key} is not installed, or its SKILL.md can't be read; give its folder")
+    return key, file
+
+
+@contextmanager
+def open_lab(
+    app: App, flags: LabFlags, experiment: str, runs: int, *, skill: str | None = None
+) -> Iterator[Runner]:
+    """`experiment` names what may be resumed, `runs` is the most that will be made, and `skill` is a key."""
+    lab = structs.replace(app.settings.lab, **flags.overrides)
+    executable(lab)
+    journal = app.folder / "lab" / digest(experiment, lab.agent, lab.model, lab.command)
+    if flags.fresh:
+        shutil.rmtree(journal, ignore_errors=True)
+    with Store(app.folder) as store:
+        health = used_skills(store, skill).get(skill) if skill else None
+    each = health.cost_usd / health.uses if health and health.cost_usd else None
+    done = len(list(journal.glob("*.json")))
+    warn(
+        app.tr(
+            "Up to {runs} run(s) of {agent}, {jobs} at a time. Likely cost by this skill's history: {usd}. "
+            "No run starts once ${budget:.2f} is spent; a model with no price can't be counted. The agent's "
+            "commands run on this machine.",
+            runs=max(runs - done, 0),
+            agent=lab.agent,
+            jobs=lab.jobs,
+            usd=labels.usd(each * max(runs - done, 0)) if each else app.tr("unknown"),
+            budget=lab.budget,
+        )
+    )
+    if done:
+        warn(app.tr("Resuming: {count} run(s) are done. --fresh starts again.", count=done))
+    if not flags.yes and sys.stdin.isatty():
+        click.confirm(app.tr("Go ahead?"), abort=True, err=True)
+    with progress(app.tr("Running")) as advance:
+        finished = count(1)
+        advance(0, runs)
+        runner = Runner(
+            structs.replace(app.settings, lab=lab), journal, advance=lambda: advance(next(finished), runs)
+        )
+        yield runner
+    if runner.spent:
+        warn(app.tr("Spent {usd}.", usd=labels.usd(runner.spent)))
+    if runner.unmeasured:
+        warn(
+            app.tr(
+                "{count} run(s) were not measured. The same command again repeats only those.",
+                count=runner.unmeasured,
+            )
+        )
+    else:
+        shutil.rmtree(journal, ignore_errors=True)
