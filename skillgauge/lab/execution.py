@@ -68,7 +68,7 @@ def execute(trial: Trial, settings: Settings, stop: Event | None = None) -> Run:
 
 
 def _environment(user: Path, settings: Settings) -> dict[str, str]:
-    """Keys in the environment stay. Whatever points at the user's folders is pointed at the throw-away one."""
+    """Keys stay. Whatever points at the user's folders is pointed at the throw-away one."""
     env = {
         name: value
         for name, value in os.environ.items()

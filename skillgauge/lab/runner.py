@@ -34,7 +34,7 @@ class Runner:
         self._journal, self._advance, self._execute = journal, advance, executor
 
     def run(self, trials: Sequence[Trial], on_run: OnRun | None = None) -> list[Run]:
-        """Trials start in order, so neighbours run together. `on_run` is called on this thread as each ends."""
+        """Trials start in order, so neighbours run together. `on_run` is called here as each ends."""
         runs: dict[int, Run] = {}
         for position, run in self._as_they_end(trials):
             runs[position] = run

@@ -59,7 +59,7 @@ def command_agent(tmp_path, data_folder):
 
     def use(source):
         script = tmp_path / "agent.py"
-        opening = "import sys, pathlib\nprompt, skills, model = sys.argv[1], pathlib.Path(sys.argv[2]), sys.argv[3]\n"
+        opening = "import sys, pathlib\nprompt, skills, model = sys.argv[1:]\nskills = pathlib.Path(skills)\n"
         script.write_text(opening + source, encoding="utf-8")
         write_lab_settings(
             data_folder,
