@@ -43,11 +43,11 @@ def execute(trial: Trial, settings: Settings, stop: Event | None = None) -> Run:
         (root / "stdin").write_text(launch.stdin, encoding="utf-8")
         run = Run("ok", started_at=time.time())
         began = time.monotonic()
-        code = _wait(
+        code = run_process(
             launch.arguments, root, workdir, _environment(user, settings), lab.timeout, stop or Event()
         )
         run.seconds = round(time.monotonic() - began, 3)
-        run.answer, errors = (_tail(root / name) for name in ("stdout", "stderr"))
+        run.answer, errors = (tail(root / name) for name in ("stdout", "stderr"))
         _read_transcripts(run, user, settings)
         if code is None:
             run.status, run.reason = "timeout", note("stopped after {seconds:.0f} s", seconds=run.seconds)
@@ -87,10 +87,10 @@ def _environment(user: Path, settings: Settings) -> dict[str, str]:
     return env | {name: str(path) for name, path in own.items()} | {"PYTHONUTF8": "1"}
 
 
-def _wait(
+def run_process(
     arguments: list[str], root: Path, workdir: Path, env: dict[str, str], timeout: float, stop: Event
 ) -> int | None:
-    """The exit code, or None where it was stopped. Nothing that it started outlives it."""
+    """The exit code, or None if stopped. Its streams are files in `root`. Nothing it started outlives it."""
     deadline = time.monotonic() + timeout
     with (
         (root / "stdin").open("rb") as stdin,
@@ -113,7 +113,7 @@ def _wait(
     return code
 
 
-def _tail(file: Path) -> str:
+def tail(file: Path) -> str:
     with file.open("rb") as stream:
         stream.seek(max(file.stat().st_size - _LONGEST_ANSWER, 0))
         return redact(printable(stream.read().decode(errors="replace"))).strip()

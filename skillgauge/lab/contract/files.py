@@ -1,0 +1,53 @@
+"""Keeps paths inside their folder, and the files that judge an agent as they were before it ran."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from skillgauge.errors import SourceError
+from skillgauge.lab.contract.terms import Contract, Pinned
+
+MAX_FILE_BYTES = 5 * 2**20
+
+
+def inside(folder: Path, name: str) -> Path | None:
+    """Where the name leads once links are followed, or None if that is out of the folder."""
+    file = Path(os.path.realpath(folder / name.replace("\\", "/")))
+    return file if file.is_relative_to(os.path.realpath(folder)) else None
+
+
+def pin(file: Path) -> Pinned:
+    try:
+        if (status := file.stat()).st_size > MAX_FILE_BYTES:
+            raise SourceError(file, f"over the limit of {MAX_FILE_BYTES:,} bytes")
+        return Pinned(os.path.realpath(file), file.read_bytes(), status.st_mode)
+    except OSError as error:
+        raise SourceError(file, error.strerror or str(error)) from None
+
+
+def intact(pinned: Pinned) -> bool:
+    try:
+        return os.path.isfile(pinned.path) and pin(Path(pinned.path)) == pinned
+    except SourceError:
+        return False
+
+
+def restore(contract: Contract) -> list[str]:
+    """Puts back what was changed, or the next command would trust it. The other text is kept beside it."""
+    restored = []
+    for pinned in (contract.source, *contract.scripts.values()):
+        if intact(pinned):
+            continue
+        file = Path(pinned.path)
+        try:
+            if os.path.realpath(file.parent) != str(file.parent):
+                raise SourceError(file, "its folder was replaced by a link during the run")
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if os.path.lexists(file):
+                file.rename(Path(tempfile.mkdtemp(prefix="changed-", dir=file.parent), file.name))
+            file.write_bytes(pinned.content)
+            file.chmod(pinned.mode)
+        except OSError as error:
+            raise SourceError(file, f"changed during the run, and can't be put back: {error}") from None
+        restored.append(pinned.path)
+    return restored
