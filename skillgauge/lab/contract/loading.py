@@ -38,7 +38,7 @@ class _Fault(Exception):
 
 
 def load_contract(file: Path, workdir: Path | None = None) -> Contract:
-    """Call it before the agent runs: harnesses are pinned now, from beside the file or else from `workdir`."""
+    """Call it before the agent runs. It pins each harness, from beside the file or else from `workdir`."""
     import yaml
 
     text = read_text(file, MAX_CONTRACT_BYTES)
