@@ -1,0 +1,115 @@
+"""Turns real requests into cases. History doesn't say what should have happened, so each is a guess."""
+
+import csv
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import structs
+
+from skillgauge.exchange.tables import cell
+from skillgauge.lab.triggers.cases import Case, Rules
+from skillgauge.lab.triggers.lexical import guess
+from skillgauge.redact import excerpt
+from skillgauge.results import SUCCEEDED, Use
+from skillgauge.scoring.phrases import mentions_skill, opts_out, studies_skill
+from skillgauge.session import Session
+from skillgauge.skills.catalog import SkillFile
+from skillgauge.wording import Lang, note
+
+MOST_PER_FAMILY = 10
+_SHORTEST, _LONGEST = 4, 600
+_FAMILIES = {
+    "used": (True, note("guess: the skill was loaded and carried out")),
+    "invoked": (True, note("guess: the skill was called by hand")),
+    "misfire": (False, note("guess: the skill was loaded, but not carried out")),
+    "likely_miss": (True, note("guess: the wording fits, but the skill was not loaded")),
+    "other_skill": (False, note("guess: another skill took it")),
+    "no_skill": (False, note("guess: it was answered with no skill")),
+}
+
+
+class Request(NamedTuple):
+    """One that the skill had no part in. `taken` where another skill was loaded."""
+
+    text: str
+    at: float
+    taken: bool
+
+
+def requests_without(
+    name: str, sessions: Iterable[Session], forgotten: Container[str], since: float
+) -> Iterator[Request]:
+    """A conversation's first request, and later ones that loaded a skill: the rest need context."""
+    for session in sessions:
+        if session.started_at < since or any(part in forgotten for part in (session.id, *session.parts)):
+            continue
+        turns = [turn for member in session.family() for turn in member.turns]
+        loads = {t: [*t.loads, *(load for call in t.calls() for load in call.loads)] for t in turns}
+        if any(load.name.casefold() == name.casefold() for own in loads.values() for load in own):
+            continue
+        asked = [turn for turn in session.turns if turn.human and not (turn.continues or turn.superseded)]
+        for position, turn in enumerate(asked):
+            if (loads[turn] or not position) and turn.ending == "finished" and not opts_out(turn.prompt):
+                yield Request(
+                    excerpt(turn.prompt, _LONGEST + 1), turn.at or session.started_at, bool(loads[turn])
+                )
+
+
+def harvest(
+    skill: SkillFile,
+    rules: Rules,
+    uses: Iterable[tuple[Use, str]],
+    others: Iterable[Request],
+    known: Sequence[Case],
+    lang: Lang,
+) -> list[Case]:
+    """`uses` come newest first, each with its request. Of the others, the nearest in wording are taken."""
+    found = [(family, excerpt(text, _LONGEST + 1)) for use, text in uses if (family := _family_of(use, text))]
+    guessed = [(guess(request.text, skill, rules), request) for request in others]
+    for fit, request in sorted(guessed, key=lambda pair: (-(pair[0].coverage or 0), -pair[1].at)):
+        missed = fit.triggered and not request.taken
+        found.append(
+            ("likely_miss" if missed else "other_skill" if request.taken else "no_skill", request.text)
+        )
+    cases, seen, taken = [], {case.wording for case in known}, Counter[str]()
+    for family, text in sorted(found, key=lambda pair: list(_FAMILIES).index(pair[0])):
+        expected, why = _FAMILIES[family]
+        case = Case("", text, expected, family, notes=why.render(lang), guessed=True)
+        whole = _SHORTEST <= len(text) <= _LONGEST and not text.endswith("…")
+        if whole and case.wording not in seen and taken[family] < MOST_PER_FAMILY:
+            taken[family] += 1
+            cases.append(structs.replace(case, id=f"{family}-{taken[family]}"))
+        seen.add(case.wording)
+    return cases
+
+
+def _family_of(use: Use, request: str) -> str | None:
+    if use.loaded_by in ("cron", "auto", "bundle") or use.skipped not in (None, "read_only", "creative"):
+        return None
+    if use.loaded_by == "slash":
+        return "invoked"
+    if use.skipped == "read_only":
+        asked_for = mentions_skill(request, use.skill_name) or studies_skill(request, use.skill_name)
+        return None if asked_for else "misfire"
+    return "used" if use.skipped or use.steps_done or use.outcome in SUCCEEDED else None
+
+
+def save_cases(folder: Path, skill_name: str, cases: Sequence[Case]) -> Path:
+    """Always to a new file."""
+    folder.mkdir(exist_ok=True)
+    files = (folder / f"harvested{f'-{number}' if number > 1 else ''}.csv" for number in count(1))
+    file = next(file for file in files if not file.exists())
+    with file.open("x", encoding="utf-8-sig", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(
+            ("id", "skill", "should_trigger", "prompt", "expected_checks", "notes", "family", "guessed")
+        )
+        for case in cases:
+            expected = str(case.should_trigger).lower()
+            writer.writerow(
+                map(cell, (case.id, skill_name, expected, case.prompt, "", case.notes, case.family, "true"))
+            )
+    return file
