@@ -32,6 +32,7 @@ _HERMES_KEYS = (
 )
 _CLAUDE_KEYS = ("model", "env", "apiKeyHelper", "permissions")
 _CODEX_KEYS = ("model", "model_provider", "model_providers", "model_reasoning_effort", "analytics")
+_CODEX_FEATURES = ("omit_skill_descriptions",)
 HOME_VARIABLES = {"hermes": "HERMES_HOME", "claude-code": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
 _FOLDERS = {"hermes": ".hermes", "claude-code": ".claude", "codex": ".codex", "command": ".agent"}
 _PROGRAMS = {"hermes": "hermes", "claude-code": "claude", "codex": "codex"}
@@ -118,7 +119,12 @@ def _claude_code(lab: Lab, own: Path, place: Place) -> Launch:
 def _codex(lab: Lab, own: Path, place: Place) -> Launch:
     import tomlkit
 
-    config = _carried(own / "config.toml", tomllib.loads, _CODEX_KEYS)
+    config = _carried(own / "config.toml", tomllib.loads, (*_CODEX_KEYS, "features"))
+    # Whether the model sees descriptions decides what triggers, so it must be as it is for the user.
+    features = mapping(config.get("features"))
+    config["features"] = {"plugins": False} | {
+        key: features[key] for key in _CODEX_FEATURES if key in features
+    }
     (place.home / "config.toml").write_text(tomlkit.dumps(config), encoding="utf-8")
     sandbox = "danger-full-access" if lab.skip_approvals else "workspace-write"
     options = [

@@ -26,6 +26,7 @@ class StreamingModel(ScriptedModel):
     def __init__(self):
         super().__init__()
         self.RequestHandlerClass = _Endpoint
+        self.requests = []
 
 
 class _Endpoint(BaseHTTPRequestHandler):
@@ -42,6 +43,7 @@ class _Endpoint(BaseHTTPRequestHandler):
         if self.path.partition("?")[0] != self.server.route:
             return self.do_GET()
         request = json.loads(body)
+        self.server.requests.append(request)
         reply, tokens = self.server.reply_to({"messages": request.get("input", [])} | request)
         if reply.status != 200:
             return self._refuse(reply.status, reply.text)

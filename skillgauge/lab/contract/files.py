@@ -12,7 +12,10 @@ MAX_FILE_BYTES = 5 * 2**20
 
 def inside(folder: Path, name: str) -> Path | None:
     """Where the name leads once links are followed, or None if that is out of the folder."""
-    file = Path(os.path.realpath(folder / name.replace("\\", "/")))
+    try:
+        file = Path(os.path.realpath(folder / name.replace("\\", "/")))
+    except UnicodeEncodeError:
+        raise SourceError(folder, f"{name!r} can't be a file name in this locale; set PYTHONUTF8=1") from None
     return file if file.is_relative_to(os.path.realpath(folder)) else None
 
 
