@@ -26,7 +26,7 @@ def run_benchmark(
     *,
     skill_path: Path | None = None,
 ) -> Benchmark:
-    """Writes a new `iteration-N` in `workspace`, if there is one. The judge's cost counts towards the budget."""
+    """Writes a new `iteration-N` in `workspace`, if any. The judge is paid from the same budget."""
     lang, folder = runner.settings.lang, new_round(workspace) if workspace else None
     benchmark = Benchmark(skill_name, list(evals), list(configurations), repeats, time.time(), folder=folder)
     benchmark.skill_path = str(skill_path) if skill_path else None

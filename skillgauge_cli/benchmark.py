@@ -1,0 +1,160 @@
+"""`skillgauge benchmark`."""
+
+import os
+from pathlib import Path
+
+import click
+import msgspec
+
+from skillgauge.errors import SkillgaugeError
+from skillgauge.judge import Judge
+from skillgauge.lab.benchmark import Eval, formats, load_evals, report, run_benchmark
+from skillgauge.lab.benchmark.checks import parse_check
+from skillgauge.lab.benchmark.workspace import choose_workspace, rounds
+from skillgauge.lab.trial import Bundle
+from skillgauge.reports.labels import shell_word
+from skillgauge.skills.catalog import SkillFile, read_skill
+from skillgauge.skills.document import SKILL_DIR, split_front
+from skillgauge.sources import find_homes
+from skillgauge.trends.versions import Version, pick_version, versions
+from skillgauge.wording import Lang
+from skillgauge_cli.context import App, report_options
+from skillgauge_cli.documents import print_blocks
+from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, skill_on_disk
+from skillgauge_cli.output import print_json, warn
+from store.database import Store
+from store.evaluations import JudgeCache
+from store.history import points_of, texts_of
+
+_FILE = click.Path(path_type=Path, dir_okay=False)
+
+
+@click.command()
+@click.argument("skill")
+@click.option("--evals", "evals_file", type=_FILE, help="Default: the skill's evals/evals.json.")
+@click.option(
+    "--against",
+    metavar="VERSION",
+    help="An older version: a folder, or its id, declared version or #N in `history`.",
+)
+@click.option(
+    "--repeats", default=3, show_default=True, type=click.IntRange(1, 100), help="Runs a case, each way."
+)
+@click.option("--workspace", type=click.Path(path_type=Path, file_okay=False), help="Where rounds are kept.")
+@click.option("--no-judge", is_flag=True, help="Grade only contains:, not_contains:, regex: and file:.")
+@click.option(
+    "--view", is_flag=True, help="Run nothing; show the last round. SKILL may be a round or a workspace."
+)
+@click.option("--html", type=_FILE, help="Write the viewer as one file, instead of serving it.")
+@click.option("--port", default=0, type=click.IntRange(0, 65535), help="For --view. Default: any free one.")
+@lab_options
+@report_options
+def benchmark(
+    skill: str,
+    evals_file: Path | None,
+    against: str | None,
+    repeats: int,
+    workspace: Path | None,
+    no_judge: bool,
+    view: bool,
+    html: Path | None,
+    port: int,
+    lab: LabFlags,
+    as_json: bool,
+    lang: Lang | None,
+) -> None:
+    """Run cases with a skill and without it, or against an older version."""
+    app = App.load(lang)
+    if html and not html.parent.is_dir():
+        raise SkillgaugeError(f"{html}: there is no folder {html.parent}")
+    if view:
+        _show(app, _last_round(app, skill, workspace), html, port)
+        return
+    with Store(app.folder) as store:
+        key, file = skill_on_disk(app, store, skill)
+        evals, workspace = load_evals(file, evals_file), _workspace(app, file, workspace)
+        configurations: dict[str, Bundle | None] = {"with_skill": Bundle.of(file)}
+        if against:
+            agent = lab.overrides.get("agent", app.settings.lab.agent)
+            configurations["old_skill"] = _older(app, store, key, file, against, agent)
+        else:
+            configurations["without_skill"] = None
+        judge = None if no_judge else Judge(app.settings, JudgeCache(store))
+        _warn_of_prose(app, evals, no_judge)
+        with open_lab(app, lab, f"benchmark {key} {against}", len(evals) * repeats * 2, skill=key) as runner:
+            done = run_benchmark(
+                runner, judge, file.name, evals, configurations, repeats, workspace, skill_path=file.folder
+            )
+    document = formats.as_json(done, app.lang)
+    if as_json:
+        print_json(**document, folder=done.folder)
+    else:
+        print_blocks(app, list(report.blocks(msgspec.convert(document, report.Saved), app.lang)))
+    warn(
+        app.tr(
+            "See the outputs with: skillgauge benchmark --view {folder}", folder=shell_word(str(done.folder))
+        )
+    )
+    if html and done.folder:
+        _show(app, done.folder, html, port)
+    if all(outcome.run.status != "ok" for outcome in done.outcomes):
+        raise click.exceptions.Exit(1)
+
+
+def _warn_of_prose(app: App, evals: list[Eval], no_judge: bool) -> None:
+    prose = sum(parse_check(text) is None for case in evals for text in case.expectations)
+    if prose and (no_judge or not os.environ.get(app.settings.judge.api_key_env)):
+        warn(
+            app.tr(
+                "{count} expectation(s) in prose won't be graded: they need the judge and its key in "
+                "{variable}. "
+                "contains:, not_contains:, regex: and file: need neither.",
+                count=prose,
+                variable=app.settings.judge.api_key_env,
+            )
+        )
+
+
+def _workspace(app: App, file: SkillFile, given: Path | None) -> Path:
+    roots = [root for home in find_homes(app.settings) for root in home.skill_roots()]
+    return choose_workspace(file, given, roots, app.folder / "benchmarks")
+
+
+def _older(app: App, store: Store, key: str, file: SkillFile, wanted: str, agent: str) -> Bundle:
+    path = Path(wanted).expanduser()
+    if ((folder := path.parent if path.name == "SKILL.md" else path) / "SKILL.md").is_file():
+        return Bundle.of(read_skill(folder.resolve()))
+    if path.is_dir():
+        raise SkillgaugeError(f"{path}: holds no SKILL.md")
+    texts, ran = texts_of(store, key), versions(points_of(store, key))
+    only_read = [Version(d[:8], d, None, []) for d in texts if all(version.digest != d for version in ran)]
+    if not (text := texts.get(pick_version(ran + only_read, wanted).digest)):
+        raise SkillgaugeError(f"history does not hold the text of {wanted!r}; give that version's folder")
+    if split_front(text)[0] is None and (front := split_front(file.text)[0]):
+        text = f"---\n{front.strip()}\n---\n\n{text}"  # Some agents load a skill without its front matter.
+    warn(app.tr("History keeps only SKILL.md, so the older version runs with today's other files."))
+    return Bundle.of(file, text.replace(SKILL_DIR, "${CLAUDE_SKILL_DIR}") if agent == "claude-code" else text)
+
+
+def _last_round(app: App, typed: str, workspace: Path | None) -> Path:
+    folder = Path(typed).expanduser()
+    if not (rounds(folder) or any(folder.glob("eval-*/"))):
+        with Store(app.folder) as store:
+            folder = _workspace(app, skill_on_disk(app, store, typed)[1], workspace)
+    for candidate in [*reversed(rounds(folder).values()), folder]:
+        if any(candidate.glob("eval-*/")):
+            return candidate.resolve()
+    raise SkillgaugeError(f"{folder}: no round has been run there; run `skillgauge benchmark` without --view")
+
+
+def _show(app: App, folder: Path, html: Path | None, port: int) -> None:
+    from skillgauge_cli.viewer.page import render
+    from skillgauge_cli.viewer.server import serve_round
+
+    page = render(folder, app.lang, served=False)  # A round that can't be read is reported here.
+    if html:
+        html.touch(mode=0o600)
+        html.write_text(page, encoding="utf-8")
+        click.echo(app.tr("Wrote {path}", path=html), err=True)
+    else:
+        serve_round(app, folder, port)

@@ -1,0 +1,60 @@
+"""One page that holds its own style, script and files. Only that style and that script are allowed."""
+
+from base64 import b64encode
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from skillgauge.judge.prompt import safe
+from skillgauge.lab.benchmark import report
+from skillgauge.reports import labels
+from skillgauge.reports.page import block_html
+from skillgauge.wording import Lang, tr
+from skillgauge_cli.viewer.outputs import Gallery
+from skillgauge_cli.viewer.rounds import previous_round, read_cases, read_feedback, read_json
+
+_HERE = Path(__file__).parent
+_STYLE, _SCRIPT = ((_HERE / name).read_text(encoding="utf-8") for name in ("viewer.css", "viewer.js"))
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+
+
+POLICY = (
+    f"default-src 'none'; style-src {_hash(_STYLE)}; script-src {_hash(_SCRIPT)}; img-src data:; "
+    "connect-src 'self'; form-action 'none'; base-uri 'none'"
+)
+
+
+def render(folder: Path, lang: Lang, *, served: bool) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(redact=safe, tokens=labels.tokens, duration=labels.duration)
+    saved, before = read_json(folder / "benchmark.json", report.Saved), previous_round(folder)
+    blocks = list(report.blocks(saved, lang))[1:] if saved else []
+    return environment.get_template("viewer.html").render(
+        title=(saved and saved.metadata.skill_name) or folder.parent.name,
+        round=folder.name,
+        cases=read_cases(folder),
+        feedback={review.run_id: review for review in read_feedback(folder).reviews},
+        before=before,
+        earlier={run.id: run for case in read_cases(before) for run in case.runs} if before else {},
+        earlier_feedback={r.run_id: r.feedback for r in read_feedback(before).reviews} if before else {},
+        outputs=Gallery().of,
+        benchmark=Markup("".join(block_html(block, lang) for block in blocks)),  # Escaped by block_html.
+        served=served,
+        policy=POLICY,
+        style=Markup(_STYLE),
+        script=Markup(_SCRIPT),
+        lang=lang,
+        tr=partial(tr, lang),
+    )

@@ -1,0 +1,76 @@
+"use strict";
+const all = (selector) => [...document.querySelectorAll(selector)];
+const [state, submit, picker, back, next] = ["state", "submit", "case", "back", "next"].map((id) =>
+  document.getElementById(id),
+);
+
+for (const tab of all("[role=tab]")) {
+  tab.onclick = () => {
+    for (const other of all("[role=tab]")) {
+      other.setAttribute("aria-selected", other === tab);
+      document.getElementById(other.getAttribute("aria-controls")).hidden = other !== tab;
+    }
+  };
+}
+
+function show(position) {
+  picker.selectedIndex = position;
+  all(".case").forEach((section, at) => (section.hidden = at !== position));
+  back.disabled = position <= 0;
+  next.disabled = position >= picker.length - 1;
+}
+picker.onchange = () => show(picker.selectedIndex);
+back.onclick = () => show(picker.selectedIndex - 1);
+next.onclick = () => show(picker.selectedIndex + 1);
+show(0);
+
+const served = "served" in document.body.dataset;
+const unsaved = new Set();
+let timer;
+let saving = Promise.resolve();
+
+function feedback(boxes, status) {
+  const timestamp = new Date().toISOString();
+  const reviews = boxes.map((box) => ({ run_id: box.name, feedback: box.value, timestamp }));
+  return JSON.stringify({ reviews, status }, null, 2);
+}
+
+// Saves go one after another, so that an older text never lands last.
+function save(status) {
+  clearTimeout(timer);
+  saving = saving.then(async () => {
+    const boxes = [...unsaved];
+    const texts = boxes.map((box) => box.value);
+    try {
+      const response = await fetch("/feedback", { method: "POST", body: feedback(boxes, status) });
+      if (!response.ok) throw new Error(await response.text());
+      boxes.forEach((box, at) => box.value === texts[at] && unsaved.delete(box));
+      state.textContent = state.dataset.saved;
+    } catch (error) {
+      state.textContent = `${state.dataset.failed} ${error.message}`;
+    }
+  });
+}
+
+function download() {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([feedback(all("textarea"), "complete")], { type: "application/json" }));
+  link.download = "feedback.json";
+  link.click();
+  unsaved.clear();
+  state.textContent = state.dataset.downloaded;
+}
+
+document.addEventListener("input", ({ target }) => {
+  if (!target.matches("textarea")) return;
+  unsaved.add(target);
+  state.textContent = "";
+  clearTimeout(timer);
+  if (served) timer = setTimeout(save, 600, "in_progress");
+});
+submit.onclick = () => {
+  state.textContent = "";
+  if (served) save("complete");
+  else download();
+};
+addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());

@@ -1,0 +1,135 @@
+import json
+import re
+import subprocess
+
+import httpx
+import pytest
+
+from skillgauge.lab.benchmark import Eval, run_benchmark
+from skillgauge.lab.runner import Runner
+from skillgauge.lab.trial import Bundle, Run
+from skillgauge.settings import Settings
+from skillgauge.wording import chinese, note
+from tests.conftest import ROOT
+from tests.support.browser import chromium
+
+MARKUP = "</textarea><script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
+OUTPUTS = {
+    "totals.csv": b"region,total\nNorth,12\n",
+    "page.html": f"{MARKUP}\npassword=hunter22".encode(),
+    "chart.svg": b'<svg xmlns="http://www.w3.org/2000/svg" width="90" height="30">'
+    b'<script>top.ran = 1</script><rect width="90" height="30" fill="teal"/></svg>',
+    "book.xlsx": b"PK\0\1",
+}
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    def execute(trial, settings, stop):
+        if trial.skills:
+            answer = f"**Totals** are ready. ![x](/x) [y](javascript:ran=1) {MARKUP}"
+            return Run("ok", answer=answer, outputs=OUTPUTS, seconds=12, total_tokens=4200)
+        if "Sum" in trial.prompt:
+            return Run("ok", answer="About 12.", seconds=8, total_tokens=3100)
+        return Run("timeout", note("stopped after {seconds:.0f} s", seconds=600))
+
+    evals = [
+        Eval(1, "Sum the sales by region.", ("file: *.csv", "contains: 12", "Is polite")),
+        Eval(2, MARKUP, (f"contains: {MARKUP}",)),
+    ]
+    ways = {"with_skill": Bundle("sales", {}), "without_skill": None}
+    for _ in range(2):
+        run_benchmark(
+            Runner(Settings(), tmp_path / "j", executor=execute),
+            None,
+            "sales",
+            evals,
+            ways,
+            1,
+            tmp_path / "w",
+        )
+    earlier = {"reviews": [{"run_id": "eval-1-with_skill-run-1", "feedback": "Too terse."}]}
+    (tmp_path / "w" / "iteration-1" / "feedback.json").write_text(json.dumps(earlier))
+    return tmp_path / "w"
+
+
+@pytest.fixture
+def serve(cli, workspace):
+    started = []
+
+    def start():
+        started.append(cli.start("benchmark", "--view", workspace, stdout=subprocess.PIPE, text=True))
+        return re.search(r"http://127.0.0.1:\d+", started[-1].stdout.readline())[0]
+
+    yield start
+    for process in started:
+        process.terminate()
+        process.communicate()
+
+
+def test_review_in_chromium_served_and_as_a_file(serve, workspace, cli, tmp_path):
+    with chromium() as browser:
+        page, asked, url = browser.new_page(viewport={"width": 1280, "height": 1000}), [], serve()
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto(url)
+        left, right = (page.locator("article").nth(at) for at in (0, 1))
+        assert left.bounding_box()["y"] == right.bounding_box()["y"]
+        assert left.locator("strong").first.inner_text() == "Totals"
+        assert left.get_by_role("cell", name="North").is_visible()
+        assert left.locator("img").first.evaluate("image => image.naturalWidth") == 90
+        assert MARKUP in left.locator("pre").first.inner_text() and "hunter22" not in page.content()
+        page.screenshot(path=tmp_path / "outputs.png")
+        left.get_by_text("Previous round").click()
+        assert left.get_by_text("Too terse.").is_visible()
+        left.locator("textarea").fill(f"好 {MARKUP}")
+        page.get_by_text("Saved to feedback.json").wait_for()
+        page.reload()
+        assert left.locator("textarea").input_value() == f"好 {MARKUP}"
+        page.get_by_label("Next case").click()
+        assert page.get_by_text("Not measured: stopped after 600 s").first.is_visible()
+        page.get_by_text("Submit feedback").click()
+        page.get_by_text("Saved to feedback.json").wait_for()
+        saved = json.loads((workspace / "iteration-2" / "feedback.json").read_bytes())
+        assert saved["status"] == "complete"
+        assert [review["feedback"] for review in saved["reviews"]] == [f"好 {MARKUP}", "", "", ""]
+        page.get_by_role("tab", name="Benchmark").click()
+        assert "+50 points" in page.locator("#benchmark").inner_text() and not left.is_visible()
+        page.screenshot(path=tmp_path / "benchmark.png")
+        assert page.evaluate("window.ran") is None and page.locator("script").count() == 1
+        assert set(asked) == {f"{url}/", f"{url}/feedback"}
+
+        cli("benchmark", "--view", workspace, "--html", tmp_path / "review.html", "--lang", "zh")
+        page.goto((tmp_path / "review.html").as_uri())
+        right.locator("textarea").fill("Vague.")
+        with page.expect_download() as download:
+            page.get_by_text("下载反馈").click()
+        assert json.loads(download.value.path().read_bytes())["reviews"][1]["feedback"] == "Vague."
+
+
+def test_the_guard_and_bad_feedback(serve, workspace, monkeypatch):
+    with httpx.Client(base_url=(url := serve()), trust_env=False, timeout=60) as client:
+        assert client.get("/", headers={"Host": "other.example"}).status_code == 403
+        assert (
+            client.post("/feedback", json={}, headers={"Origin": "http://other.example"}).status_code == 403
+        )
+        for body in ("{", '{"reviews": [{"run_id": "none"}]}'):
+            assert client.post("/feedback", content=body, headers={"Origin": url}).status_code == 400
+        assert not (workspace / "iteration-2" / "feedback.json").exists()
+        monkeypatch.setenv("SKILLGAUGE_TOKEN", "t" * 16)
+        assert client.get(url := serve()).status_code == 401
+        assert client.get(url, params={"token": "t" * 16}, follow_redirects=True).status_code == 200
+
+
+def test_a_round_of_skill_creators_without_run_folders(cli, tmp_path):
+    outputs = tmp_path / "round" / "eval-first" / "with_skill" / "outputs"
+    outputs.mkdir(parents=True)
+    (outputs / "note.txt").write_text("Made elsewhere.")
+    cli("benchmark", "--view", tmp_path / "round", "--html", tmp_path / "review.html")
+    page = (tmp_path / "review.html").read_text(encoding="utf-8")
+    assert "Made elsewhere." in page and 'name="eval-first-with_skill"' in page
+
+
+def test_the_page_has_its_chinese():
+    template = (ROOT / "skillgauge_cli" / "viewer" / "viewer.html").read_text(encoding="utf-8")
+    sentences = {found[1] for found in re.findall(r"""\btr\((["'])(.+?)\1""", template)}
+    assert sentences and sentences <= set(chinese())
