@@ -11,6 +11,7 @@ from skillgauge.errors import SkillgaugeError
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, lang_option
 from skillgauge_cli.output import say, warn
+from skillgauge_cli.setup.checkup_job import CheckupJob
 from skillgauge_cli.setup.cron import CronJob
 from skillgauge_cli.setup.hermes import older_hook
 from skillgauge_cli.setup.homes import installed_for, installed_homes
@@ -105,6 +106,11 @@ def install(
     changed = changes.make([cron.install()])
     if earlier and moves and not changes.failed:
         changes.make([CronJob(app, earlier).remove()])
+    if earlier and not changes.failed and CheckupJob(app, earlier).job():  # It follows the job above.
+        target = (cron.job() or {}).get("deliver")
+        changed |= changes.make([CheckupJob(app, cron.home, target).install()])
+        if moves:
+            changes.make([CheckupJob(app, earlier).remove()])
     if not no_service:
         changed |= changes.make([Service(app).install()])
     if changes.failed:
@@ -169,7 +175,7 @@ def uninstall(agent: str | None, chosen: tuple[Path, ...], lang: Lang | None) ->
     for home, name in homes.items():
         listing, *parts = home_parts(app, home, name)
         if name == "hermes":
-            parts.insert(0, CronJob(app, home))
+            parts[:0] = [CronJob(app, home), CheckupJob(app, home)]
         changed |= changes.make(part.remove() for part in parts)
         if not changes.failed:  # Otherwise the next uninstall must still find this home.
             changed |= changes.make([listing.remove()])

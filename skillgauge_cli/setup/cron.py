@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from filelock import FileLock
 from msgspec import Struct
@@ -49,38 +49,41 @@ class CronJob(Struct, frozen=True):
     deliver: str | None = None
     notify: str | None = None
     name = "cron"
+    script_name: ClassVar[str] = SCRIPT
+    title: ClassVar[str] = "skillgauge"
+    minutes: ClassVar[int] = MINUTES
 
     @property
     def script(self) -> Path:
-        return self.home / "scripts" / SCRIPT
+        return self.home / "scripts" / self.script_name
 
     @property
     def jobs_file(self) -> Path:
         return self.home / "cron" / "jobs.json"
 
     def job(self) -> Job | None:
-        return _ours(self._load()["jobs"])
+        return self._ours(self._load()["jobs"])
 
     def install(self) -> Iterator[str]:
         tr = self.app.tr
         with self._editing() as jobs:
             wrote_script = write_all(self._files(self._complaint()))
-            job = _ours(jobs)
+            job = self._ours(jobs)
             before = dict(job or {})
             if job is None:
-                jobs.append(job := _new_job())
+                jobs.append(job := _new_job(self.title, self.script_name, self.minutes))
             if not job.get("enabled", True):
                 job.update(enabled=True, state="scheduled", paused_at=None, next_run_at=_now().isoformat())
             job["deliver"] = self.deliver or job.get("deliver") or HOME_CHANNEL
         if wrote_script:
             yield tr("Wrote the cron script to {path}", path=self.script)
         if job != before:
-            yield tr("Scheduled a job for every {n} minutes in {path}", n=MINUTES, path=self.jobs_file)
+            yield tr("Scheduled a job for every {n} minutes in {path}", n=self.minutes, path=self.jobs_file)
 
     def remove(self) -> Iterator[str]:
         if self.job():
             with self._editing() as jobs:
-                jobs[:] = [job for job in jobs if job.get("script") != SCRIPT]
+                jobs[:] = [job for job in jobs if job.get("script") != self.script_name]
             yield self.app.tr("Took the job out of {path}", path=self.jobs_file)
         for suffix in (".py", ".json", ".fault", ".greeting"):
             if (path := self.script.with_suffix(suffix)).exists():
@@ -92,7 +95,7 @@ class CronJob(Struct, frozen=True):
         text = self.app.tr("skillgauge is set up. News about your skills will arrive here.")
         write(self.script.with_suffix(".greeting"), text.encode())
         with self._editing() as jobs:
-            if job := _ours(jobs):
+            if job := self._ours(jobs):
                 job["next_run_at"] = _now().isoformat()
 
     def check(self) -> Iterator[Check]:
@@ -128,6 +131,14 @@ class CronJob(Struct, frozen=True):
     def chosen_notify(self) -> str:
         return self.notify or ("all" if self._link().get("notify") == "all" else "problems")
 
+    def command(self) -> list[str]:
+        # -E and -P keep Hermes's packages and the user's scripts off our import path.
+        command = [sys.executable, "-E", "-P", "-m", "skillgauge_cli", "tick"]
+        return command if self.chosen_notify() == "all" else [*command, "--quiet"]
+
+    def _ours(self, jobs: list[Job]) -> Job | None:
+        return next((job for job in jobs if job.get("script") == self.script_name), None)
+
     def _check_runs(self, job: Job, fix: str) -> Check:
         tr = self.app.tr
         if not job.get("enabled", True):
@@ -141,10 +152,10 @@ class CronJob(Struct, frozen=True):
             late = _now() - datetime.fromisoformat(str(job.get("next_run_at"))).astimezone()
         except ValueError:  # Hermes works out a missing time at its next pass.
             late = timedelta()
-        if late > timedelta(minutes=MINUTES):
+        if late > timedelta(minutes=self.minutes):
             detail = tr("the job is {n} minutes overdue", n=late // timedelta(minutes=1))
             return Check(self.name, "failed", detail, tr("The gateway runs it. Run: hermes gateway start"))
-        return Check(self.name, "ok", tr("every {n} minutes, in {path}", n=MINUTES, path=self.jobs_file))
+        return Check(self.name, "ok", tr("every {n} minutes, in {path}", n=self.minutes, path=self.jobs_file))
 
     def _has_home_channel(self) -> bool:
         settings = (read_text(self.app, self.home / name) for name in (".env", "config.yaml"))
@@ -155,10 +166,8 @@ class CronJob(Struct, frozen=True):
 
     def _files(self, complaint: str) -> Files:
         notify = self.chosen_notify()
-        # -E and -P keep Hermes's packages and the user's scripts off our import path.
-        command = [sys.executable, "-E", "-P", "-m", "skillgauge_cli", "tick"]
         link = {
-            "command": command if notify == "all" else [*command, "--quiet"],
+            "command": self.command(),
             "folder": str(self.app.folder),
             "notify": notify,
             "complaint": complaint,
@@ -202,26 +211,22 @@ def _now() -> datetime:
     return datetime.now(UTC)
 
 
-def _ours(jobs: list[Job]) -> Job | None:
-    return next((job for job in jobs if job.get("script") == SCRIPT), None)
-
-
-def _new_job() -> Job:
-    display = f"every {MINUTES}m"
+def _new_job(title: str, script: str, minutes: int) -> Job:
+    display = f"every {minutes}m"
     return {
         "id": secrets.token_hex(6),
-        "name": "skillgauge",
+        "name": title,
         "prompt": "",
         "skills": [],
-        "script": SCRIPT,
+        "script": script,
         "no_agent": True,
-        "schedule": {"kind": "interval", "minutes": MINUTES, "display": display},
+        "schedule": {"kind": "interval", "minutes": minutes, "display": display},
         "schedule_display": display,
         "repeat": {"times": None, "completed": 0},
         "enabled": True,
         "state": "scheduled",
         "created_at": _now().isoformat(),
-        "next_run_at": (_now() + timedelta(minutes=MINUTES)).isoformat(),
+        "next_run_at": (_now() + timedelta(minutes=minutes)).isoformat(),
         "last_run_at": None,
         "origin": None,
     }

@@ -1,0 +1,1 @@
+"""Does a skill still work on its own cases, and if not, which layer is at fault?"""

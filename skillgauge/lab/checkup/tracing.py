@@ -1,0 +1,165 @@
+"""Traces a run that failed to its layer. Each rule looks for evidence, and the first to find some decides."""
+
+import re
+
+from msgspec import Struct
+
+from skillgauge.lab.checkup.cases import Case
+from skillgauge.lab.checkup.results import Layer, Probe, Quality, Trace
+from skillgauge.lab.checkup.scorers import PASS, Grader, holds
+from skillgauge.lab.trial import Run
+from skillgauge.redact import excerpt, printable, redact
+from skillgauge.results import Target
+from skillgauge.skills.catalog import SkillFile
+from skillgauge.wording import note
+
+_FILE = re.compile(r"(?<![\w/.~:@-])[\w-][\w/-]{0,100}\.[A-Za-z]\w{0,4}\b", re.ASCII)
+_ABSENT = re.compile(
+    r"no such file|not found|(?:n't|n’t|not|unable to) (?:find|exist|see|locate)|missing|找不到|不存在"
+    r"|没有找到",
+    re.IGNORECASE,
+)
+
+
+class Scene(Struct):
+    """`others` are the case's other runs with their quality. `loads_by_name` is of its named run."""
+
+    skill: SkillFile
+    case: Case
+    run: Run
+    loaded: bool | None
+    quality: Quality
+    others: list[tuple[Run, Quality]]
+    loads_by_name: bool | None
+    probes: list[Probe]
+    grader: Grader
+
+    @property
+    def answer(self) -> str:
+        return scored_text(self.case, self.run)
+
+
+def scored_text(case: Case, run: Run) -> str:
+    return _text(run.outputs.get(case.output.removeprefix("./"), b"")) if case.output else run.answer
+
+
+def terms(text: str) -> set[str]:
+    """Stems of words, and pairs of Chinese characters."""
+    return {*re.findall(r"\b([a-z]{4})", text.lower()), *re.findall(r"(?=([\u4e00-\u9fff]{2}))", text)}
+
+
+def trace(scene: Scene) -> Trace:
+    rules = (_loading, _unfair_rule, _missing_input, _dependency, _own_fault, _misread, _stale_reference)
+    return next((found for rule in rules if (found := rule(scene))), None) or _model(scene)
+
+
+def _text(content: bytes) -> str:
+    return redact(printable(content[:200_000].decode("utf-8-sig", errors="replace"))).strip()
+
+
+def _loading(scene: Scene) -> Trace | None:
+    wanted, skill = scene.case.wants_load, scene.skill
+    if wanted is None or scene.loaded in (None, wanted):
+        return None
+    if not wanted:
+        return Trace(
+            "loading", note("it was loaded for a request that is not its own; narrow its description")
+        )
+    if scene.loads_by_name is False:
+        return Trace("loading", note("it is not loaded even by name; check its front matter and platforms"))
+    if missing := _missing_input(scene):
+        return missing
+    own = terms(scene.case.prompt)
+    if own and scene.case.prompt.isascii() and skill.description.isascii() and not own & terms(skill.text):
+        said = note("it was not loaded, and the prompt shares no word with the skill; is this case its own?")
+        return Trace("case", said, certain=False)
+    said = note("the agent did not choose it by its description: {text}", text=excerpt(skill.description))
+    return Trace("loading", said)
+
+
+def _unfair_rule(scene: Scene) -> Trace | None:
+    if scene.case.expected:
+        for name, part in scene.grader.grade(scene.case, scene.case.expected).parts.items():
+            here = scene.quality.parts.get(name)
+            if here and here.evidence == part.evidence and part.value is not None and part.value < 1:
+                said = note("the case's own expected answer fails `{name}` in the same way", name=name)
+                return Trace("rule", said)
+    return None
+
+
+def _missing_input(scene: Scene) -> Trace | None:
+    given = {*scene.case.files, *scene.run.outputs, scene.case.output}
+    errors = [cause.issue.render() for use in scene.run.uses for cause in use.evidence.attribution]
+    complaints = [line for line in (*scene.run.answer.splitlines(), *errors) if _ABSENT.search(line)]
+    for name in _FILE.findall(scene.case.prompt):
+        if name not in given and any(name in line for line in complaints):
+            return Trace("case", note("the prompt names {name}, which is not among its `files`", name=name))
+    return None
+
+
+def _blamed(scene: Scene, target: Target, layer: Layer) -> Trace | None:
+    """By the same blame that real uses get."""
+    for use in scene.run.uses:
+        for cause in use.evidence.attribution[:1]:
+            if cause.target == target:
+                return Trace(layer, cause.issue, cause.confidence >= 0.7)
+    return None
+
+
+def _dependency(scene: Scene) -> Trace | None:
+    failed = [probe for probe in scene.probes if probe.ok is False]
+    if named := next((probe for probe in failed if holds(scene.run.answer, probe.name)), None):
+        return Trace("dependency", named.evidence)
+    return _blamed(scene, "environment", "dependency")
+
+
+def _own_fault(scene: Scene) -> Trace | None:
+    return _blamed(scene, "skill", "skill")
+
+
+def _misread(scene: Scene) -> Trace | None:
+    """The answer is there, and the rule looks past it."""
+    case = scene.case
+    if "forbidden" in scene.quality.parts:
+        return None
+    places = {name: _text(content) for name, content in list(scene.run.outputs.items())[:20]}
+    for name, text in places.items():
+        if scene.grader.grade(case, text).passed:
+            return Trace("rule", note("the file {name} would pass; set `output` to it", name=name))
+    missed = [word for word in case.keywords if not holds(scene.answer, word)]
+    spelt = [r"[\s,_*`-]{0,2}".join(map(re.escape, re.sub(r"[\s,_-]", "", word))) for word in missed]
+    found = all(re.search(rf"(?ai)(?<![a-z\d]){each}(?![a-z\d])", scene.answer) for each in spelt)
+    if missed and found and scene.grader.grade(case, f"{scene.answer}\n{' '.join(missed)}").passed:
+        said = note(
+            "the answer has {words} with other spacing or punctuation", words=excerpt(", ".join(missed))
+        )
+        return Trace("rule", said)
+    return None
+
+
+def _stale_reference(scene: Scene) -> Trace | None:
+    rest = [part.value for name, part in scene.quality.parts.items() if name != "semantic"]
+    if {value for value in rest if value is not None} != {1} or not scene.others:
+        return None
+    for run, quality in scene.others:
+        alike = scene.grader.embedder.similarity(scene.answer, scored_text(scene.case, run)).value
+        if quality.passed or (alike or 0) < PASS:
+            return None
+    said = note("the runs agree and meet every other rule, but differ from `expected`, which may be stale")
+    return Trace("case", said, certain=False)
+
+
+def _model(scene: Scene) -> Trace:
+    if (forbidden := scene.quality.parts.get("forbidden")) and not forbidden.value:
+        return Trace("model", forbidden.evidence)
+    if passed := sum(bool(quality.passed) for _, quality in scene.others):
+        return Trace("model", note("{count} other run(s) of the same case passed", count=passed))
+    if blamed := _blamed(scene, "model", "model"):
+        return blamed
+    failed = [probe for probe in scene.probes if probe.ok is False]
+    if failed and scene.run.tool_errors != 0:
+        return Trace("dependency", failed[0].evidence, certain=False)
+    if scene.case.output and not scene.answer:
+        return Trace("model", note("it did not write {name}", name=scene.case.output), certain=False)
+    said = note("the answer falls short, and no other layer shows a fault; the skill's text may be unclear")
+    return Trace("model", said, certain=False)
