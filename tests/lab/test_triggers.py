@@ -133,7 +133,7 @@ def test_harvest_guesses_into_a_new_file(cli, home):
     home.add(user("Tell a joke"), say("No."))
     private = home.add(user("A private matter"), say("Yes."))
     cli("scan")
-    cli("forget", private, "--yes")
+    cli("forget", private)
     saved = cli.json("triggers", "deploy-site", "--harvest")["file"]
     cases = load_cases(folder / saved, "deploy-site").cases
     assert [(c.family, c.should_trigger, c.prompt, c.guessed) for c in cases] == [

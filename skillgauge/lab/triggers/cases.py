@@ -159,7 +159,7 @@ def _line_at(text: str, path: list[str]) -> str:
                 node = next((value for key, value in node.value if key.value == part), node)
             elif isinstance(node, yaml.SequenceNode) and part.isdigit():
                 node = node.value[int(part)]
-        return f"line {node.start_mark.line + 1}: "
+        return f"line {node.start_mark.line + 1}: " if node else ""
     return ""
 
 

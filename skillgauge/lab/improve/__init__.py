@@ -1,0 +1,1 @@
+"""Has the judge propose changes to a skill, and keeps those that do better in the lab."""

@@ -1,0 +1,270 @@
+"""`skillgauge improve`."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+from msgspec import Struct
+
+from daemon.once import catch_up
+from skillgauge.errors import SkillgaugeError, SourceError
+from skillgauge.evaluation.advice import gather_blame
+from skillgauge.judge import Judge
+from skillgauge.judge.prompt import safe
+from skillgauge.lab.benchmark import load_evals
+from skillgauge.lab.improve.body import Revision, open_causes, revise_body
+from skillgauge.lab.improve.description import Score, Search, search_descriptions, split_cases
+from skillgauge.lab.improve.rewriting import saved_like, with_description, with_edits
+from skillgauge.lab.triggers import find_cases, load_cases
+from skillgauge.redact import excerpt
+from skillgauge.reports.labels import UNKNOWN, percent, shell_word
+from skillgauge.skills.catalog import SkillFile, read_skill
+from skillgauge.skills.document import digest
+from skillgauge.sources import find_homes
+from skillgauge.trends.versions import diff
+from skillgauge.wording import Lang
+from skillgauge_cli.context import App, report_options
+from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, skill_on_disk
+from skillgauge_cli.output import print_json, print_table, progress, say, warn
+from skillgauge_cli.setup.part import holds, write
+from skillgauge_cli.triggers import FILE, rivals
+from store.database import Store
+from store.evaluations import JudgeCache
+from store.history import Hindsight
+from store.uses import latest_uses
+
+_MOST_USES_READ = 200
+
+
+class Plan(Struct):
+    """What was asked for."""
+
+    cases: Path | None
+    evals: Path | None
+    only: str | None
+    rounds: int
+    candidates: int
+    repeats: int | None
+    unproven: bool
+
+
+class Proposal(Struct):
+    """Kept, so that `--apply` writes what was shown. `before` and `after` are the file's bytes."""
+
+    before: bytes
+    after: bytes
+    diff: str | None
+    description: Search | None
+    body: Revision | None
+
+
+@click.command()
+@click.argument("skill")
+@click.option("--cases", type=FILE, help="At least 20 trigger cases. Default: those in the skill's evals/.")
+@click.option("--evals", type=FILE, help="Benchmark cases. Default: the skill's evals/evals.json.")
+@click.option("--only", type=click.Choice(["description", "body"]), help="Leave the other part alone.")
+@click.option("--rounds", type=click.IntRange(1, 10), default=2, help="Rounds of descriptions. Default: 2.")
+@click.option("--candidates", type=click.IntRange(1, 10), default=2, help="Descriptions a round. Default: 2.")
+@click.option("--repeats", type=click.IntRange(1, 20), help="Runs of a trigger case (1) and of an eval (3).")
+@click.option("--unproven", is_flag=True, help="Keep body edits whose gain may be chance.")
+@click.option("--apply", is_flag=True, help="Write the change last shown, or else one found now.")
+@lab_options
+@report_options
+def improve(skill: str, apply: bool, lab: LabFlags, as_json: bool, lang: Lang | None, **asked: Any) -> None:
+    """Find a description or an edit that does better, and show it as a diff.
+
+    SKILL is a name or a folder. Only --apply changes it. Exits with 1 if a part could not be measured.
+    """
+    app, plan = App.load(lang), Plan(**asked)
+    with Store(app.folder) as store:
+        key, file = skill_on_disk(app, store, skill)
+        target, kept = file.folder / "SKILL.md", app.folder / "improve" / digest(file.folder.resolve())
+        proposal = _recall(kept) if apply and not lab.fresh else None
+        if proposal and plan.only and (proposal.body if plan.only == "description" else proposal.description):
+            raise SkillgaugeError(
+                f"the change last shown is not only to the {plan.only}; --fresh looks again"
+            )
+        if proposal:
+            warn(app.tr("This is the change last shown; nothing is run. --fresh looks again."))
+        else:
+            proposal = _experiment(app, store, lab, key, file, plan)
+            (kept / "proposal.json").unlink(missing_ok=True)
+            if proposal.diff:
+                kept.mkdir(mode=0o700, parents=True, exist_ok=True)
+                write(kept / "proposal.json", msgspec.json.encode(proposal))
+    if not as_json:
+        _show(app, proposal)
+    backup = _apply(proposal, target, kept) if apply and proposal.diff else None
+    parts = {"description": proposal.description, "body": proposal.body}
+    if as_json:
+        fields = {
+            name: part and msgspec.to_builtins(part) | {"reason": part.reason.render(app.lang)}
+            for name, part in parts.items()
+        }
+        print_json(skill_name=file.name, **fields, diff=proposal.diff, applied=bool(backup), backup=backup)
+    elif backup:
+        say(app.tr("{file} was changed. Its old text is in {backup}", file=target, backup=backup))
+    elif proposal.diff:
+        say(
+            app.tr(
+                "Nothing was changed. To write this: skillgauge improve {skill} --apply",
+                skill=shell_word(skill),
+            )
+        )
+    if any(part and not part.measured for part in parts.values()):
+        raise click.exceptions.Exit(1)
+
+
+def _experiment(app: App, store: Store, lab: LabFlags, key: str, file: SkillFile, plan: Plan) -> Proposal:
+    """Everything that can be refused is, before the first run."""
+    before, file = (file.folder / "SKILL.md").read_bytes(), read_skill(file.folder)
+    cases = None if plan.only == "body" else plan.cases or find_cases(file)
+    split = split_cases(load_cases(cases, file.name)) if cases else None
+    has_evals = plan.evals or plan.only == "body" or (file.folder / "evals" / "evals.json").exists()
+    evals = load_evals(file, plan.evals) if has_evals and plan.only != "description" else []
+    causes = _causes(app, store, key, file) if evals else []
+    left_out = []
+    if not split and plan.only != "body":
+        left_out.append(app.tr("The description needs trigger cases: give --cases FILE."))
+    if not causes and plan.only != "description":
+        left_out.append(
+            app.tr("History shows no fault in the present text, so there is nothing to edit the body from.")
+            if evals
+            else app.tr("The body needs benchmark cases: give --evals FILE.")
+        )
+    if not split and not causes:
+        raise SkillgaugeError(" ".join(left_out))
+    if split:
+        try:
+            with_description(file.text, file.name)
+        except ValueError as error:
+            raise SourceError(file.folder / "SKILL.md", str(error)) from None
+    if not os.environ.get(variable := app.settings.judge.api_key_env, "").strip():
+        raise SkillgaugeError(f"the judge writes the proposals, and {variable} is not set")
+    for message in left_out:
+        warn(message)
+    tried = [*split.train, *split.held_out] if split else []
+    if guessed := sum(case.guessed for case in tried):
+        warn(app.tr("{count} case(s) rest on a guess from history.", count=guessed))
+    tries, repeats = plan.repeats or 1, plan.repeats or 3
+    runs = len(tried) * tries * (1 + plan.rounds * plan.candidates) + (
+        2 * len(evals) * repeats if causes else 0
+    )
+    judge, search, revision, text = Judge(app.settings, JudgeCache(store)), None, None, file.text
+    with open_lab(app, lab, f"improve {file.folder}", runs, skill=key) as runner:
+        if split:
+            others = rivals(app, lab, file)
+            search = search_descriptions(
+                runner,
+                judge,
+                file,
+                split,
+                others,
+                rounds=plan.rounds,
+                each_round=plan.candidates,
+                repeats=tries,
+            )
+        if causes:
+            workspace = app.folder / "improve" / digest(file.folder.resolve()) / "workspace"
+            revision = revise_body(
+                runner,
+                judge,
+                file,
+                causes,
+                evals,
+                repeats=repeats,
+                workspace=workspace,
+                unproven=plan.unproven,
+            )
+    if revision and revision.chosen:
+        text = with_edits(text, revision.edits)
+    if search and search.chosen:
+        text = with_description(text, search.candidates[search.chosen].description)
+    return Proposal(
+        before, saved_like(before, text), diff(safe(file.text), safe(text), 2) or None, search, revision
+    )
+
+
+def _causes(app: App, store: Store, key: str, file: SkillFile) -> list[str]:
+    with progress(app.tr("Scoring")) as advance:
+        for fault in catch_up(store, app.settings, find_homes(app.settings), advance=advance).faults[:10]:
+            warn(fault)
+    hindsight = Hindsight(store)
+    uses = latest_uses(store, _MOST_USES_READ, skill=key, scored=True)
+    pairs = [(use, hindsight.evidence(use)) for use in uses if use.skill == key]
+    return open_causes(gather_blame(pairs, digest(file.canonical_text)), app.lang)
+
+
+def _recall(kept: Path) -> Proposal | None:
+    with suppress(FileNotFoundError):
+        try:
+            return msgspec.json.decode((kept / "proposal.json").read_bytes(), type=Proposal)
+        except msgspec.DecodeError:
+            raise SourceError(kept / "proposal.json", "damaged; --fresh looks again") from None
+    return None
+
+
+def _apply(proposal: Proposal, target: Path, kept: Path) -> Path:
+    if not holds(target, proposal.before):
+        raise SourceError(
+            target, "has changed since this was measured, so it was left alone; --fresh looks again"
+        )
+    backup = kept / f"SKILL-{time.strftime('%Y%m%d-%H%M%S')}-{digest(proposal.before, size=8)}.md"
+    write(backup, proposal.before)
+    write(target, proposal.after)
+    (kept / "proposal.json").unlink()
+    return backup
+
+
+def _show(app: App, proposal: Proposal) -> None:
+    def shown(score: Score | None) -> str:
+        return f"{score.right}/{score.cases}" if score and score.score is not None else UNKNOWN
+
+    if search := proposal.description:
+        say(app.tr("Description: {reason}", reason=search.reason.render(app.lang)))
+        rows = (
+            [
+                str(number or app.tr("present")),
+                shown(c.train),
+                shown(c.held_out),
+                UNKNOWN if c.p is None else f"+{c.gained} −{c.lost}, p={c.p:.2f}",
+                excerpt(c.description, 100),
+            ]
+            for number, c in enumerate(search.candidates)
+        )
+        print_table(
+            ("", app.tr("Training"), app.tr("Held out"), app.tr("Gained, lost"), ""), rows, right={1, 2, 3}
+        )
+        for refusal in search.refused:
+            say(app.tr("Not tried: {why}", why=refusal))
+        say()
+    if body := proposal.body:
+        say(app.tr("Body: {reason}", reason=body.reason.render(app.lang)))
+        for line in [*body.causes, *(f"{excerpt(e.new, 100)} ({excerpt(e.why)})" for e in body.edits)]:
+            say(f"  {line}")
+        if paired := body.paired:
+            new, old = map(percent, body.pass_rates.values())
+            say(
+                app.tr(
+                    "Pass rate {old} → {new}. Paired difference {mean:+.2f} "
+                    "(95% interval {low:+.2f} to {high:+.2f}, {pairs} pair(s)).",
+                    old=old,
+                    new=new,
+                    mean=paired.mean,
+                    low=paired.low,
+                    high=paired.high,
+                    pairs=paired.pairs,
+                )
+            )
+        if body.workspace:
+            say(
+                app.tr(
+                    "To see the runs: skillgauge benchmark {folder} --view", folder=shell_word(body.workspace)
+                )
+            )
+        say()
+    say(proposal.diff or app.tr("No change was shown to do better."))
