@@ -22,6 +22,7 @@ from skillgauge_cli.context import App, report_options
 from skillgauge_cli.documents import print_blocks
 from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, skill_on_disk
 from skillgauge_cli.output import print_json, warn
+from skillgauge_cli.viewer.rounds import case_folders
 from store.database import Store
 from store.evaluations import JudgeCache
 from store.history import points_of, texts_of
@@ -67,6 +68,8 @@ def benchmark(
     app = App.load(lang)
     if html and not html.parent.is_dir():
         raise SkillgaugeError(f"{html}: there is no folder {html.parent}")
+    if view and as_json:
+        raise SkillgaugeError("--view shows a page; the figures of a round are in its benchmark.json")
     if view:
         _show(app, _last_round(app, skill, workspace), html, port)
         return
@@ -138,11 +141,11 @@ def _older(app: App, store: Store, key: str, file: SkillFile, wanted: str, agent
 
 def _last_round(app: App, typed: str, workspace: Path | None) -> Path:
     folder = Path(typed).expanduser()
-    if not (rounds(folder) or any(folder.glob("eval-*/"))):
+    if not (rounds(folder) or case_folders(folder)):
         with Store(app.folder) as store:
             folder = _workspace(app, skill_on_disk(app, store, typed)[1], workspace)
     for candidate in [*reversed(rounds(folder).values()), folder]:
-        if any(candidate.glob("eval-*/")):
+        if case_folders(candidate):
             return candidate.resolve()
     raise SkillgaugeError(f"{folder}: no round has been run there; run `skillgauge benchmark` without --view")
 

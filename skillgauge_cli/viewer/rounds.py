@@ -79,13 +79,17 @@ def read_feedback(folder: Path) -> Feedback:
 def previous_round(folder: Path) -> Path | None:
     known = list(rounds(folder.parent).values())
     earlier = known[: known.index(folder)] if folder in known else []
-    return next((other for other in reversed(earlier) if any(other.glob("eval-*/"))), None)
+    return next((other for other in reversed(earlier) if case_folders(other)), None)
 
 
 def _inside(folder: Path, pattern: str) -> list[Path]:
     """Real folders, with 2 before 10."""
     found = (inner for inner in folder.glob(pattern) if inner.is_dir() and not inner.is_symlink())
     return sorted(found, key=lambda inner: re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), inner.name))
+
+
+def case_folders(folder: Path) -> list[Path]:
+    return _inside(folder, "eval-*") or _inside(folder, "runs/eval-*")
 
 
 def _runs(case: Path) -> Iterator[SavedRun]:
@@ -105,7 +109,7 @@ def _runs(case: Path) -> Iterator[SavedRun]:
 
 def read_cases(folder: Path) -> list[Case]:
     cases = []
-    for case in _inside(folder, "eval-*"):
+    for case in case_folders(folder):
         metadata = read_json(case / "eval_metadata.json", Metadata) or Metadata()
         cases.append(Case(metadata.eval_name or case.name, metadata.prompt, list(_runs(case))))
     return cases

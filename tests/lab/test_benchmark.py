@@ -77,12 +77,11 @@ def test_an_older_folder_is_subtracted_from_the_present_version(command_agent, c
 def test_an_older_version_comes_from_history(command_agent, cli, tmp_path):
     cli("scan", ROOT / "skillgauge" / "sample.jsonl")
     name = cli.json("uses")["uses"][0]["skill_name"]
-    last_line = cli("history", name, "--show", "#1").stdout.strip().splitlines()[-1]
+    old = cli("history", name, "--show", "#1").stdout
     command_agent(ECHO_SKILL)
-    skill = make_skill(
-        tmp_path / name, ("go", f"not_contains: {last_line}"), text=TEXT.replace("stamp", name)
-    )
-    assert cli.json("benchmark", skill, "--against", "#1", "--repeats", 1)["paired"]["mean"] == 1
+    case = ("go", "contains: Newly added", f"contains: {old.split()[-1]}")
+    skill = make_skill(tmp_path / name, case, text=f"{old}Newly added.")
+    assert cli.json("benchmark", skill, "--against", "#1", "--repeats", 1)["paired"]["mean"] == 0.5
     assert "no version '#9'" in cli("benchmark", skill, "--against", "#9", exits=[2]).stderr
 
 

@@ -36,6 +36,7 @@ def test_cases_as_users_save_them(tmp_path):
     [
         ('{"id": 1, "prompt": "b"}', "used twice"),
         ('{"id": 2}', "prompt"),
+        (r'{"prompt": "b\u0000"}', "NUL"),
         ('{"prompt": "b", "expectations": ["regex: ("]}', "no regular expression"),
         ('{"prompt": "b", "expectations": ["contains:"]}', "nothing after"),
         ('{"prompt": "b", "files": ["../x"]}', "outside"),

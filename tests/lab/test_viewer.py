@@ -120,8 +120,9 @@ def test_the_guard_and_bad_feedback(serve, workspace, monkeypatch):
         assert client.get(url, params={"token": "t" * 16}, follow_redirects=True).status_code == 200
 
 
-def test_a_round_of_skill_creators_without_run_folders(cli, tmp_path):
-    outputs = tmp_path / "round" / "eval-first" / "with_skill" / "outputs"
+@pytest.mark.parametrize("inner", ["", "runs"])
+def test_a_round_of_skill_creators_without_run_folders(cli, tmp_path, inner):
+    outputs = tmp_path / "round" / inner / "eval-first" / "with_skill" / "outputs"
     outputs.mkdir(parents=True)
     (outputs / "note.txt").write_text("Made elsewhere.")
     cli("benchmark", "--view", tmp_path / "round", "--html", tmp_path / "review.html")

@@ -84,6 +84,8 @@ def _read_case(entry: object, position: int, root: Path) -> Eval:
     msgspec.json.encode(written)  # Refuses half of a surrogate pair, which no file could hold.
     if not written.prompt.strip():
         raise ValueError("the prompt is empty")
+    if "\0" in written.prompt:
+        raise ValueError("the prompt holds a NUL character")
     listed = [*(written.expectations or ()), *(written.assertions or ())]
     texts = [(item if isinstance(item, str) else item.text).strip() for item in listed]
     expected = (written.expected_output or "").strip()

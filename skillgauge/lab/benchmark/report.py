@@ -67,9 +67,19 @@ def verdict(saved: Saved, lang: Lang) -> str:
     )
 
 
+def _cells(figures: list[_Figure | str | None], show: Callable[[float], str]) -> list[str]:
+    """Each configuration's figure, then the first minus the second."""
+    match figures:
+        case [_Figure(mean=first), _Figure(mean=second), *_]:
+            difference = ("+" if first >= second else "-") + show(abs(first - second))
+        case _:
+            difference = labels.UNKNOWN
+    return [*(_cell(figure, show) for figure in figures), difference]
+
+
 def _cell(figure: _Figure | str | None, show: Callable[[float], str]) -> str:
     if not isinstance(figure, _Figure):
-        return figure or labels.UNKNOWN
+        return labels.UNKNOWN
     deviation = "" if figure.n == 1 else f" ± {show(figure.stddev)}"
     return show(figure.mean) + deviation + (f" (n={figure.n})" if figure.n else "")
 
@@ -86,7 +96,7 @@ def blocks(saved: Saved, lang: Lang) -> Iterator[Block]:
     yield Table(
         [tr(lang, "Mean ± deviation"), *names, tr(lang, "Difference")],
         [
-            [title, *(_cell(saved.run_summary.get(name, {}).get(key), show) for name in [*names, "delta"])]
+            [title, *_cells([saved.run_summary[name].get(key) for name in names], show)]
             for key, title, show in measures
         ],
         right=range(1, len(names) + 2),
