@@ -13,6 +13,7 @@ from skillgauge.settings import Settings
 from skillgauge.skills.catalog import scripts_digest
 from skillgauge.skills.document import digest
 from skillgauge.sources import Problem, Source, open_home, open_path
+from skillgauge.sources.base import Reported
 from store import registry
 from store.alerts import examine
 from store.database import Store, is_database_fault
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from skillgauge.scoring.measure import Measurement
     from store.results import Form
 
-_BATCH = 400
+_BATCH = 500
 _BATCH_SECONDS = 2  # Then the results are stored, and another process gets its turn.
 _BUSY_WAIT = 30
 
@@ -76,6 +77,11 @@ class Worker:
         looks: list[tuple[Claim, tuple[Form, Measurement] | str | None]] = []
         untried: list[Claim] = []
         read: dict[str, str] = {}  # Sessions that this batch has seen, with the home that they were read in.
+        scored = registry.scored_before(self.store, [claim.session_id for claim in claims])
+        plain = self._plain([claim for claim in claims if claim.session_id not in scored])
+        reported = {
+            home: registry.reported_turns(self.store, home) for home in {claim.home for claim in claims}
+        }
         deadline = time.monotonic() + _BATCH_SECONDS
         for claim in claims:
             twin_elsewhere = read.get(claim.session_id, claim.home) != claim.home
@@ -83,7 +89,11 @@ class Worker:
                 untried.append(claim)
                 continue
             try:
-                look = None if claim.session_id in read else self._look(claim)
+                look = (
+                    None
+                    if claim.session_id in read or claim in plain
+                    else self._look(claim, reported[claim.home], claim.session_id not in scored)
+                )
                 looks.append((claim, look))
                 read |= dict.fromkeys(look[0].members if look else (), claim.home)
             except SourceBusyError as error:
@@ -114,15 +124,27 @@ class Worker:
         self.counts += batch.counts
         return len(looks)
 
-    def _look(self, claim: Claim) -> "tuple[Form, Measurement] | None":
+    def _plain(self, claims: list[Claim]) -> set[Claim]:
+        """Sessions that have no use and never had one, which most are."""
+        plain = set()
+        for home in {claim.home for claim in claims} & self.sources.keys() - self.busy.keys():
+            own = {claim.session_id: claim for claim in claims if claim.home == home}
+            plain |= {own[key] for key in self.sources[home].without_skills(list(own))}
+        return plain
+
+    def _look(self, claim: Claim, reported: Reported, is_new: bool) -> "tuple[Form, Measurement] | None":
         from skillgauge.scoring.measure import measure
         from store.results import choose_form
 
         source = self._source(claim.home)
-        session = (
-            source.read(claim.session_id, registry.ReportedTurns(self.store, claim.home)) if source else None
-        )
-        if not session or not (form := choose_form(self.store, session, claim.home)):
+        session = source.read(claim.session_id, reported) if source else None
+        if not session:
+            return None
+        if not (
+            form := choose_form(
+                self.store, session, claim.home, is_new=is_new and session.id == claim.session_id
+            )
+        ):
             return None
         # A transcript from a clock that runs ahead goes quiet all the same, counted from when we saw it.
         last_at, now = max(member.last_at for member in session.family()), time.time()

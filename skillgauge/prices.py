@@ -24,9 +24,10 @@ class Prices:
 def _cost(price: Price | None, tokens: Tokens) -> float | None:
     if price is None:
         return None
-    cached = (price.input if rate is None else rate for rate in (price.cache_read, price.cache_write))
-    rates = (price.input, price.output, *cached)
-    return sum(count * rate for count, rate in zip(tokens, rates, strict=True)) / 1e6
+    read = price.input if price.cache_read is None else price.cache_read
+    written = price.input if price.cache_write is None else price.cache_write
+    fresh = tokens.input * price.input + tokens.output * price.output
+    return (fresh + tokens.cache_read * read + tokens.cache_write * written) / 1e6
 
 
 @lru_cache(maxsize=256)

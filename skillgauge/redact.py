@@ -1,8 +1,10 @@
 """Makes transcript text fit to keep and to show. Secrets go before anything is cut or stored."""
 
 import re
+from functools import lru_cache
 
 MASK = "[redacted]"
+_LONGEST_SECRET = 200  # Of its start, this much is enough to recognise any.
 
 _KEY_SHAPES = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)"
@@ -26,40 +28,43 @@ _NAMES = (
     r"(?:pass(?:word|wd|phrase)|(?<=[a-z_])pwd|(?<=[_-])(?:pass|key)|secret|token|apikey|credentials?)"
     r"(?:[_-](?:key|id|value))?"
 )
-_LABELLED = tuple(
-    re.compile(label + _VALUE, re.IGNORECASE)
-    for label in (
-        _NAMES + r"""\\?["']?[ \t]{0,3}[=:][ \t]{0,3}\\?["']?""",
-        r"""--[a-z-]{0,20}(?:password|passwd|token|secret|api-?key)[ \t]+["']?(?!-)""",
-        r"""\b(?:password|api key|token) is:?[ \t]+["']?(?=\S{0,40}\d)""",
-        r"""(?:密码|口令|密钥|秘钥|令牌)[ \t]?(?:[:：=]|是|为)[:： \t]{0,3}["']?(?=[!-~])""",
-        r"""authorization["']?:[ \t]{0,3}["']?(?:(?:bearer|basic|token|bot)[ \t]+)?+""",
-        r"""\bbearer[ \t]+(?=[\w.~+/-]{16})""",
-        r"""cookie:[ \t]{0,3}""",
-        r"""\b(?:mysql|mariadb)\w{0,8}\s[^\n|;&]{0,200}?(?<=\s)(?-i:-p)["']?""",
-        r"""\b(?:sshpass[ \t]+-p|redis-cli\s[^\n|;&]{0,100}?(?<=\s)-a)[ \t]+["']?""",
-        r"""\s(?:-u|--user)[ \t=]["']?[\w.@-]{1,60}:""",
-        r"""(?:hooks\.slack\.com/services|/api/webhooks|/bot/v2/hook)/""",
-        r"""[?&](?:key|sig|sign|signature)=""",
-    )
+# Each label follows the words of which a text must hold one, since searching for those is far quicker.
+_LABELS = (
+    ("pass pwd key secret token credential", _NAMES + r"""\\?["']?[ \t]{0,3}[=:][ \t]{0,3}\\?["']?"""),
+    ("pass token secret key", r"""--[a-z-]{0,20}(?:password|passwd|token|secret|api-?key)[ \t]+["']?(?!-)"""),
+    ("password key token", r"""\b(?:password|api key|token) is:?[ \t]+["']?(?=\S{0,40}\d)"""),
+    ("密 秘 口令 令牌", r"""(?:密码|口令|密钥|秘钥|令牌)[ \t]?(?:[:：=]|是|为)[:： \t]{0,3}["']?(?=[!-~])"""),
+    ("authorization", r"""authorization["']?:[ \t]{0,3}["']?(?:(?:bearer|basic|token|bot)[ \t]+)?+"""),
+    ("bearer", r"""\bbearer[ \t]+(?=[\w.~+/-]{16})"""),
+    ("cookie", r"""cookie:[ \t]{0,3}"""),
+    ("mysql mariadb", r"""\b(?:mysql|mariadb)\w{0,8}\s[^\n|;&]{0,200}?(?<=\s)(?-i:-p)["']?"""),
+    ("sshpass redis-cli", r"""\b(?:sshpass[ \t]+-p|redis-cli\s[^\n|;&]{0,100}?(?<=\s)-a)[ \t]+["']?"""),
+    ("-u", r"""\s(?:-u|--user)[ \t=]["']?[\w.@-]{1,60}:"""),
+    ("hook", r"""(?:hooks\.slack\.com/services|/api/webhooks|/bot/v2/hook)/"""),
+    ("key= sig", r"""[?&](?:key|sig|sign|signature)="""),
 )
+_CLUE = re.compile("|".join({clue for clues, _ in _LABELS for clue in clues.split()}))
+_KEY_LIKE = re.compile(r"[A-Za-z0-9_-]{16}|-----BEGIN|eyJ|xox|xapp")
 _IN_URL = re.compile(r"(?<=://)([^\s/:@]{0,100}:)(?![$<{])[^\s/]{1,200}(?=@)")
-_WORTH_A_LOOK = re.compile(
-    r"pass|pwd|key|secret|token|credential|密|秘|口令|令牌|authoriz|bearer|cookie|mysql|maria|redis|-u|hook|sig"
-)
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
 
 
 def redact(text: str) -> str:
     """Mask keys of known shapes, and values that stand after a label such as `password=`."""
-    text = _KEY_SHAPES.sub(MASK, text)
+    if _KEY_LIKE.search(text):
+        text = _KEY_SHAPES.sub(MASK, text)
     if "://" in text:
         text = _IN_URL.sub(rf"\1{MASK}", text)
-    if _WORTH_A_LOOK.search(text.lower()):
-        for pattern in _LABELLED:
-            text = pattern.sub(lambda found: found[0][: found.start("value") - found.start()] + MASK, text)
+    lowered = text.lower()
+    for clues, label in _LABELS if _CLUE.search(lowered) else ():
+        if any(clue in lowered for clue in clues.split()):
+            text = re.sub(label + _VALUE, _mask_value, text, flags=re.IGNORECASE)
     return text
+
+
+def _mask_value(found: re.Match[str]) -> str:
+    return found[0][: found.start("value") - found.start()] + MASK
 
 
 def printable(text: str) -> str:
@@ -69,5 +74,12 @@ def printable(text: str) -> str:
 
 def excerpt(text: str, limit: int = 160) -> str:
     """One safe line of at most `limit` characters."""
-    line = " ".join(redact(printable(text[: limit + 600])).split())
+    return _excerpt(text[: limit + _LONGEST_SECRET], limit)
+
+
+@lru_cache(maxsize=4096)  # A skill's steps and commands come up in every use.
+def _excerpt(start: str, limit: int) -> str:
+    words = redact(start if start.isprintable() else printable(start)).split()
+    # A last word that was cut may be a secret that no longer looks like one.
+    line = " ".join(words[:-1] if len(start) == limit + _LONGEST_SECRET and len(words) > 1 else words)
     return line if len(line) <= limit else line[: limit - 1] + "…"

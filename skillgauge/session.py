@@ -19,7 +19,8 @@ Kind = Literal[
     "bookkeeping",  # To-do lists, memory, polling.
     "other",
 ]
-Status = Literal["ok", "error", "denied", "interrupted", "pending"]
+# `unknown`: it ran, but the transcript doesn't say how it ended.
+Status = Literal["ok", "error", "denied", "interrupted", "pending", "unknown"]
 # `open`: the transcript stops in mid-turn. Only the clock can tell whether it still runs.
 Ending = Literal["finished", "open", "died", "interrupted", "limit"]
 Route = Literal["tool", "slash", "bundle", "cron", "auto", "read"]
@@ -124,6 +125,7 @@ class Session(Struct, eq=False):
     parts: dict[str, Tokens | None]  # The stored sessions that it is made of, each with its own tokens.
     turns: list[Turn] = []
     model: str | None = None
+    list_priced: bool = True  # False for a server of the user's own, to which no list price applies.
     closed: bool = False
     children: list["Session"] = []
     skill_roots: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """The `skillgauge` command. A command's module is imported only when it runs."""
 
+import gc
 import importlib
 import io
 import os
@@ -86,4 +87,5 @@ def main() -> None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
         elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    gc.set_threshold(50_000, 20, 20)  # Scoring makes many small records and few cycles.
     cli(prog_name="skillgauge")

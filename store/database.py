@@ -8,15 +8,18 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from filelock import FileLock, Timeout
-from sqlite_utils import Database
 
 from skillgauge.errors import StoreError
 from store.migrations import MIGRATIONS, migrate
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 FILE_NAME = "skillgauge.db"
 _PATIENCE = 30
@@ -68,7 +71,7 @@ class Store:
             )
         except (OSError, sqlite3.Error) as error:
             raise self.explain(error) from None
-        self.db = Database(connection, execute_plugins=False, recursive_triggers=False)
+        self.connection = connection
         try:
             self.run("PRAGMA foreign_keys = ON")
             self.run("PRAGMA secure_delete = ON")
@@ -77,6 +80,13 @@ class Store:
         except BaseException as error:
             self.__exit__(type(error), error, None)
             raise
+
+    @cached_property
+    def db(self) -> "Database":
+        """Imported on use: it takes as long as all the rest of a `tick` with nothing to do."""
+        from sqlite_utils import Database
+
+        return Database(self.connection, execute_plugins=False, recursive_triggers=False)
 
     def _upgrade(self) -> None:
         with self.lock("migrate"):
@@ -91,7 +101,7 @@ class Store:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
-        self.db.close()
+        self.connection.close()
         if is_database_fault(error):
             raise self.explain(error) from None
 
@@ -111,7 +121,7 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Takes the write lock at once: a reader that upgrades later fails without waiting."""
-        if self.db.conn.in_transaction:
+        if self.connection.in_transaction:
             yield
             return
         self.run("BEGIN IMMEDIATE")
@@ -119,7 +129,7 @@ class Store:
             yield
             self.run("COMMIT")
         finally:
-            self.db.conn.rollback()
+            self.connection.rollback()
 
     @contextmanager
     def savepoint(self, *, keep: bool = True) -> Iterator[None]:
@@ -131,20 +141,20 @@ class Store:
                 yield
                 kept = keep
             finally:
-                if self.db.conn.in_transaction:  # A full disk ends the whole transaction.
+                if self.connection.in_transaction:  # A full disk ends the whole transaction.
                     if not kept:
                         self.run("ROLLBACK TO part")
                     self.run("RELEASE part")
 
     def run(self, sql: str, *values: object) -> int:
         """Returns the number of rows changed."""
-        return self.db.conn.execute(sql, values).rowcount
+        return self.connection.execute(sql, values).rowcount
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        self.db.conn.executemany(sql, rows)
+        self.connection.executemany(sql, rows)
 
     def rows(self, sql: str, *values: object) -> list[Any]:
-        return self.db.conn.execute(sql, values).fetchall()
+        return self.connection.execute(sql, values).fetchall()
 
     def value(self, sql: str, *values: object) -> Any:
         return next((row[0] for row in self.rows(sql, *values)), None)

@@ -1,6 +1,9 @@
 """The schema, as steps that are only ever appended. `PRAGMA user_version` counts those applied."""
 
-from sqlite_utils import Database
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 _M001_SCORING = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
@@ -121,7 +124,7 @@ CREATE INDEX checkups_skill ON checkups (skill, at);
 MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS, _M004_ODDITIES, _M005_CHECKUPS)
 
 
-def migrate(db: Database, version: int) -> None:
+def migrate(db: "Database", version: int) -> None:
     """Each step commits together with its number, so that a crash leaves a whole older schema."""
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
         db.conn.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT;")

@@ -84,6 +84,14 @@ def absorb_inbox(store: Store) -> None:
         store.run("DELETE FROM inbox")
 
 
+def reported_turns(store: Store, home: str) -> Mapping[str, Sequence[str]]:
+    return (
+        ReportedTurns(store, home)
+        if store.value("SELECT 1 FROM reported_turns WHERE home = ? LIMIT 1", home)
+        else {}
+    )
+
+
 class ReportedTurns(Mapping[str, Sequence[str]]):
     """What the plugin said about the sessions of one home, fetched as it is asked for."""
 
@@ -176,6 +184,11 @@ def reopen_scored(store: Store) -> None:
         """UPDATE registry SET due_at = 0, asked = asked + 1
             WHERE (home, session_id) IN (SELECT home, session_id FROM forms)"""
     )
+
+
+def scored_before(store: Store, ids: Sequence[str]) -> set[str]:
+    query = "SELECT session_id FROM forms WHERE session_id IN (SELECT value FROM json_each(?))"
+    return {session_id for (session_id,) in store.rows(query, json.dumps(ids))}
 
 
 def parked(store: Store) -> list[Parked]:

@@ -32,19 +32,20 @@ class Form(Struct):
     oddities: dict[str, int]
 
 
-def choose_form(store: Store, session: Session, home: str) -> Form | None:
+def choose_form(store: Store, session: Session, home: str, *, is_new: bool = False) -> Form | None:
     """None where a fuller form of the same conversation has been scored."""
     turns = [turn for member in session.family() for turn in member.turns]
     weight = session.fidelity * 10**9 + sum(len(turn.replies) for turn in turns)
     query = "SELECT conversation, home, weight FROM forms WHERE session_id = ? AND agent = ?"
-    [(conversation, scored_home, scored_weight)] = store.rows(query, session.id, session.agent) or [
-        (session.id, home, 0)
-    ]
+    known = [] if is_new else store.rows(query, session.id, session.agent)
+    [(conversation, scored_home, scored_weight)] = known or [(session.id, home, 0)]
     same_source = scored_home == home and scored_weight // 10**9 <= session.fidelity
     if not same_source and scored_weight >= weight:
         return None
     complete = same_source and conversation == session.id and not any(turn.gap for turn in turns)
-    oddities = sum((Counter(member.oddities) for member in session.family()), Counter[str]())
+    oddities: Counter[str] = Counter()
+    for member in session.family():
+        oddities.update(member.oddities)
     members = [part for member in session.family() for part in member.parts]
     return Form(session.agent, conversation, members, home, weight, complete, dict(oddities))
 
@@ -135,11 +136,10 @@ class Batch:
         columns = (*_GRADED, *_BASELINE)
         update = f"UPDATE uses SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
         for (skill, model), since in self._stale.items():
-            before = f"""{own} AND outcome IN ('verified', 'unverified') AND started_at < ?
+            before = f"""SELECT {", ".join(Baseline.FIGURES)} FROM uses
+                WHERE {own} AND outcome IN ('verified', 'unverified') AND started_at < ?
                 ORDER BY started_at DESC, id DESC LIMIT ?"""
-            baseline = Baseline(
-                reversed(select_uses(self.store, before, skill, model, since, BASELINE_LONGEST))
-            )
+            baseline = Baseline(reversed(self.store.rows(before, skill, model, since, BASELINE_LONGEST)))
             for use in oldest_first(self.store, own, skill, model, since=since):
                 was = [getattr(use, name) for name in columns]
                 baseline.grade(use)

@@ -61,7 +61,7 @@ def replace_database(fresh: Store, folder: Path) -> Salvage:
         last_news=fresh.value("SELECT coalesce(max(id), 0) FROM outbox"),
         told_until=told_until if "uses" in damaged else 0,
     )
-    fresh.db.close()
+    fresh.connection.close()
     for ending in _ENDINGS:
         with suppress(FileNotFoundError):
             Path(f"{path}{ending}").rename(f"{salvage.kept_as}{ending}")

@@ -70,7 +70,7 @@ def home_in(user_folder: Path, lab: Lab) -> Path:
 
 def prepare(lab: Lab, place: Place) -> Launch:
     """Write the agent's settings, and say how to start it."""
-    own = _own_home(lab)
+    own = own_home(lab)
     place.home.mkdir(parents=True, exist_ok=True)
     for name in (".env", *(_LOGINS if lab.copy_login else ())):
         if (own / name).is_file():
@@ -79,7 +79,7 @@ def prepare(lab: Lab, place: Place) -> Launch:
     return launch._replace(arguments=[executable(lab), *launch.arguments])
 
 
-def _own_home(lab: Lab) -> Path:
+def own_home(lab: Lab) -> Path:
     if chosen := lab.home or os.environ.get(HOME_VARIABLES.get(lab.agent, "")):
         return Path(chosen).expanduser()
     windows = Path(os.environ.get("LOCALAPPDATA", "/nonexistent"), "hermes")

@@ -143,7 +143,7 @@ def _read_transcripts(run: Run, user: Path, settings: Settings) -> None:
     run.model, last, prices = sessions[0].model, sessions[0].turns[-1], Prices(settings.prices)
     run.answer = redact(printable(last.answer[:_LONGEST_ANSWER]))
     billed = [(reply, reply.tokens) for turn in turns for reply in turn.replies if reply.tokens]
-    costs = [usd_of(reply, tokens, run.model, prices) for reply, tokens in billed]
+    costs = [usd_of(reply, tokens, sessions[0], prices) for reply, tokens in billed]
     run.total_tokens = sum(tokens.total for _, tokens in billed) or None
     run.cost_usd = round(sum(cost or 0 for cost in costs), 6) if costs and None not in costs else None
     run.uses = [measured for session in sessions for measured in measure(session, settings, idle=inf).uses]

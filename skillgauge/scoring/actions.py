@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -29,12 +30,22 @@ class Action(Struct, eq=False):
 
 
 def actions_of(calls: Iterable[Call]) -> list[Action]:
-    return [action for order, call in enumerate(calls) for action in _actions(call, order)]
+    return [Action(call, order, *part) for order, call in enumerate(calls) for part in _parts_of(call)]
 
 
-def _actions(call: Call, order: int) -> Iterator[Action]:
+@lru_cache(maxsize=512)
+def _parts_of(call: Call) -> tuple[tuple[Command, Result, bool], ...]:
+    """Finding a task's extent, sharing it out and aligning it all go over the same calls."""
+    return tuple(_parts(call))
+
+
+def _parts(call: Call) -> Iterator[tuple[Command, Result, bool]]:
     result: Result = (
-        "ok" if call.status == "ok" else "failed" if call.status in ("error", "denied") else "stopped"
+        "ok"
+        if call.status in ("ok", "unknown")
+        else "failed"
+        if call.status in ("error", "denied")
+        else "stopped"
     )
     if call.kind == "shell" and (commands := parse(call.target)):
         last, result = _deciding(call, commands, result)
@@ -42,14 +53,14 @@ def _actions(call: Call, order: int) -> Iterator[Action]:
             if position > last and command.joint == "&&":
                 break  # Never ran.
             if position == last or (command.program not in SCAFFOLDING and command.joint != "||"):
-                own = result if position == last or call.status == "denied" else "ok"
-                yield Action(call, order, command, own, only_looks(command))
+                own = result if position == last or call.status == "denied" or result == "stopped" else "ok"
+                yield command, own, only_looks(command)
     elif call.kind not in ("skill", "bookkeeping", "skill_edit"):
         target = (call.target,) if call.target and call.kind != "code" else ()
         program = FILE_WRITER if call.kind == "write" else _STAND_INS.get(call.kind, call.tool)
         writes, operands = (target, ()) if call.kind == "write" else ((), target)
         command = Command(program, operands, _NO_FLAGS, writes, f"{call.tool} {call.target}".strip())
-        yield Action(call, order, command, result, call.kind in ("read", "search", "web", "ask"))
+        yield command, result, call.kind in ("read", "search", "web", "ask")
 
 
 def _deciding(call: Call, commands: tuple[Command, ...], result: Result) -> tuple[int, Result]:

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from skillgauge.scoring.actions import Action
-from skillgauge.scoring.matching import OTHER_WAY, SURE, breaks, changed_files, fits, similarity
+from skillgauge.scoring.matching import OTHER_WAY, SURE, breaks, changed_files, fits, may_match, similarity
 from skillgauge.skills.procedure import Plan, Procedure, Step
 from skillgauge.skills.programs import is_check, names
 from skillgauge.skills.shell import base_name
@@ -100,11 +100,17 @@ def _assign(procedure: Procedure, actions: list[Action]) -> list[Trace]:
     traces = [Trace(step) for step in procedure.steps]
     snippets = [(trace, snippet) for trace in traces for snippet in trace.step.snippets]
     doubtful: list[tuple[Trace, Attempt]] = []
+    by_program: dict[str, list[tuple[Trace, Snippet]]] = {}
     reached = 0
     for action in actions:
+        kindred = by_program.get(action.command.program)
+        if kindred is None:
+            kindred = by_program[action.command.program] = [
+                pair for pair in snippets if may_match(pair[1].command, action.command.program)
+            ]
         scored = [
             (t, Attempt(action, s, score))
-            for t, s in snippets
+            for t, s in kindred
             if (score := similarity(s.command, action.command))
         ]
         if not scored:

@@ -1,7 +1,7 @@
 """The rubric: measurements and a baseline in, scores and their reasons out. docs/scoring.md explains it."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import log2, sqrt
 from statistics import median
 from typing import NamedTuple
@@ -29,19 +29,21 @@ class Score(NamedTuple):
 class Baseline:
     """A skill's latest successful uses on one model."""
 
-    def __init__(self, earlier: Iterable[Use] = ()) -> None:
+    FIGURES = ("duration_ms", "tool_calls", "total_tokens", "cost_usd")
+
+    def __init__(self, earlier: Iterable[Sequence[float | None]] = ()) -> None:
+        """`earlier` holds the `FIGURES` of successful uses, oldest first."""
         self._uses = deque(earlier, maxlen=BASELINE_LONGEST)
 
     def grade(self, use: Use) -> None:
         """Grade a use against what came before it, then count it in. Uses must come oldest first."""
-        use.usual_ms, use.usual_calls = self._usual("duration_ms"), self._usual("tool_calls")
-        use.usual_tokens, use.usual_usd = self._usual("total_tokens"), self._usual("cost_usd")
+        use.usual_ms, use.usual_calls, use.usual_tokens, use.usual_usd = map(self._usual, range(4))
         apply_rubric(use)
         if use.outcome in SUCCEEDED:
-            self._uses.append(use)
+            self._uses.append([getattr(use, figure) for figure in self.FIGURES])
 
-    def _usual(self, figure: str) -> float | None:
-        values = [value for use in self._uses if (value := getattr(use, figure)) is not None]
+    def _usual(self, figure: int) -> float | None:
+        values = [value for use in self._uses if (value := use[figure]) is not None]
         return median(values) if len(values) >= BASELINE_SHORTEST else None
 
 
@@ -152,7 +154,7 @@ def _cost(use: Use) -> Score:
         ratio = sqrt(ratio * use.cost_usd / usual_usd)
         reasons.append(note("${usd:.4f} against ${usual:.4f}", usd=use.cost_usd, usual=usual_usd))
     if use.tokens_estimated:
-        reasons.append(note("estimated from the session's total"))
+        reasons.append(note("partly estimated"))
     points = _points(ratio, use, use.usual_tokens)
     return _score(
         points,

@@ -42,12 +42,24 @@ def changed_files(command: Command) -> tuple[str, ...]:
     return (*command.writes, *(command.words if edits else copies))
 
 
+def may_match(expected: Command, program: str) -> bool:
+    """False where no command of this program can be like the expected one."""
+    return (
+        expected.program == program
+        or bool(expected.writes)
+        or {expected.program, program} <= VIEWERS
+        or runs_tests(expected)
+    )
+
+
 def similarity(expected: Command, actual: Command) -> float:
     if expected.program in _WRITERS and expected.writes:
         same_file = any(fits(one, other) for one in expected.writes for other in changed_files(actual))
         return 1 if same_file and actual.program != "rm" else 0
     if expected.program != actual.program and not (expected.program in VIEWERS and actual.program in VIEWERS):
-        return OTHER_WAY if runs_tests(expected) and runs_tests(actual) else 0
+        return (
+            OTHER_WAY if actual.program not in LOOKERS and runs_tests(expected) and runs_tests(actual) else 0
+        )
     return (
         _same_program(expected, actual)
         if len(actual.text) < 300
@@ -126,13 +138,22 @@ class Relevance(IntEnum):
     STEP = 3
 
 
+@lru_cache(maxsize=4096)
+def _candidates(plan: Plan, program: str) -> tuple[list[Command], list[Command]]:
+    in_steps = {
+        snippet.line for procedure in plan.procedures for step in procedure.steps for snippet in step.snippets
+    }
+    kindred = [snippet for snippet in plan.snippets if may_match(snippet.command, program)]
+    return [s.command for s in kindred if s.line in in_steps], [s.command for s in kindred]
+
+
 def relevance(plan: Plan, name: str, action: Action) -> Relevance:
     command = action.command
-    steps = (step for procedure in plan.procedures for step in procedure.steps)
-    if any(similarity(snippet.command, command) >= SURE for step in steps for snippet in step.snippets):
+    in_steps, anywhere = _candidates(plan, command.program)
+    if any(similarity(expected, command) >= SURE for expected in in_steps):
         return Relevance.STEP
     generic = command.program in LOOKERS or command.program == "python"
-    if not generic and any(similarity(snippet.command, command) >= SURE for snippet in plan.snippets):
+    if not generic and any(similarity(expected, command) >= SURE for expected in anywhere):
         return Relevance.LISTED
     special = action.call.kind in ("web", "other") and action.call.tool in plan.tools
     shared_words = action.call.kind == "shell" and {command.program, *command.words[:1]} & (

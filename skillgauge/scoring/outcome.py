@@ -30,8 +30,12 @@ def unrecovered(actions: list[Action]) -> list[Action]:
     for action in actions:
         command = action.command
         key = (command.program, command.words[:1] if command.words[:1] and command.words[0].isalpha() else ())
-        if action.result == "ok":
-            left.pop(key, None)
+        if action.result == "ok":  # Also where it went through a wrapper this time.
+            left = (
+                {k: f for k, f in left.items() if k != key and f.command.text not in command.text}
+                if left
+                else left
+            )
         elif action.result == "failed" and not action.looks:
             left[key] = action
     return list(left.values())
@@ -150,7 +154,9 @@ def _closing_check(actions: list[Action], alignment: Alignment) -> Action | None
         return None  # A check that should have come first guards nothing afterwards.
     for action in reversed(actions):
         if is_check(action.command) or (action in checks and not action.looks):
-            masked = action.call.kind == "shell" and "|" in action.call.target
+            masked = action.call.status == "unknown" or (
+                action.call.kind == "shell" and "|" in action.call.target
+            )
             return action if action.result == "ok" and not masked else None
         if not action.looks:
             return None

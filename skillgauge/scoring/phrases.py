@@ -37,10 +37,7 @@ _QUESTION = _any(
     r"|\b(?:once|when) (?:you|that|it)\b.{0,60}\b(?:let me know|I['’]ll)"
     r"|请(?:你|您)?(?:确认|提供|告诉|选择|指定|回复)"
 )
-_COURTESY = _any(
-    r"[^.!?。！？\n]{0,80}(?:anything else|any other|else (?:can|I can)|还有(?:什么|其他|别的)|其他需要"
-    r"|还需要)[^.!?。！？\n]{0,80}[?？]"
-)
+_COURTESY = _any(r"anything else|any other|else (?:can|I can)|还有(?:什么|其他|别的)|其他需要|还需要")
 _ADMISSION = _any(
     r"\b(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|was(?:n['’]t| not) able to|failed to"
     r"|did ?n[o'’]t manage to)\s+"
@@ -81,7 +78,10 @@ def confirms(message: str) -> bool:
 
 def asks(answer: str) -> bool:
     """The agent needs something from the person. "Anything else?" is not that."""
-    return bool(_QUESTION.search(_COURTESY.sub("", answer[-300:])))
+    sentences = re.split(r"(?<=[.!?。！？\n])", answer[-300:])
+    return bool(
+        _QUESTION.search("".join(sentence for sentence in sentences if not _COURTESY.search(sentence)))
+    )
 
 
 def admits_failure(answer: str) -> bool:

@@ -1,6 +1,7 @@
 """Which uses are recorded but not scored."""
 
 import re
+from functools import lru_cache
 
 from skillgauge.results import Skip
 from skillgauge.scoring import phrases
@@ -40,11 +41,13 @@ def skip_reason(task: Task, actions: list[Action], settings: Scoring) -> Skip | 
     followed = any(relevance(task.plan, name, action) >= Relevance.LISTED for action in actions)
     if _came_to_edit(task, actions, followed):
         return "skill_edit"
-    if task.idle or (not followed and _only_read(task, actions)):
+    asked_for = task.load.route == "read" and actions and phrases.applies_skill(first.prompt)
+    if task.idle or (not followed and not asked_for and _only_read(task, actions)):
         return "read_only"
     return "creative" if is_creative(name, task.text, task.load.group, settings) else None
 
 
+@lru_cache(maxsize=256)
 def is_creative(name: str, text: str, group: str, settings: Scoring) -> bool:
     if name in settings.creative or name in settings.not_creative:
         return name in settings.creative
@@ -90,7 +93,7 @@ def _came_to_edit(task: Task, actions: list[Action], followed: bool) -> bool:
 
 def _only_read(task: Task, actions: list[Action]) -> bool:
     last, name = task.turns[-1], task.load.name
-    if task.load.weak and not phrases.applies_skill(task.turns[0].prompt):
+    if task.load.weak:
         return True
     if task.load.route in ("tool", "read") and phrases.studies_skill(task.turns[0].prompt, name):
         return True

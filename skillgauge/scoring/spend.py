@@ -3,7 +3,7 @@
 from skillgauge.prices import Prices
 from skillgauge.results import Use
 from skillgauge.scoring.tasks import Task
-from skillgauge.session import Reply, Tokens, add_tokens
+from skillgauge.session import Reply, Session, Tokens, add_tokens
 
 
 def record_tokens(use: Use, task: Task, prices: Prices) -> None:
@@ -14,17 +14,19 @@ def record_tokens(use: Use, task: Task, prices: Prices) -> None:
     use.input_tokens, use.output_tokens, use.cache_read_tokens, use.cache_write_tokens = tokens
     use.total_tokens = tokens.total
     use.tokens_estimated = len(known) < len(task.shares) or any(reply.estimated for reply, _, _ in known)
-    costs = [usd_of(reply, tokens, task.session.model, prices) for reply, tokens, _ in known]
+    costs = [usd_of(reply, tokens, task.session, prices) for reply, tokens, _ in known]
     if None not in costs:
         use.cost_usd = round(
             sum((usd or 0) * share for usd, (_, _, share) in zip(costs, known, strict=True)), 6
         )
 
 
-def usd_of(reply: Reply, tokens: Tokens, session_model: str | None, prices: Prices) -> float | None:
-    model = reply.model or session_model or ""
+def usd_of(reply: Reply, tokens: Tokens, session: Session, prices: Prices) -> float | None:
+    model = reply.model or session.model or ""
     own = prices.own(model, tokens)
-    return own if own is not None else reply.usd if reply.usd is not None else prices.listed(model, tokens)
+    if own is not None or reply.usd is not None:
+        return reply.usd if own is None else own
+    return prices.listed(model, tokens) if session.list_priced else None
 
 
 def record_time(use: Use, task: Task) -> None:

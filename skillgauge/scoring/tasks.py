@@ -154,7 +154,10 @@ def _with_delegated(calls: Iterator[Call] | list[Call]) -> Iterator[Call]:
 def _share_out(span: list[Turn], group: list[Task], paid: set[Reply]) -> None:
     """Each call goes to the skill that it serves, or else to those that were last at work."""
     found = [task for task in group if task.text]
-    strengths = _strengths(span, found) if len(found) > 1 else {}
+    if len(found) == 1:
+        _give_all(span, found[0], paid)
+        return
+    strengths = _strengths(span, found)
     one_was_used = any(max(by_task.values()) >= Relevance.LISTED for by_task in strengths.values())
     for task in found if one_was_used else ():
         task.idle = bool(task.plan.snippets) and not any(task in by_task for by_task in strengths.values())
@@ -196,6 +199,21 @@ def _share_out(span: list[Turn], group: list[Task], paid: set[Reply]) -> None:
                 task.shares[reply] = 1 / len(payers or current)
     for task in found:
         task.saw_the_end = task in current
+
+
+def _give_all(span: list[Turn], task: Task, paid: set[Reply]) -> None:
+    """The usual case: one skill, which has everything from its loading on."""
+    replies = [reply for turn in span for reply in turn.replies]
+    before = sum(len(turn.replies) for turn in span[: span.index(task.turns[0])])
+    start = replies.index(task.loaded_in) if task.loaded_in else before
+    task.earlier = [call for reply in replies[:start] for call in reply.calls]
+    for reply in replies[start:]:
+        task.shares[reply] = 1
+        for call in reply.calls:
+            if call.children:
+                _give(call, [task], paid)
+            elif call.kind != "skill" or any(load.name == task.load.name for load in call.loads):
+                task.calls.append(call)
 
 
 def _strengths(span: list[Turn], tasks: list[Task]) -> dict[Call, dict[Task, int]]:

@@ -26,7 +26,7 @@ def read_yaml(source: str, *, as_text: bool = False) -> Any:
         depth, sizes = 0, [0]
         anchored: dict[str, int] = {}
         opened: list[str] = []
-        for event in yaml.parse(source, yaml.SafeLoader):
+        for event in yaml.parse(source, yaml.BaseLoader):
             if isinstance(event, yaml.CollectionStartEvent):
                 depth += 1
                 sizes.append(0)
@@ -54,12 +54,9 @@ def split_front(text: str) -> tuple[str | None, str]:
     return (found[1], "\n" * found[0].count("\n") + text[found.end() :]) if found else (None, text)
 
 
+@lru_cache(maxsize=256)
 def front_matter(text: str) -> dict[str, Any]:
-    return _fields(split_front(text)[0] or "")
-
-
-@lru_cache(maxsize=512)
-def _fields(source: str) -> dict[str, Any]:
+    source = split_front(text)[0] or ""
     try:
         fields = read_yaml(source, as_text=True)
     except ValueError:  # Agents, too, read on past an unquoted colon.

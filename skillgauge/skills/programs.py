@@ -1,6 +1,7 @@
 """What is generally known about programs: which only look, which check, which say "no" with exit 1."""
 
 import re
+from functools import lru_cache
 
 from skillgauge.skills.shell import Command
 
@@ -41,6 +42,7 @@ _TEST_RUNNERS = names("pytest unittest tox nox jest vitest mocha rspec phpunit c
 _CHECKING = re.compile(r"(?<![a-z])(?:tests?|check|verify|validate|lint)(?![a-z])")
 
 
+@lru_cache(maxsize=2048)
 def only_looks(command: Command) -> bool:
     if (
         command.writes

@@ -26,7 +26,7 @@ _TAKES_VALUE = {"git": ("-C", "-c"), "make": ("-C", "-f"), "kubectl": ("-n", "--
 _SCRIPT = re.compile(r"\.(?:py|sh|bash|js|mjs|cjs|ts|rb|pl|ps1|R)$")
 
 
-class Command(Struct, frozen=True):
+class Command(Struct, frozen=True, cache_hash=True):
     """`program` is a script's own name where an interpreter runs one."""
 
     program: str

@@ -8,13 +8,13 @@ from skillgauge.errors import SourceError
 from skillgauge.session import Session
 from skillgauge.settings import Settings
 from skillgauge.sources.base import Problem, Source
-from skillgauge.sources.claude import home as claude
-from skillgauge.sources.codex import home as codex
-from skillgauge.sources.hermes import home as hermes
+from skillgauge.sources.claude import home as claude_reader
+from skillgauge.sources.codex import home as codex_reader
+from skillgauge.sources.hermes import home as hermes_reader
 
 __all__ = ["Problem", "Source", "conversations", "find_homes", "open_home", "open_path"]
 
-READERS = (codex, claude, hermes)
+READERS = (codex_reader, claude_reader, hermes_reader)
 _TRANSCRIPTS = (".json", ".jsonl")
 
 
@@ -22,14 +22,14 @@ def find_homes(settings: Settings) -> list[Source]:
     """The homes in the settings and the usual places, and their profiles."""
     homes = [open_home(Path(path).expanduser()) for path in settings.homes]
     homes += [home for reader in READERS for home in reader.usual_homes()]
-    homes += [profile for home in homes for profile in hermes.profiles(home.path)]
+    homes += [profile for home in homes for profile in hermes_reader.profiles(home.path)]
     return list({home.path: home for home in homes}.values())
 
 
 def open_home(path: Path) -> Source:
     """A folder that shows no sign of another agent is taken for a Hermes home that has no history yet."""
     path = path.resolve()
-    reader = next((reader for reader in READERS if reader.is_home(path)), hermes)
+    reader = next((reader for reader in READERS if reader.is_home(path)), hermes_reader)
     home: Source = reader.open_home(path)
     return home
 
@@ -72,7 +72,7 @@ def _search(top: Path) -> Iterator[Source]:
         if any(reader.is_home(path) for reader in READERS):
             inner.clear()
             yield open_home(path)
-            yield from hermes.profiles(path)
+            yield from hermes_reader.profiles(path)
         else:
             yield from _open_files([path / name for name in sorted(names) if name.endswith(_TRANSCRIPTS)])
 

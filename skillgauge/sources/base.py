@@ -49,6 +49,9 @@ class Source(Protocol):
     def touched(self, files: Iterable[Path]) -> Iterator[Revision]:
         """The sessions that writes to these files probably changed."""
 
+    def without_skills(self, keys: Sequence[str]) -> set[str]:
+        """Those that surely need no reading, where that is cheaper to ask of many at once."""
+
     def watched(self) -> list[tuple[Path, bool]]:
         """Folders to watch, and whether recursively."""
 

@@ -10,10 +10,18 @@ import msgspec
 
 from skillgauge.errors import SourceError
 from skillgauge.session import Session
-from skillgauge.sources.base import Problem, Reported, Revision, file_stamp, folder_stamp, lines
+from skillgauge.sources.base import (
+    MAX_RECORD_BYTES,
+    Problem,
+    Reported,
+    Revision,
+    file_stamp,
+    folder_stamp,
+    lines,
+)
 
 T = TypeVar("T")
-_CHUNK = 2**20
+_CHUNK = 2**17
 
 
 class Identity(NamedTuple):
@@ -48,7 +56,9 @@ class Dialect(Protocol):
     """What differs between agents."""
 
     agent: str
-    clues: tuple[bytes, ...]  # A conversation whose files hold none of these has no use of a skill.
+
+    def may_use_skill(self, lines: bytes) -> bool:
+        """Asked of whole lines. A conversation in which it never holds is not decoded."""
 
     def identify(self, file: Path) -> Identity:
         """From the path, or the first bytes."""
@@ -92,6 +102,9 @@ class TranscriptSource:
                 except OSError as error:
                     self.problems.append(Problem(file, error.strerror or str(error)))
 
+    def without_skills(self, keys: Sequence[str]) -> set[str]:
+        return set()
+
     def watched(self) -> list[tuple[Path, bool]]:
         return [(folder, True) for folder in self._folders]
 
@@ -125,12 +138,10 @@ class TranscriptSource:
 
     def _has_clue(self, file: Path) -> bool:
         try:
-            with file.open("rb", buffering=0) as stream:
+            with file.open("rb") as stream:
                 while chunk := stream.read(_CHUNK):
-                    if any(clue in chunk for clue in self._dialect.clues):
+                    if self._dialect.may_use_skill(chunk + stream.readline(MAX_RECORD_BYTES)):
                         return True
-                    if len(chunk) == _CHUNK:
-                        stream.seek(-64, os.SEEK_CUR)  # A clue may straddle two chunks.
         except FileNotFoundError:
             return False
         except OSError as error:

@@ -9,6 +9,7 @@ import msgspec
 
 Json = dict[str, Any]
 
+_NUMBER = (int, float)
 _LAST_EPOCH = 32_503_680_000  # The year 3000.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _decode = msgspec.json.Decoder().decode
@@ -41,6 +42,8 @@ def text(value: object) -> str:
 
 def word(value: object) -> str:
     """A name or id, fit to be stored."""
+    if isinstance(value, str) and value.isascii():
+        return value[:200]
     return _SURROGATE.sub("?", str(value)[:200]) if isinstance(value, str | int) else ""
 
 
@@ -55,7 +58,7 @@ def mappings(value: object) -> list[Json]:
 
 
 def count(value: object) -> int:
-    return int(value) if isinstance(value, int | float) and 0 < value < 2**48 else 0
+    return int(value) if isinstance(value, _NUMBER) and 0 < value < 2**48 else 0
 
 
 def epoch(value: object) -> float | None:
@@ -65,4 +68,4 @@ def epoch(value: object) -> float | None:
             value = datetime.fromisoformat(value).timestamp()
         except (ValueError, OverflowError, OSError):
             return None
-    return float(value) if isinstance(value, int | float) and 0 < value < _LAST_EPOCH else None
+    return float(value) if isinstance(value, _NUMBER) and 0 < value < _LAST_EPOCH else None

@@ -100,7 +100,7 @@ def test_a_patch_writes_each_file(rollout):
 
 
 @pytest.mark.parametrize(
-    ("printed", "status"), [("3 failed", "pending"), ('{"exit_code":1,"output":"x"}', "error")]
+    ("printed", "status"), [("3 failed", "unknown"), ('{"exit_code":1,"output":"x"}', "error")]
 )
 def test_a_finished_script_does_not_vouch_for_its_commands(rollout, printed, status):
     script = (

@@ -4,8 +4,9 @@ import json
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
-from skillgauge.sources.hermes.records import Message
+from skillgauge.sources.hermes.records import Message, stored_calls
 from skillgauge.sources.hermes.replay import SUMMARY, without_replays
 from tests.sources.forms import exported, read, uses, write
 from tests.support.hermes_home import DEPLOY, good, slash
@@ -57,7 +58,7 @@ def exchange(number, prompt):
     call = f"call_{number}"
     return [
         Message("user", prompt, "", [], None),
-        Message("assistant", "", "", [{"id": call, "function": {"name": "terminal"}}], None),
+        Message("assistant", "", "", stored_calls([{"id": call, "function": {"name": "terminal"}}]), None),
         Message("tool", "output", call, [], None),
         Message("assistant", "Done.", "", [], None),
     ]
@@ -71,5 +72,7 @@ def test_replayed_rows_count_once_and_repeated_words_twice(prompts, in_place, da
     tail = data.draw(st.integers(4, cut - 4), "first kept behind it")
     summary = Message("user", "[CONTEXT COMPACTION] Earlier work.", "", [], None)
     before, after = messages[:cut], [*messages[:head], summary, *messages[tail:]]
-    parts = [[m._replace(compacted=True) for m in before] + after] if in_place else [before, after]
-    assert [m._replace(compacted=False) for m in without_replays(parts) if m.role != SUMMARY] == messages
+    parts = [[structs.replace(m, compacted=True) for m in before] + after] if in_place else [before, after]
+    assert [
+        structs.replace(m, compacted=False) for m in without_replays(parts) if m.role != SUMMARY
+    ] == messages

@@ -7,7 +7,7 @@ import socket
 from collections.abc import Iterator
 from urllib.request import getproxies, proxy_bypass
 
-from skillgauge.lab.agents import _own_home
+from skillgauge.lab.agents import own_home
 from skillgauge.lab.checkup.cases import Needs, address
 from skillgauge.lab.checkup.results import Probe
 from skillgauge.redact import excerpt
@@ -29,7 +29,7 @@ _IN_DOTENV = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?[^\s"
 
 def probe(skill: SkillFile, needs: Needs, lab: Lab) -> list[Probe]:
     """An endpoint is tried only where it is declared, never because a command mentions it."""
-    text, dotenv = skill.text, _own_home(lab) / ".env"
+    text, dotenv = skill.text, own_home(lab) / ".env"
     commands = [
         snippet.command
         for procedure in read_plan(text).procedures

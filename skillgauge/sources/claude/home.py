@@ -14,12 +14,15 @@ _SESSION = re.compile(rb'(?<!\\)"session(?:Id|_id)":\s*"([\w-]{1,100})"')
 _TYPED = re.compile(
     rb'(?<!\\)"type":\s*"(?:user|assistant|system|summary|file-history-snapshot|queue-operation)"'
 )
+_COMMAND = re.compile(rb"<command-name>(?!/?(?:clear|exit|compact|model|resume|login|cost|context|config)<)")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class ClaudeCode:
     agent = "claude-code"
-    clues: tuple[bytes, ...] = (b'"Skill"', b"SKILL.md", b"<command-name>")
+
+    def may_use_skill(self, lines: bytes) -> bool:
+        return b'"Skill"' in lines or b"SKILL.md" in lines or bool(_COMMAND.search(lines))
 
     def identify(self, file: Path) -> Identity:
         if _UUID.fullmatch(file.stem):

@@ -51,7 +51,7 @@ class Usage(Struct, gc=False):
             self.cache_read_input_tokens,
             self.cache_creation_input_tokens,
         )
-        return Tokens(*(count if count and 0 < count < 2**48 else 0 for count in counts))
+        return Tokens._make([count if count and 0 < count < 2**48 else 0 for count in counts])
 
 
 class Block(Struct, gc=False):

@@ -4,7 +4,7 @@ import re
 
 from skillgauge.session import Call, Reply, Session, Tokens, Turn, add_tokens
 from skillgauge.sources.claude import tools
-from skillgauge.sources.claude.records import Block, Message, Record
+from skillgauge.sources.claude.records import Block, Message, Record, Usage
 from skillgauge.sources.values import epoch
 
 _COMMAND = re.compile(r"<command-name>/?([^<\n]{1,200})</command-name>")
@@ -18,6 +18,7 @@ class Thread:
         self.session = Session(key, "claude-code", 0, 0, {key: None})
         self._attended, self._counted = attended, counted
         self._replies: dict[str, Reply] = {}
+        self._usage: dict[str, Usage] = {}
         self._waiting: dict[str, Call] = {}
         self._launches: dict[str, tuple[Call, str]] = {}  # Skill calls whose text has yet to come.
         self._command: tuple[str, str, str] | None = None
@@ -140,7 +141,8 @@ class Thread:
             self._launches = {}
         reply.seconds = None if seconds is None or reply.seconds is None else reply.seconds + seconds
         reply.at = at
-        reply.tokens = message.usage.tokens() if message.usage else reply.tokens
+        if message.usage and message.usage != self._usage.get(key):
+            self._usage[key], reply.tokens = message.usage, message.usage.tokens()
         for block in blocks:
             reply.written_size += len(block.text) + len(block.input)
             if block.type == "text":

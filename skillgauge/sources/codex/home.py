@@ -17,6 +17,7 @@ _ROLLOUT = re.compile(
 _META = re.compile(rb'"type":\s*"session_meta"')
 _ID = re.compile(rb'(?<!\\)"id":\s*"([\w-]{1,100})"')
 _PARENT = re.compile(rb'(?<!\\)"parent_thread_id":\s*"([\w-]{1,100})"')
+_CALL = re.compile(rb'"(?:arguments|input|action)":')
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 _TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")  # UUID version 7, which sorts by time.
 _REPLAY_PAUSE = 1.0  # Seconds. A parent's history is copied into a fork in one burst.
@@ -24,7 +25,16 @@ _REPLAY_PAUSE = 1.0  # Seconds. A parent's history is copied into a fork in one 
 
 class Codex:
     agent = "codex"
-    clues: tuple[bytes, ...] = (b"<skill>", b"SKILL.md")
+
+    def may_use_skill(self, lines: bytes) -> bool:
+        """Every rollout lists its skills' files, so only a call that names one counts."""
+        at = 0
+        while (at := lines.find(b"SKILL.md", at)) >= 0:
+            start = lines.rfind(b"\n", 0, at) + 1
+            if _CALL.search(lines, start, at) or lines.find(b"<skill>", start, at) >= 0:
+                return True
+            at = lines.find(b"\n", at) % (len(lines) + 1)
+        return False
 
     def identify(self, file: Path) -> Identity:
         first = first_bytes(file, 2**16).lstrip().partition(b"\n")[0]

@@ -150,7 +150,7 @@ def close_calls(calls: list[Call], output: str) -> tuple[str, str | None]:
 
 
 def _close_script(calls: list[Call], body: str, status: Status) -> tuple[str, str | None]:
-    """A script's end says nothing of its commands'. One whose exit code wasn't printed stays `pending`."""
+    """A script's end says nothing of its commands'. One whose exit code wasn't printed is `unknown`."""
     shells = [call for call in calls if call.kind == "shell"]
     lines = body.split("\n") if '"exit_code"' in body or '"session_id"' in body else []
     printed = [found if "output" in (found := leading_object(line) or {}) else {} for line in lines]
@@ -160,10 +160,10 @@ def _close_script(calls: list[Call], body: str, status: Status) -> tuple[str, st
         if isinstance(code, int):
             call.exit_code, call.status = code, "error" if code else "ok"
         elif status == "ok" or len(calls) > 1:
-            call.status = "pending"
+            call.status = "unknown"
     if results:
         body = "\n".join(text(r["output"]) if r else line for r, line in zip(printed, lines, strict=True))
-    unfinished = len(calls) == len(results) == 1 and calls[0].status == "pending"
+    unfinished = len(calls) == len(results) == 1 and calls[0].status == "unknown"
     return body, word(results[0].get("session_id")) if unfinished else None
 
 

@@ -3,13 +3,16 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from skillgauge.errors import SourceBusyError, SourceError
 from skillgauge.sources.base import MAX_RECORD_BYTES, Revision
-from skillgauge.sources.hermes.records import HEAD_COLUMNS, Head, Message
-from skillgauge.sources.values import epoch, mappings, text, word
+from skillgauge.sources.hermes.records import HEAD_COLUMNS, Head, Message, stored_calls
+from skillgauge.sources.values import epoch, text, word
 
 NEWEST_SCHEMA = 22
 _NEEDED = {
@@ -18,6 +21,9 @@ _NEEDED = {
 }
 _MESSAGE_COLUMNS = ("role", "content", "tool_call_id", "tool_calls", "timestamp", "active", "compacted")
 _CHANGING = ("message_count", "output_tokens", "ended_at", "rewind_count", "api_call_count")
+# SQLite answers this without reading tool results, which are most of the file.
+_MENTION = """CASE role WHEN 'assistant' THEN instr(tool_calls, 'skill') OR instr(tool_calls, 'SKILL.md')
+    WHEN 'user' THEN instr(CAST(content AS BLOB), CAST('skill' AS BLOB)) END"""
 _PAGE = 500
 _MULTIMODAL = "\x00json:"
 
@@ -28,8 +34,10 @@ class StateDatabase:
         self._connection: sqlite3.Connection | None = None
         self._columns: dict[str, set[str]] = {}
         self._last_row: int | None = None
+        self._lone: dict[str, bool] = {}  # What `without_skills` learnt, until `close`: does it mention one?
 
     def close(self) -> None:
+        self._lone = {}
         if self._connection:
             self._connection.close()
             self._connection = None
@@ -65,18 +73,29 @@ class StateDatabase:
 
     def children(self, session_id: str) -> list[Head]:
         self._connect()
-        known = "parent_session_id" in self._columns["sessions"]
+        known = "parent_session_id" in self._columns["sessions"] and session_id not in self._lone
         return self._heads("parent_session_id", session_id) if known else []
 
     def has_messages(self, session_id: str) -> bool:
-        return bool(self._rows("SELECT 1 FROM messages WHERE session_id = ? LIMIT 1", session_id))
+        query = "SELECT 1 FROM messages WHERE session_id = ? LIMIT 1"
+        return session_id in self._lone or bool(self._rows(query, session_id))
 
     def mentions_skill(self, session_id: str) -> bool:
-        """SQLite answers this without touching tool results, which are most of the file."""
-        query = """SELECT 1 FROM messages WHERE session_id = ? AND CASE role
-            WHEN 'assistant' THEN instr(tool_calls, 'skill') OR instr(tool_calls, 'SKILL.md')
-            WHEN 'user' THEN instr(CAST(content AS BLOB), CAST('skill' AS BLOB)) END LIMIT 1"""
-        return bool(self._rows(query, session_id))
+        query = f"SELECT 1 FROM messages WHERE session_id = ? AND {_MENTION} LIMIT 1"
+        return self._lone.get(session_id) or bool(self._rows(query, session_id))
+
+    def without_skills(self, ids: Sequence[str]) -> set[str]:
+        """Those that have messages, mention no skill, and have neither parent nor child."""
+        self._connect()
+        if "parent_session_id" not in self._columns["sessions"]:
+            return set()
+        query = f"""SELECT id, EXISTS (SELECT 1 FROM messages WHERE session_id = s.id AND {_MENTION})
+            FROM sessions s WHERE id IN (SELECT value FROM json_each(?))
+            AND parent_session_id IS NULL
+            AND NOT EXISTS (SELECT 1 FROM sessions WHERE parent_session_id = s.id)
+            AND EXISTS (SELECT 1 FROM messages WHERE session_id = s.id)"""
+        self._lone = dict(self._rows(query, json.dumps(ids)))
+        return {key for key, mentions in self._lone.items() if not mentions}
 
     def messages(self, session_id: str) -> list[Message]:
         columns = self._select("messages", _MESSAGE_COLUMNS)
@@ -84,9 +103,9 @@ class StateDatabase:
         return [
             Message(
                 role,
-                _content(content),
-                word(call_id) if call_id else "",
-                mappings(_decoded(calls)) if calls else [],
+                content if type(content) is str and content[:1] != "\0" else _content(content),
+                call_id or "",
+                stored_calls(calls) if calls else [],
                 epoch(at),
                 undone=active == 0 and not compacted,
                 compacted=bool(compacted),
@@ -127,7 +146,7 @@ class StateDatabase:
         try:
             self._connection = db = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=2)
             db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_BYTES)
-            db.text_factory = lambda data: data.decode(errors="replace")
+            db.text_factory = partial(str, encoding="utf-8", errors="replace")
             for table in (*_NEEDED, "schema_version"):
                 self._columns[table] = {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
         except sqlite3.Error as error:
@@ -155,7 +174,7 @@ class StateDatabase:
 
 def _decoded(source: Any) -> object:
     try:
-        return json.loads(source)
+        return msgspec.json.decode(source)
     except (ValueError, TypeError, RecursionError):
         return None
 

@@ -55,7 +55,7 @@ def _fill(archive: Archive, session: Session, chain: list[Head], logs: Logs, *, 
     inherited = archive.messages(parent.id) if parent and first.link_to(parent) == "branch" else []
     messages = without_replays([archive.messages(part.id) for part in chain], inherited)
     session.turns = fold(messages, session.id, "subagent" if delegated else first.platform)
-    session.model = last.model or first.model
+    session.model, session.list_priced = last.model or first.model, last.provider != "custom"
     session.last_at = max([session.last_at, *(message.at for message in messages if message.at)])
     # A resumed session keeps the `ended_at` of its earlier close.
     session.closed = bool(

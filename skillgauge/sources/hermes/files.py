@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from skillgauge.errors import SourceError
 from skillgauge.sources.base import MAX_FILE_BYTES, Problem, Revision, file_stamp, lines
-from skillgauge.sources.hermes.records import Head, Message
+from skillgauge.sources.hermes.records import Head, Message, stored_calls
 from skillgauge.sources.values import Json, epoch, mappings, text, word
 
 GATEWAY, SNAPSHOT, EXPORT = range(3)  # From the least to the most complete.
@@ -167,7 +167,7 @@ def _read(entry: _Entry) -> list[Message]:
             word(row.get("role")),
             text(row.get("content")),
             word(row.get("tool_call_id")),
-            mappings(row.get("tool_calls")),
+            stored_calls(row.get("tool_calls")),
             epoch(row.get("timestamp")),
             undone=row.get("active") == 0 and not row.get("compacted"),
             compacted=bool(row.get("compacted")),

@@ -40,6 +40,7 @@ class HermesSource:
         self._list_files = list_files
         self._files: SessionFiles | None = None
         self._log = AgentLog(self._home / "logs" / "agent.log")
+        self._log_is_fresh = False
 
     def stamp(self) -> str:
         files = [Path(f"{self._database.path}{end}") for end in ("", "-wal")] if self._database else []
@@ -72,6 +73,12 @@ class HermesSource:
             if any(name.endswith((".json", ".jsonl")) for name in names):
                 yield from self._file_revisions()
 
+    def without_skills(self, keys: Sequence[str]) -> set[str]:
+        with suppress(SourceError):  # Reading them one by one finds which is at fault.
+            if database := self._present_database():
+                return database.without_skills(keys)
+        return set()
+
     def watched(self) -> list[tuple[Path, bool]]:
         return [(self._home, False), (self._home / "sessions", False)]
 
@@ -81,7 +88,9 @@ class HermesSource:
             return None
 
         def logs(ids: Sequence[str]) -> list[list[TurnLog]]:
-            self._log.refresh()
+            if not self._log_is_fresh:
+                self._log.refresh()
+                self._log_is_fresh = True
             said = (_turn_log(turn) for part in ids for turn in (reported or {}).get(part, ()))
             return [[turn for part in ids for turn in self._log.turns(part)], [turn for turn in said if turn]]
 
@@ -102,6 +111,7 @@ class HermesSource:
         ]
 
     def close(self) -> None:
+        self._log_is_fresh = False
         if self._database:
             self._database.close()
 

@@ -1,8 +1,8 @@
 """Hermes's sessions and messages, whichever file they were stored in."""
 
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, convert, field, json
 
 from skillgauge.session import Tokens
 from skillgauge.sources.values import Json, count, epoch, mapping, word
@@ -11,16 +11,37 @@ TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_wr
 HEAD_COLUMNS = (
     *("id", "source", "model", "model_config", "parent_session_id", "started_at", "ended_at", "end_reason"),
     *TOKEN_COLUMNS,
-    *("estimated_cost_usd", "actual_cost_usd", "cost_status", "api_call_count"),
+    *("estimated_cost_usd", "actual_cost_usd", "billing_provider", "api_call_count"),
 )
 Link = Literal["continuation", "delegation", "branch", "none"]
 
 
-class Message(NamedTuple):
+class Function(Struct, gc=False):
+    name: str = ""
+    arguments: Any = None  # JSON in a string, but decoded in some exports.
+
+
+class StoredCall(Struct, gc=False):
+    id: str | None = None
+    function: Function = field(default_factory=Function)
+
+
+_CALLS = json.Decoder(list[StoredCall])
+
+
+def stored_calls(stored: object) -> list[StoredCall]:
+    """From JSON text, as in the database, or from what a file's JSON decoded to."""
+    try:
+        return _CALLS.decode(stored) if isinstance(stored, str) else convert(stored or [], list[StoredCall])
+    except (ValueError, RecursionError):
+        return []
+
+
+class Message(Struct, gc=False):
     role: str
     content: str
     call_id: str
-    calls: list[Json]
+    calls: list[StoredCall]
     at: float | None
     undone: bool = False
     compacted: bool = False
@@ -41,6 +62,7 @@ class Head(Struct):
     tokens: Tokens | None = None
     usd: float | None = None
     api_calls: int = 0
+    provider: str = ""
 
     @classmethod
     def of_row(cls, row: dict[str, Any]) -> "Head":
@@ -57,6 +79,7 @@ class Head(Struct):
             tokens=tokens if tokens.total else None,
             usd=_cost(row),
             api_calls=count(row.get("api_call_count")),
+            provider=word(row.get("billing_provider")),
         )
 
     def link_to(self, parent: "Head") -> Link:

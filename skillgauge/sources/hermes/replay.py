@@ -3,8 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Hashable, Sequence
 
+from msgspec import structs
+
 from skillgauge.sources.hermes.records import Message
-from skillgauge.sources.values import mapping
 
 SUMMARY = "summary"  # The role of a row that stands for messages which are lost.
 _OPENINGS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]:", "[PRIOR CONTEXT")
@@ -32,7 +33,7 @@ def without_replays(parts: Sequence[list[Message]], inherited: Sequence[Message]
                 matched = -len(inherited) - 1 if matched is None else matched
                 if not dropped:
                     kept.append(Message(SUMMARY, "", "", [], message.at))
-                message = message._replace(content=_beside_summary(message.content))
+                message = structs.replace(message, content=_beside_summary(message.content))
                 if not message.content and not message.calls:
                     continue
             earlier = places.setdefault(_signature(message), [])
@@ -67,9 +68,7 @@ def _opens_alike(one: Sequence[Message], other: Sequence[Message]) -> bool:
 def _signature(message: Message) -> Hashable:
     """Compression shortens results and arguments, so only ids and names identify tool traffic."""
     if message.calls:
-        return tuple(
-            f"{call.get('id')} {mapping(call.get('function')).get('name')}" for call in message.calls
-        )
+        return tuple((call.id, call.function.name) for call in message.calls)
     return message.role, message.call_id or message.content.strip()[:300]
 
 

@@ -2,6 +2,7 @@
 
 from skillgauge.session import Call, Kind, Load, Status, clip
 from skillgauge.skills.document import split_name
+from skillgauge.sources.hermes.records import StoredCall
 from skillgauge.sources.values import Json, leading_object, mapping, mappings, text, word
 
 _KINDS: dict[str, tuple[Kind, str]] = {
@@ -24,13 +25,13 @@ _KINDS: dict[str, tuple[Kind, str]] = {
     "memory": ("bookkeeping", ""),
     "process": ("bookkeeping", "action"),
 }
+_PLAIN_SUCCESS = ', "exit_code": 0, "error": null}'
 _NOT_RUN = ("[Tool execution cancelled", "[Tool execution skipped")
 _FAILED = ("Error executing tool", "Tool '", "Error: ")
 
 
-def open_call(stored: Json) -> Call:
-    function = mapping(stored.get("function"))
-    tool, arguments = word(function.get("name")), mapping(function.get("arguments"))
+def open_call(stored: StoredCall) -> Call:
+    tool, arguments = stored.function.name, mapping(stored.function.arguments)
     kind, field = _KINDS.get(tool) or (("web", "url") if tool.startswith("browser_") else ("other", "action"))
     target = text(arguments.get(field))
     if kind == "delegate":
@@ -39,13 +40,22 @@ def open_call(stored: Json) -> Call:
         kind, target = "read", text(arguments["file_path"])
     elif tool == "patch" and not target:
         target = text(arguments.get("patch")).partition(" File: ")[2].partition("\n")[0]
-    call = Call(word(stored.get("id")), tool, kind, target.strip(), hash(str(function.get("arguments"))))
+    call = Call(stored.id or "", tool, kind, target.strip(), hash(str(stored.function.arguments)))
     call.background = arguments.get("background") is True
     return call
 
 
 def close_call(call: Call, content: str, seconds: float | None) -> None:
     """Record a result. It is JSON, often with text after it, or plain text."""
+    if (
+        content.endswith(_PLAIN_SUCCESS)
+        and call.kind == "shell"
+        and "|" not in call.target
+        and ";" not in call.target
+        and "\n" not in call.target
+    ):
+        call.status, call.exit_code, call.seconds = "ok", 0, seconds
+        return  # With one exit code for the line, the output can hide no error and isn't worth decoding.
     if content.startswith("<untrusted_tool_result"):
         content = content[max(content.find("\n{", 0, 800), 0) :]
     result = leading_object(content.lstrip())

@@ -11,6 +11,7 @@ from skillgauge.sources.hermes.tools import close_call, open_call
 
 _SYSTEM_PROMPT_SIZE = 45_000  # Characters of instructions and tool schemas in a usual request.
 _LEAST_REPLY_SECONDS = 0.05  # No model is faster: such rows were all stamped as the turn ended.
+_CALL_SIZE = 40
 _STOPPED = "Operation interrupted"
 
 
@@ -51,18 +52,24 @@ def fold(messages: Iterable[Message], session_id: str, platform: str) -> list[Tu
 
 
 def _add_reply(turn: Turn, message: Message, seconds: float | None, context: int) -> Reply:
-    reply = Reply(message.at, message.content, [open_call(stored) for stored in message.calls], seconds)
-    reply.written_size = len(message.content) + sum(len(str(call.get("function"))) for call in message.calls)
+    reply = Reply(message.at, message.content, [], seconds, written_size=len(message.content))
+    for stored in message.calls:
+        reply.calls.append(open_call(stored))
+        reply.written_size += len(str(stored.function.arguments)) + _CALL_SIZE
     stopped = not reply.calls and message.content.startswith(_STOPPED)
     if stopped:
         turn.ending = "interrupted"
     elif turn.ending != "limit":  # The closing words after the limit are not billed to the session.
-        cut_off = turn.replies and any(call.status == "interrupted" for call in turn.replies[-1].calls)
-        silent = cut_off and not message.content.strip()
-        turn.ending = "open" if reply.calls else "interrupted" if silent else "finished"
+        turn.ending = "open" if reply.calls else "interrupted" if _is_cut_off(turn, reply) else "finished"
         reply.context_size = context
         turn.replies.append(reply)
     return reply
+
+
+def _is_cut_off(turn: Turn, last: Reply) -> bool:
+    return not last.text.strip() and any(
+        c.status == "interrupted" for r in turn.replies[-1:] for c in r.calls
+    )
 
 
 def _distrust_bunched_stamps(turn: Turn) -> None:

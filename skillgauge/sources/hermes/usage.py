@@ -1,6 +1,7 @@
 """Hermes stores tokens only per session. This gives each model call its own."""
 
 from collections.abc import Sequence
+from operator import mul
 
 from skillgauge.session import Reply, Tokens, Turn, add_tokens
 from skillgauge.sources.hermes.log import TurnLog
@@ -99,4 +100,4 @@ def _fit(logged: list[Reply], whole: Tokens) -> Tokens:
 
 
 def _weight(tokens: Tokens) -> int:
-    return sum(count * price for count, price in zip(tokens, _USUAL_PRICES, strict=True))
+    return sum(map(mul, tokens, _USUAL_PRICES))
