@@ -1,6 +1,7 @@
 """`config.toml`: loaded once at the edge and handed down."""
 
 import os
+import platform
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
@@ -68,6 +69,25 @@ class Lab(Section, frozen=True):
     embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
+class Team(Section, frozen=True):
+    url: str | None = None
+    machine: str | None = None
+    share_text: bool = False
+    every: Annotated[float, Meta(ge=1)] = 300
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.url or os.environ.get("SKILLGAUGE_TEAM_URL"))
+
+    def server_url(self) -> str:
+        if url := os.environ.get("SKILLGAUGE_TEAM_URL") or self.url:
+            return url
+        raise SkillgaugeError("set `url` under [team] in the settings, or SKILLGAUGE_TEAM_URL")
+
+    def machine_name(self) -> str:
+        return self.machine or platform.node()
+
+
 class Settings(Section, frozen=True):
     lang: Lang = "en"
     homes: tuple[str, ...] = ()
@@ -76,6 +96,7 @@ class Settings(Section, frozen=True):
     judge: Judge = Judge()
     notify: Notify = Notify()
     lab: Lab = Lab()
+    team: Team = Team()
     prices: dict[str, Price] = {}
 
 
