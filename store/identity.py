@@ -3,6 +3,7 @@
 import os
 import re
 
+from skillgauge.skills.document import split_front
 from store.database import Store
 
 _ALIKE = 0.4  # The share of their words that two texts of one skill have in common, at least.
@@ -72,5 +73,8 @@ def _side_by_side(folder: str, other: str) -> bool:
 
 
 def _likeness(one: str, other: str) -> float:
-    first, second = (set(re.findall(r"[a-z0-9]+|[^\x00-\x7f]{2}", text.lower())) for text in (one, other))
+    """Of the bodies, since not every agent records the front matter."""
+    first, second = (
+        set(re.findall(r"[a-z0-9]+|[^\x00-\x7f]{2}", split_front(text)[1].lower())) for text in (one, other)
+    )
     return len(first & second) / (len(first | second) or 1)

@@ -57,7 +57,7 @@ def align(
     forbidden = _forbidden(plan, actions)
     tried = [(procedure, _assign(procedure, [*earlier, *actions])) for procedure in plan.procedures]
     procedure, traces = max(tried, key=lambda pair: _fit(pair[1]), default=(None, []))
-    if len(tried) > 1 and not _was_chosen(traces):
+    if plan.offers_choice and not _was_chosen(traces):
         procedure, traces = None, []
     banned = [action for action, _ in forbidden]
     used = {attempt.action for trace in traces for attempt in trace.attempts}

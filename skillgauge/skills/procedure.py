@@ -7,11 +7,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from skillgauge.redact import redact
 from skillgauge.skills import vocabulary as words
 from skillgauge.skills.outline import Item, Outline, Run
 from skillgauge.skills.snippets import Prohibition, Snippet, files_in, prohibitions, snippets, tools_in
 
 MAX_STEPS = 100
+_MOST_RUNS = 1000
 NONE, LIKELY, HEADED, NAMED = range(4)  # How sure it is that a run is a procedure.
 
 
@@ -47,23 +49,27 @@ class Plan(Struct, frozen=True, eq=False):
     prohibitions: tuple[Prohibition, ...]
     snippets: tuple[Snippet, ...]
     tools: frozenset[str]
+    offers_choice: bool  # Also with one procedure, where that is "Mode 1" and the others have no steps.
 
     @property
     def kind(self) -> Literal["procedure", "alternatives", "reference"]:
-        return "alternatives" if len(self.procedures) > 1 else "procedure" if self.procedures else "reference"
+        return "alternatives" if self.offers_choice else "procedure" if self.procedures else "reference"
 
 
 @lru_cache(maxsize=256)
 def read_plan(text: str) -> Plan:
     outline = Outline(text)
     commands = snippets(outline)
-    procedures = tuple(_procedure(outline, run, commands) for run in _chosen(outline)[:MAX_STEPS])
-    return Plan(procedures, tuple(prohibitions(outline)), tuple(commands), tools_in(text))
+    runs = _chosen(outline)[:MAX_STEPS]
+    procedures = tuple(_procedure(outline, run, commands) for run in runs)
+    modes = sum(bool(words.ALTERNATIVE.match(heading.title)) for heading in outline.headings) > 1
+    offers_choice = len(runs) > 1 or (modes and any(map(_is_alternative, runs)))
+    return Plan(procedures, tuple(prohibitions(outline)), tuple(commands), tools_in(text), offers_choice)
 
 
 def _chosen(outline: Outline) -> list[Run]:
     rated: list[tuple[int, Run]] = []
-    for run in outline.runs():
+    for run in outline.runs()[:_MOST_RUNS]:
         inside = any(
             outer.items[0].start <= run.items[0].start < outer.items[-1].end for _, outer in rated[-3:]
         )
@@ -157,7 +163,7 @@ def _step(outline: Outline, number: int, item: Item, commands: list[Snippet]) ->
 
 
 def _title(source: str) -> str:
-    source = source[:400].strip().lstrip(":：.、—–-) ")
+    source = redact(source[:400]).strip().lstrip(":：.、—–-) ")
     if (bold := re.match(r"\*\*(.+?)\*\*(?!\s+[a-z`])|([^*]+?)\*\*(?:\s|$)", source)) and source.count(
         "**"
     ) in (1, 2):
