@@ -9,7 +9,8 @@ import click
 from daemon.once import catch_up
 from skillgauge.errors import SkillgaugeError
 from skillgauge.evaluation import report
-from skillgauge.evaluation.layout import lay_out, lay_out_comparison, lay_out_overview
+from skillgauge.evaluation.comparison import lay_out_comparison, lay_out_overview
+from skillgauge.evaluation.layout import lay_out
 from skillgauge.judge import Judge
 from skillgauge.reports import labels
 from skillgauge.reports.blocks import Diff

@@ -1,17 +1,17 @@
 """Lays a report out as blocks, which every format renders."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
+from skillgauge.evaluation.comparison import figures_table
 from skillgauge.evaluation.report import Evaluation
 from skillgauge.judge import DIMENSIONS, Answer
 from skillgauge.redact import excerpt
 from skillgauge.reports import labels
 from skillgauge.reports.blocks import Alignment, Block, Bullets, Heading, Table, Text
 from skillgauge.results import Evidence, Use
-from skillgauge.skills.document import digest, field
-from skillgauge.trends.figures import Figures, by_agent, figures
+from skillgauge.skills.document import digest, field, split_front
+from skillgauge.trends.figures import by_agent, figures
 from skillgauge.wording import Lang, note, tr
 
 _OPINIONS = {"yes": note("yes"), "no": note("no"), "unclear": note("unclear")}
@@ -35,81 +35,6 @@ def lay_out(evaluation: Evaluation, lang: Lang) -> list[Block]:
     ):
         blocks += [Heading(title.render(lang)), *section(evaluation, lang)]
     return blocks
-
-
-def figures_table(columns: dict[str, Figures], lang: Lang) -> Table:
-    """One column for each set of uses."""
-    rows: dict[str, Callable[[Figures], str]] = {
-        tr(lang, "Uses"): lambda f: str(f.uses),
-        tr(lang, "Verified / unverified / failed"): lambda f: f"{f.verified} / {f.unverified} / {f.failed}",
-        tr(lang, "Success (95% interval)"): labels.success,
-        tr(lang, "Score"): lambda f: labels.score(f.overall_score),
-        **{
-            f"· {labels.term(name, lang)}": partial(_dimension, name)
-            for name in ("effectiveness", "efficiency", "cost")
-        },
-        "CPSR": lambda f: labels.usd(f.cpsr),
-        tr(lang, "Tokens"): lambda f: labels.tokens(f.mean_tokens),
-        tr(lang, "Time"): lambda f: labels.duration(f.mean_duration_ms),
-        tr(lang, "Off path"): lambda f: labels.percent(f.deviation_rate),
-        tr(lang, "Protocol adherence"): lambda f: labels.percent(f.protocol_adherence),
-    }
-    return Table(
-        ["", *columns],
-        [[name, *map(cell, columns.values())] for name, cell in rows.items()],
-        range(1, len(columns) + 1),
-    )
-
-
-def _dimension(name: str, totals: Figures) -> str:
-    return labels.score(getattr(totals, name))
-
-
-def lay_out_comparison(pair: dict[str, Evaluation], lang: Lang) -> list[Block]:
-    table = figures_table({name: evaluation.figures for name, evaluation in pair.items()}, lang)
-    table.rows.append([tr(lang, "Lint"), *(str(len(evaluation.lint)) for evaluation in pair.values())])
-    table.rows.append(
-        [
-            tr(lang, "Judge"),
-            *(
-                labels.score(e.judge.value.overall) if e.judge.value else tr(lang, "not run")
-                for e in pair.values()
-            ),
-        ]
-    )
-    first, second = (evaluation.figures.success_interval for evaluation in pair.values())
-    apart = first and second and (first[1] < second[0] or second[1] < first[0])
-    verdict = (
-        tr(lang, "The success rates differ by more than chance explains.")
-        if apart
-        else tr(lang, "These uses don't show that either succeeds more often.")
-    )
-    return [Heading(" · ".join(pair), 1), table, Text(verdict)]
-
-
-def lay_out_overview(evaluations: Sequence[Evaluation], lang: Lang) -> list[Block]:
-    head = [
-        tr(lang, "Skill"),
-        tr(lang, "Uses"),
-        tr(lang, "Score"),
-        "CPSR",
-        tr(lang, "Judge"),
-        "P0",
-        "P1",
-        "P2",
-    ]
-    rows = [
-        [
-            e.subject.key,
-            str(e.figures.uses),
-            labels.score(e.figures.overall_score),
-            labels.usd(e.figures.cpsr),
-            labels.score(e.judge.value.overall) if e.judge.value else tr(lang, "not run"),
-            *(str(sum(advice.priority == priority for advice in e.advice)) for priority in head[-3:]),
-        ]
-        for e in evaluations
-    ]
-    return [Heading(tr(lang, "All skills"), 1), Table(head, rows, range(1, 8))]
 
 
 def _scores(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
@@ -303,7 +228,11 @@ def _history(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
     ]
     if rows:
         yield Table(head, rows, range(2, 6))
-    if subject.file and digest(subject.text) not in subject.texts:
+    # Claude Code records a skill's body alone.
+    if (
+        subject.file
+        and not {digest(subject.text), digest(split_front(subject.text)[1].strip())} & subject.texts.keys()
+    ):
         yield Text(tr(lang, "The text that is installed now has not run yet."))
     for at, score in subject.earlier[-1:]:
         yield Text(

@@ -17,7 +17,7 @@ from skillgauge.reports.record import record
 from skillgauge.results import Evidence, Use
 from skillgauge.settings import Settings
 from skillgauge.skills.catalog import SkillFile
-from skillgauge.skills.document import digest, field
+from skillgauge.skills.document import digest, field, split_front
 from skillgauge.skills.procedure import read_plan
 from skillgauge.trends.figures import Figures, Point, by_agent, figures
 from skillgauge.trends.versions import Version
@@ -59,6 +59,8 @@ def evaluate(
     if subject.file:
         findings = lint_skill(subject.file, disable=disabled)
     else:
+        if split_front(subject.text)[0] is None:  # Not every agent records it.
+            disabled = (*disabled, "front-matter")
         findings = lint_text(subject.text, disable=disabled) if subject.text else []
     opinion: Answer[SkillReview] = Answer(status="not_run", reason=note("the judge was switched off"))
     if judge and subject.text:
