@@ -1,8 +1,10 @@
 """Takes sessions from the registry, scores them and stores the results."""
 
+import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,6 +65,10 @@ class Worker:
                     break
                 try:
                     done += self._work(claims, stop)
+                except sqlite3.OperationalError:  # A full disk must not use up the sessions' attempts.
+                    with suppress(sqlite3.Error):
+                        registry.uncount(self.store, claims)
+                    raise
                 finally:
                     for source in self.sources.values():
                         source.close()
@@ -101,8 +107,15 @@ class Worker:
                 untried.append(claim)
             except Exception as error:
                 looks.append((claim, _session_fault(error)))
+        unread = [
+            claim
+            for claim, found in looks
+            if isinstance(found, str) or not (found or claim in plain or claim.session_id in read)
+        ]
+        moving = {home for home in {claim.home for claim in unread} if self._has_changed(home)}
         now = time.time()
         with self.store.transaction():
+            registry.leave_to_sweep(self.store, [claim for claim in unread if claim.home in moving])
             batch = Batch(self.store, now)
             for claim, found in looks:
                 if isinstance(found, str):
@@ -123,6 +136,13 @@ class Worker:
             batch.grade()
         self.counts += batch.counts
         return len(looks)
+
+    def _has_changed(self, home: str) -> bool:
+        """Since the sweep. What could not be read may then only have been moved aside, or half copied."""
+        if home not in self.sources:
+            return True
+        stamp = self.sources[home].stamp()
+        return not stamp or stamp != registry.source_stamp(self.store, home)
 
     def _plain(self, claims: list[Claim]) -> set[Claim]:
         """Sessions that have no use and never had one, which most are."""

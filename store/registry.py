@@ -164,6 +164,13 @@ def release(store: Store, claim: Claim, due_at: float) -> None:
     store.run(query, due_at, claim.home, claim.session_id)
 
 
+def uncount(store: Store, claims: Sequence[Claim]) -> None:
+    """Take the attempts back. It writes no more pages than claiming did, so it fits on a nearly full disk."""
+    query = "UPDATE registry SET attempts = max(attempts - 1, 0) WHERE home = ? AND session_id = ?"
+    with store.transaction():
+        store.run_many(query, [(claim.home, claim.session_id) for claim in claims])
+
+
 def fail(store: Store, claim: Claim, error: str, now: float) -> None:
     """A parked session is tried again when it changes, daily, and by `scan`."""
     store.run(
@@ -172,6 +179,13 @@ def fail(store: Store, claim: Claim, error: str, now: float) -> None:
         WHERE home = ? AND session_id = ?""",
         *(error, now, claim.home, claim.session_id),
     )
+
+
+def leave_to_sweep(store: Store, claims: Sequence[Claim]) -> None:
+    """The next sweep that finds these sessions takes them for new."""
+    query = "UPDATE registry SET seen = NULL WHERE home = ? AND session_id = ?"
+    store.run_many(query, [(claim.home, claim.session_id) for claim in claims])
+    store.run_many("UPDATE sources SET stamp = '' WHERE home = ?", {(claim.home,) for claim in claims})
 
 
 def retry_now(store: Store, home: str) -> None:
