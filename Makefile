@@ -3,7 +3,9 @@ BIN := .venv/bin
 SOURCE := skillgauge skillgauge_cli daemon scheduler store hermes_hook deploy
 HERMES_VERSION := 0.19.0
 
-.PHONY: run test check
+BENCH ?= ../shared/bench
+
+.PHONY: run test check bench
 
 run: .venv/installed  ## Score the history on this machine and show the table of skills.
 	@$(BIN)/skillgauge scan
@@ -16,6 +18,11 @@ check: .venv/dev  ## Style, types and layering.
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/dev .cache/hermes/installed  ## The figures of docs/speed.md. BENCH holds the home generator.
+	@$(BIN)/python -m compileall -q $(SOURCE)
+	$(BIN)/python -m benchmarks.speed $(BENCH)
+	$(BIN)/python benchmarks/pages.py .cache/bench/10000
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "skillgauge needs Python 3.11 or later: make PYTHON=python3.11")'

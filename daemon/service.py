@@ -6,12 +6,13 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import IO, TextIO, cast
 
 import structlog
 
-from daemon import control
+from daemon import control, sync
 from daemon.push import push
 from daemon.watcher import Watcher
 from daemon.worker import Worker
@@ -22,6 +23,7 @@ from skillgauge.errors import MissingExtraError, SkillgaugeError
 from skillgauge.redact import redact
 from skillgauge.settings import Settings, load_settings
 from skillgauge.sources import find_homes
+from skillgauge.team.server import connect
 from store import registry
 from store.database import Store
 
@@ -115,6 +117,18 @@ class Service:
         log.info("swept", homes=len(homes))
 
 
+def _sync(folder: Path) -> None:
+    """On the scheduler's thread, with a connection of its own, so that a slow server holds up no scoring."""
+    try:
+        if (team := load_settings(folder).team).is_on:
+            with connect(team.server_url()) as server, Store(folder) as store:
+                pushed, (pulled, _) = sync.push(store, server, team), sync.pull(store, server, team)
+            if pushed or pulled:
+                log.info("synced", pushed=pushed, pulled=pulled)
+    except SkillgaugeError as error:
+        log.warning("not synced", error=redact(str(error)))
+
+
 def serve(folder: Path, settings: Settings, *, watch: bool = True, stream: IO[str] | None = None) -> None:
     """Run until SIGTERM, Ctrl-C or `daemon stop`."""
     structlog.configure(
@@ -129,7 +143,9 @@ def serve(folder: Path, settings: Settings, *, watch: bool = True, stream: IO[st
         service = Service(store, settings, stack.enter_context(closing(Watcher())) if watch else None)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, service.ask_to_stop)
-        stack.enter_context(every({service.sweep_is_due.set: SWEEP_SECONDS}))
+        stack.enter_context(
+            every({service.sweep_is_due.set: SWEEP_SECONDS, partial(_sync, folder): settings.team.every})
+        )
         log.info("started", folder=str(folder), watch=watch)
         service.run()
     log.info("stopped")

@@ -7,6 +7,7 @@ from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.documents import print_blocks
 from skillgauge_cli.lookup import find_skill
+from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, say
 from store.alerts import examine, list_alerts, muted, set_muted
 from store.database import Store
@@ -16,11 +17,12 @@ _MOST_DIFF_LINES = 12
 
 @click.command()
 @click.option("--skill", help="Only this skill.")
+@machine_option
 @report_options
-def alerts(skill: str | None, as_json: bool, lang: Lang | None) -> None:
+def alerts(machine: str | None, skill: str | None, as_json: bool, lang: Lang | None) -> None:
     """List the real changes found in the whole history."""
     app = App.load(lang)
-    with Store(app.folder) as store:
+    with reading(app, machine) as store:
         examine(store)
         found, silent = list_alerts(store, find_skill(app, store, skill)[0] if skill else None), muted(store)
     if as_json:

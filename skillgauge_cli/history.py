@@ -16,9 +16,9 @@ from skillgauge.wording import Lang
 from skillgauge_cli.context import App
 from skillgauge_cli.documents import chosen_form, deliver, document_options
 from skillgauge_cli.lookup import find_skill
+from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, say, warn
 from store.alerts import examine, list_alerts
-from store.database import Store
 from store.history import Entry, texts_of, version_history
 
 _MOST_DIFFS = 10
@@ -29,13 +29,20 @@ _MOST_DIFFS = 10
 @click.option(
     "--show", "wanted", metavar="VERSION", help="Print a version's text: its id, declared version or #N."
 )
+@machine_option
 @document_options
 def history(
-    skill: str, wanted: str | None, form: str | None, output: Path | None, as_json: bool, lang: Lang | None
+    machine: str | None,
+    skill: str,
+    wanted: str | None,
+    form: str | None,
+    output: Path | None,
+    as_json: bool,
+    lang: Lang | None,
 ) -> None:
     """Show each version of a skill as it ran, with its diff and figures."""
     app = App.load(lang)
-    with Store(app.folder) as store:
+    with reading(app, machine) as store:
         key, _ = find_skill(app, store, skill)
         examine(store)
         entries, texts, alerts = version_history(store, key), texts_of(store, key), list_alerts(store, key)

@@ -11,7 +11,7 @@ import click
 
 from skillgauge.errors import SkillgaugeError
 
-# Heading in --help, then each command with the module that defines a function of its name.
+# Heading in --help, then each command with the module that defines it.
 GROUPS = {
     "Start here": {"scan": "scan", "evaluate": "evaluate", "install": "install"},
     "Look closer": {
@@ -38,6 +38,7 @@ GROUPS = {
         "daemon": "service",
         "status": "service",
         "doctor": "doctor",
+        "team": "team",
         "rebuild": "rebuild",
         "uninstall": "install",
     },

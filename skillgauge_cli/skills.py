@@ -8,6 +8,7 @@ from skillgauge.reports.health import Health
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.lookup import installed
+from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, print_table, say
 from store.alerts import list_alerts
 from store.database import Store
@@ -15,11 +16,12 @@ from store.portfolio import portfolio
 
 
 @click.command()
+@machine_option
 @report_options
-def skills(as_json: bool, lang: Lang | None) -> None:
+def skills(machine: str | None, as_json: bool, lang: Lang | None) -> None:
     """Show the health of every skill, installed or used."""
     app = App.load(lang)
-    with Store(app.folder) as store:
+    with reading(app, machine) as store:
         if as_json:
             found = portfolio(store, installed(app, store))
             print_json(

@@ -5,9 +5,10 @@ from typing import Literal
 import click
 
 from skillgauge.reports import labels
-from skillgauge.results import Use
+from skillgauge.results import IMPORTED, Use
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
+from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, print_table, say
 from store.database import Store
 from store.history import Hindsight
@@ -19,11 +20,14 @@ from store.uses import find_uses, get_use, latest_uses
 @click.option("--skill", help="Only this skill.")
 @click.option("--session", help="Only this session, with what it delegated.")
 @click.option("--limit", type=click.IntRange(1), default=30, show_default=True, help="Rows in the table.")
+@machine_option
 @report_options
-def uses(skill: str | None, session: str | None, limit: int, as_json: bool, lang: Lang | None) -> None:
+def uses(
+    machine: str | None, skill: str | None, session: str | None, limit: int, as_json: bool, lang: Lang | None
+) -> None:
     """List uses. With --json, all of them, skipped ones too."""
     app = App.load(lang)
-    with Store(app.folder) as store:
+    with reading(app, machine) as store:
         if as_json:
             hindsight = Hindsight(store)
             found = find_uses(store, skill=skill, session=session)
@@ -69,7 +73,15 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
     say(
         " · ".join(
             filter(
-                None, (use.skill, use.skill_version, labels.local_time(use.started_at), use.agent, use.model)
+                None,
+                (
+                    use.skill,
+                    use.skill_version,
+                    labels.local_time(use.started_at),
+                    use.agent,
+                    use.model,
+                    use.origin,
+                ),
             )
         )
     )
@@ -119,7 +131,7 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
         say(f"  {labels.term(cause['target'], lang)} {sure}: {cause['issue']}{line}")
         if cause["suggestedFix"]:
             say(f"    → {cause['suggestedFix']}")
-    if use.origin and shown["issues"]:
+    if use.origin == IMPORTED and shown["issues"]:
         say("\n" + tr("Imported issues"))
         for issue in shown["issues"]:
             fix = f" → {issue['suggestedFix']}" if issue["suggestedFix"] else ""

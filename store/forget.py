@@ -31,10 +31,15 @@ class Pruned(Struct):
     reported_turns: int
 
 
-def forget_sessions(store: Store, typed: Sequence[str], now: float) -> Forgotten:
-    """All or nothing. Any member's id stands for its whole conversation."""
+def forget_sessions(
+    store: Store, typed: Sequence[str], now: float, *, unknown_too: bool = False
+) -> Forgotten:
+    """All or nothing. Any member's id stands for its whole conversation.
+
+    An id that we have never seen is taken for a slip, unless `unknown_too`.
+    """
     with store.lock("worker"), store.transaction():
-        sessions = sorted({member for one in typed for member in _family(store, one.strip())})
+        sessions = sorted({member for one in typed for member in _family(store, one.strip(), unknown_too)})
         listed = json.dumps(sessions)
         uses = select_uses(
             store, f"conversation IN {_LISTED} OR session_id IN {_LISTED} OR id IN {_LISTED}", listed
@@ -63,7 +68,7 @@ def forget_sessions(store: Store, typed: Sequence[str], now: float) -> Forgotten
     return Forgotten(sessions, len(uses), evaluations, alerts + with_diffs, texts)
 
 
-def _family(store: Store, typed: str) -> set[str]:
+def _family(store: Store, typed: str, unknown_too: bool) -> set[str]:
     query = """WITH links AS (SELECT session_id, conversation FROM forms
             UNION ALL SELECT session_id, conversation FROM uses)
         SELECT session_id, conversation FROM links WHERE conversation != '' AND conversation IN (
@@ -73,7 +78,9 @@ def _family(store: Store, typed: str) -> set[str]:
     asks = [
         f"SELECT 1 FROM {table} WHERE session_id = ?1" for table in (*_BY_SESSION, "registry", "forgotten")
     ]
-    if store.value(" UNION ".join([*asks, "SELECT 1 FROM uses WHERE id = ?1 AND session_id = ''"]), typed):
+    if unknown_too or store.value(
+        " UNION ".join([*asks, "SELECT 1 FROM uses WHERE id = ?1 AND session_id = ''"]), typed
+    ):
         return {typed}
     raise SkillgaugeError(
         f"no session has the id {typed!r}, so nothing was forgotten; `skillgauge show USE` names a use's "

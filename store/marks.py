@@ -4,7 +4,7 @@ import time
 from typing import Literal
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.results import IMPORTED, Use
+from skillgauge.results import Use
 from store.alerts import examine
 from store.database import Store
 from store.results import Batch, with_mark
@@ -15,7 +15,7 @@ def mark_use(store: Store, use_id: str, mark: Literal["right", "wrong"] | None) 
     """None takes the mark back."""
     with store.transaction():
         use = get_use(store, use_id)
-        if use.skipped or use.origin == IMPORTED:
+        if use.skipped or use.origin:
             raise SkillgaugeError(f"{use.id} was not scored here, so it has no outcome to mark")
         batch = Batch(store, time.time())
         batch.replace(with_mark(use, mark))

@@ -121,7 +121,25 @@ CREATE TABLE checkups (skill TEXT NOT NULL, model TEXT NOT NULL, at REAL NOT NUL
 CREATE INDEX checkups_skill ON checkups (skill, at);
 """
 
-MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS, _M004_ODDITIES, _M005_CHECKUPS)
+_M006_TEAM = """
+CREATE TABLE unpushed (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, key TEXT NOT NULL);
+CREATE INDEX uses_origin ON uses (origin) WHERE origin IS NOT NULL;
+-- These do nothing until the first push or pull. Regrading doesn't set eval_time, and so isn't pushed.
+CREATE TRIGGER use_added AFTER INSERT ON uses
+WHEN new.origin IS NULL AND EXISTS (SELECT 1 FROM meta WHERE key = 'team')
+BEGIN INSERT INTO unpushed (kind, key) VALUES ('use', new.id); END;
+CREATE TRIGGER use_changed AFTER UPDATE OF eval_time ON uses
+WHEN new.origin IS NULL AND EXISTS (SELECT 1 FROM meta WHERE key = 'team')
+BEGIN INSERT INTO unpushed (kind, key) VALUES ('use', new.id); END;
+CREATE TRIGGER use_deleted AFTER DELETE ON uses
+WHEN old.origin IS NULL AND EXISTS (SELECT 1 FROM meta WHERE key = 'team')
+BEGIN INSERT INTO unpushed (kind, key) VALUES ('use', old.id); END;
+CREATE TRIGGER session_forgotten AFTER INSERT ON forgotten
+WHEN EXISTS (SELECT 1 FROM meta WHERE key = 'team')
+BEGIN INSERT INTO unpushed (kind, key) VALUES ('forgotten', new.session_id); END;
+"""
+
+MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS, _M004_ODDITIES, _M005_CHECKUPS, _M006_TEAM)
 
 
 def migrate(db: "Database", version: int) -> None:

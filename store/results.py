@@ -106,7 +106,7 @@ class Batch:
                 WHERE skill = ? AND digest = ? AND coalesce(first_at > ?1, 1)"""
             self.store.run(query, use.started_at, use.skill, use.skill_digest)
         if old:
-            use = with_mark(use, old.marked)
+            use = use if use.origin else with_mark(use, old.marked)
             use.scripts_digest = old.scripts_digest or use.scripts_digest
             use = structs.replace(use, **{name: getattr(old, name) for name in _KEPT})
         if use != old:
@@ -164,7 +164,7 @@ class Batch:
         main = measured.evidence.attribution[:1]
         problem = use.outcome == "failed" or any(cause.confidence >= _SURE_ENOUGH for cause in main)
         was_told = old and old.settled and not old.skipped
-        if use.skipped or not use.settled:
+        if use.skipped or use.origin or not use.settled:  # Another machine's use is that machine's news.
             self.store.run("DELETE FROM outbox WHERE use_id = ?", use.id)
         elif not was_told or (old and use.outcome == "failed" != old.outcome):
             self.store.run("INSERT OR REPLACE INTO outbox (use_id, problem) VALUES (?, ?)", use.id, problem)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -26,9 +26,11 @@ from skillgauge_cli.dashboard import charts, pages
 from skillgauge_cli.dashboard.guards import Guard, address
 from store.database import Store
 from store.marks import mark_use
+from store.team import machines, only_machine
 
 _HERE = Path(__file__).parent
 _CHOICES = {"lang": ("en", "zh"), "theme": ("auto", "light", "dark")}
+_STATUSES = {StoreError: 503, pages.NotFoundError: 404}
 _YEAR = 365 * 86_400
 
 
@@ -77,10 +79,21 @@ class Site:
 
     def page(self, view: Callable[[pages.Visit], pages.Context]) -> Callable[[Request], Response]:
         def handle(request: Request) -> Response:
+            own = self._app.settings.team.machine_name()
+            wanted = request.query_params.get(
+                "machine", unquote(request.cookies.get("skillgauge_machine", ""))
+            )
             with Store(self._app.folder) as store:
+                known = machines(store, own)
+                machine = wanted if wanted in known else ""
+                if machine and view is not pages.use:
+                    only_machine(store, machine, own)
                 asked = {**request.query_params, **request.path_params}
                 context = view(pages.Visit(self._app, store, self._lang(request), asked))
-            return self._render(request, view.__name__, context)
+            response = self._render(request, view.__name__, context | {"machines": known, "machine": machine})
+            if "machine" in request.query_params:
+                response.set_cookie("skillgauge_machine", quote(machine), httponly=True)
+            return response
 
         return handle
 
@@ -97,13 +110,7 @@ class Site:
         if isinstance(error, HTTPException):
             status, message = error.status_code, tr(self._lang(request), "There is no such page.")
         else:
-            status = (
-                503
-                if isinstance(error, StoreError)
-                else 404
-                if isinstance(error, pages.NotFoundError)
-                else 400
-            )
+            status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400)
             message = redact(str(error))
         return self._render(request, "error", {"status": status, "message": message}, status)
 

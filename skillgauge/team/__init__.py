@@ -1,0 +1,1 @@
+"""What a team shares, and the PostgreSQL server through which it does so."""

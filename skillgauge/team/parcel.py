@@ -1,0 +1,58 @@
+"""A use as it leaves the machine."""
+
+from msgspec import Struct, structs
+
+from skillgauge.results import Evidence, Use
+from skillgauge.wording import Note
+
+_WITHHELD = "…"
+# Values of a note that come from the skill or are counts. Any other may quote the conversation.
+_FROM_THE_SKILL = frozenset(("step", "line", "title", "times", "script", "module", "program"))
+
+
+class Parcel(Struct):
+    """`place` is where the skill lies under its skills folder, which tells namesakes apart."""
+
+    use: Use
+    evidence: Evidence
+    place: str | None
+
+
+def pack(use: Use, evidence: Evidence, folder: str | None, *, share_text: bool) -> Parcel:
+    """Secrets were removed before the evidence was stored. No path of this machine goes."""
+    place = folder.replace("\\", "/").rpartition("/skills/") if folder else None
+    relative = (place[2] if place[1] else place[2].rpartition("/")[2]) if place else None
+    return Parcel(
+        structs.replace(use, home="", inlet=None),
+        evidence if share_text else _without_text(evidence),
+        relative,
+    )
+
+
+def _without_text(evidence: Evidence) -> Evidence:
+    """Built up from what may go, so that a field added later stays at home until it is listed."""
+    rows = [
+        structs.replace(
+            row,
+            step=row.step if row.number else _WITHHELD,
+            detail=_blank(row.detail),
+            call=row.call and _WITHHELD,
+        )
+        for row in evidence.alignment
+    ]
+    return Evidence(
+        outcome=evidence.outcome and _blank(evidence.outcome),
+        procedure=evidence.procedure,
+        alignment=rows,
+        attribution=[
+            structs.replace(c, issue=_blank(c.issue), fix=_blank(c.fix)) for c in evidence.attribution
+        ],
+        pruned=evidence.pruned,
+    )
+
+
+def _blank(said: Note) -> Note:
+    return Note(
+        said.template,
+        {name: value if name in _FROM_THE_SKILL else _WITHHELD for name, value in said.values.items()},
+    )

@@ -1,0 +1,151 @@
+"""The team's PostgreSQL: a feed of uses and forgotten sessions, and the texts of skills."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from skillgauge.errors import MissingExtraError, SkillgaugeError
+from skillgauge.redact import excerpt
+
+if TYPE_CHECKING:
+    from psycopg import Connection
+
+_SCHEMA = """
+CREATE SCHEMA IF NOT EXISTS skillgauge;
+CREATE TABLE IF NOT EXISTS skillgauge.texts (
+    name text NOT NULL, digest text NOT NULL, body text NOT NULL, PRIMARY KEY (name, digest)
+);
+CREATE TABLE IF NOT EXISTS skillgauge.feed (
+    kind text NOT NULL CHECK (kind IN ('use', 'forgotten')), key text NOT NULL, machine text NOT NULL,
+    conversation text, name text, digest text,
+    body text,  -- NULL for a use that is gone.
+    written xid8 NOT NULL DEFAULT pg_current_xact_id(),
+    PRIMARY KEY (kind, key)
+);
+CREATE INDEX IF NOT EXISTS feed_written ON skillgauge.feed (written, kind, key);
+CREATE INDEX IF NOT EXISTS feed_version ON skillgauge.feed (name, digest);
+CREATE INDEX IF NOT EXISTS feed_conversation ON skillgauge.feed (conversation);
+"""
+_LOCK = int.from_bytes(b"skillga")  # Pushes share it; creating the schema and forgetting take it alone.
+_PUT_USE = """INSERT INTO skillgauge.feed AS old (kind, key, machine, conversation, name, digest, body)
+    SELECT 'use', %(key)s, %(machine)s, %(conversation)s, %(name)s, %(digest)s, %(body)s
+    WHERE NOT EXISTS (
+        SELECT FROM skillgauge.feed WHERE kind = 'forgotten' AND key IN (%(conversation)s, %(key)s)
+    )
+    ON CONFLICT (kind, key) DO UPDATE SET body = excluded.body, conversation = excluded.conversation,
+        name = excluded.name, digest = excluded.digest, machine = excluded.machine, written = excluded.written
+    WHERE old.body IS DISTINCT FROM excluded.body
+        AND (excluded.body IS NOT NULL OR old.machine = excluded.machine)"""
+_PUT_TEXT = """INSERT INTO skillgauge.texts SELECT %s, %s, %s
+    WHERE EXISTS (SELECT FROM skillgauge.feed WHERE name = %s AND digest = %s) ON CONFLICT DO NOTHING"""
+_PAGE = 500
+
+
+class ServerError(SkillgaugeError):
+    """The team's server can't be reached or used just now."""
+
+
+class Outgoing(NamedTuple):
+    key: str
+    conversation: str | None = None
+    name: str | None = None
+    digest: str | None = None
+    body: str | None = None
+
+
+class Item(NamedTuple):
+    kind: str
+    key: str
+    machine: str
+    body: str | None
+
+
+@contextmanager
+def connect(url: str) -> Iterator["Server"]:
+    try:
+        import psycopg
+    except ImportError:
+        raise MissingExtraError("team") from None
+    try:
+        options = psycopg.conninfo.conninfo_to_dict(url)
+    except psycopg.Error:  # Its message would quote the password.
+        raise ServerError("the team's URL is not like postgresql://user:password@host/database") from None
+    try:
+        with psycopg.connect(
+            url,
+            autocommit=True,
+            connect_timeout=options.get("connect_timeout") or 10,
+            tcp_user_timeout=60_000,
+        ) as connection:
+            yield Server(connection)
+    except psycopg.Error as error:
+        raise ServerError(
+            f"the team's server: {excerpt(str(error), 200)}; local scoring goes on, and catches up later"
+        ) from None
+
+
+class Server:
+    def __init__(self, connection: "Connection[Any]") -> None:
+        self._connection = connection
+        if not self._value("SELECT to_regclass('skillgauge.feed_conversation')"):
+            with connection.transaction():
+                connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
+                connection.execute(_SCHEMA)
+
+    def _value(self, query: str) -> Any:
+        return self._connection.execute(query.encode()).fetchall()[0][0]
+
+    def identity(self) -> str:
+        """Changes when the server is replaced or restored from a dump, which voids every cursor."""
+        return str(
+            self._value(
+                "SELECT system_identifier || ':' || 'skillgauge.feed'::regclass::oid FROM pg_control_system()"
+            )
+        )
+
+    def put(
+        self,
+        machine: str,
+        uses: Sequence[Outgoing],
+        texts: Mapping[tuple[str, str], str],
+        forgotten: Sequence[str],
+    ) -> None:
+        """One transaction, safe to repeat. Rows go in order, so that two machines can't deadlock."""
+        lock = "pg_advisory_xact_lock" if forgotten else "pg_advisory_xact_lock_shared"
+        with self._connection.transaction(), self._connection.cursor() as cursor:
+            cursor.execute(f"SELECT {lock}(%s)".encode(), [_LOCK])
+
+            cursor.executemany(_PUT_USE, [{"machine": machine, **use._asdict()} for use in sorted(uses)])
+            cursor.executemany(_PUT_TEXT, [(*key, text, *key) for key, text in sorted(texts.items())])
+            if forgotten:
+                cursor.executemany(
+                    "INSERT INTO skillgauge.feed (kind, key, machine) VALUES ('forgotten', %s, %s) ON "
+                    "CONFLICT DO NOTHING",
+                    [(key, machine) for key in forgotten],
+                )
+                cursor.execute(
+                    "DELETE FROM skillgauge.feed WHERE kind = 'use' AND "
+                    "(conversation = ANY(%(keys)s) OR key = ANY(%(keys)s))",
+                    {"keys": list(forgotten)},
+                )
+                cursor.execute(
+                    "DELETE FROM skillgauge.texts t WHERE NOT EXISTS "
+                    "(SELECT FROM skillgauge.feed WHERE (name, digest) = (t.name, t.digest))"
+                )
+
+    def horizon(self) -> int:
+        """The oldest transaction still open. Everything before it is committed, in whatever order."""
+        return int(self._value("SELECT pg_snapshot_xmin(pg_current_snapshot())::text"))
+
+    def since(self, horizon: int) -> Iterator[list[Item]]:
+        """Pages of what was written from an earlier horizon on. Some of it may have been seen before."""
+        query = f"""SELECT kind, key, machine, body, written::text FROM skillgauge.feed
+            WHERE (written, kind, key) > (%s::xid8, %s, %s) ORDER BY feed.written, kind, key LIMIT {_PAGE}"""
+        after = (str(horizon), "", "")
+        while rows := self._connection.execute(query.encode(), after).fetchall():
+            yield [Item(*row[:4]) for row in rows]
+            after = (rows[-1][4], *rows[-1][:2])
+
+    def text(self, name: str, digest: str) -> str | None:
+        query = "SELECT body FROM skillgauge.texts WHERE name = %s AND digest = %s"
+        return next((body for (body,) in self._connection.execute(query, [name, digest])), None)

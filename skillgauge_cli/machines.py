@@ -1,0 +1,27 @@
+"""The filter by machine, for results that were pulled from a team."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from skillgauge.errors import SkillgaugeError
+from skillgauge_cli.context import App
+from store.database import Store
+
+machine_option = click.option("--machine", metavar="NAME", help="Only this machine of the team.")
+
+
+@contextmanager
+def reading(app: App, machine: str | None) -> Iterator[Store]:
+    with Store(app.folder) as store:
+        if machine:
+            from store.team import machines, only_machine
+
+            own = app.settings.team.machine_name()
+            if machine not in (known := machines(store, own) or [own]):
+                raise SkillgaugeError(
+                    f"no results are from {machine!r}; the machines are: {', '.join(known)}"
+                )
+            only_machine(store, machine, own)
+        yield store
