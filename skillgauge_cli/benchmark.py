@@ -20,7 +20,7 @@ from skillgauge.trends.versions import Version, pick_version, versions
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.documents import print_blocks
-from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, skill_on_disk
+from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, queue_option, skill_on_disk
 from skillgauge_cli.output import print_json, warn
 from skillgauge_cli.viewer.rounds import case_folders
 from store.database import Store
@@ -48,6 +48,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 )
 @click.option("--html", type=_FILE, help="Write the viewer as one file, instead of serving it.")
 @click.option("--port", default=0, type=click.IntRange(0, 65535), help="For --view. Default: any free one.")
+@queue_option
 @lab_options
 @report_options
 def benchmark(

@@ -17,7 +17,7 @@ from skillgauge.reports import labels
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
-from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, skill_on_disk
+from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, queue_option, skill_on_disk
 from skillgauge_cli.lookup import find_skill, installed
 from skillgauge_cli.output import print_json, print_table, say, warn
 from skillgauge_cli.setup.checkup_job import set_schedule
@@ -36,6 +36,7 @@ from store.uses import evidence_of, latest_uses
 @click.option(
     "--schedule", type=click.Choice(["fortnightly", "off"]), help="Check all skills from Hermes's cron."
 )
+@queue_option
 @lab_options
 @report_options
 def checkup(
@@ -59,7 +60,7 @@ def checkup(
     if init + trend + bool(schedule) > 1:
         raise SkillgaugeError(app.tr("Give only one of --init, --trend and --schedule."))
     if schedule:
-        if skill or compare or lab.overrides or runs != 3:
+        if skill or compare or lab.overrides or lab.queue or runs != 3:
             raise SkillgaugeError(
                 app.tr("--schedule covers all skills, with the [lab] settings; give it alone.")
             )
@@ -70,7 +71,7 @@ def checkup(
     elif init:
         _draft(app, skill, as_json)
     else:
-        reports = _run(app, lab, _prepare(app, skill, runs), compare)
+        reports = _run(app, lab, _prepare(app, skill, runs, queued=lab.queue), compare)
         _show(app, reports, as_json=as_json, quiet=quiet)
         if not all(report.passed for report in reports):
             raise click.exceptions.Exit(1)
@@ -80,7 +81,7 @@ def _chosen(app: App, store: Store, typed: str | None) -> dict[str, SkillFile]:
     return dict([skill_on_disk(app, store, typed)]) if typed else installed(app, store)
 
 
-def _prepare(app: App, typed: str | None, runs: int) -> list[Examination]:
+def _prepare(app: App, typed: str | None, runs: int, *, queued: bool) -> list[Examination]:
     """Every file is read before anything is probed or run."""
     with Store(app.folder) as store:
         skills = _chosen(app, store, typed)
@@ -103,6 +104,8 @@ def _prepare(app: App, typed: str | None, runs: int) -> list[Examination]:
         )
     if left := len(skills) - len(suites):
         warn(app.tr("{count} skill(s) have no cases to run, and are left out.", count=left))
+    if queued:
+        warn(app.tr("What the skills need is not probed: the runs are made on other machines."))
     embedder = Embedder(app.settings.lab.embedding_model, app.folder / "models")
     return [
         Examination(
@@ -111,7 +114,7 @@ def _prepare(app: App, typed: str | None, runs: int) -> list[Examination]:
             Bundle.of(skills[key]),
             suite,
             Grader(suite.weights, embedder),
-            probe(skills[key], suite.needs, app.settings.lab),
+            [] if queued else probe(skills[key], suite.needs, app.settings.lab),
             runs,
         )
         for key, suite in suites.items()

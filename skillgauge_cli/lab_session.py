@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec import Struct, structs
 
 from skillgauge.errors import SkillgaugeError
 from skillgauge.lab.agents import executable
+from skillgauge.lab.execution import execute
 from skillgauge.lab.runner import Runner
 from skillgauge.reports import labels
 from skillgauge.skills.catalog import SkillFile
@@ -22,6 +23,9 @@ from skillgauge_cli.lookup import find_skill
 from skillgauge_cli.output import progress, warn
 from store.database import Store
 from store.health import used_skills
+
+if TYPE_CHECKING:
+    from skillgauge.lab.queue import Queue
 
 _OPTIONS = (
     click.option(
@@ -39,21 +43,23 @@ _OPTIONS = (
     click.option("--fresh", is_flag=True, help="Don't resume an experiment that was cut short."),
 )
 _SETTINGS = ("agent", "model", "jobs", "timeout", "budget")
+queue_option = click.option("--queue", is_flag=True, help="Have the team's workers make the runs.")
 
 
 class LabFlags(Struct):
     overrides: dict[str, Any]
     yes: bool
     fresh: bool
+    queue: bool = False
 
 
 def lab_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the flags, and hands them to the command as one argument, `lab`."""
+    """Adds the flags, and hands them to the command as one argument, `lab`, with any `--queue`."""
 
     @wraps(command)
-    def gathered(*, yes: bool, fresh: bool, **options: Any) -> None:
+    def gathered(*, yes: bool, fresh: bool, queue: bool = False, **options: Any) -> None:
         overrides = {name: value for name in _SETTINGS if (value := options.pop(name)) is not None}
-        command(lab=LabFlags(overrides, yes, fresh), **options)
+        command(lab=LabFlags(overrides, yes, fresh, queue), **options)
 
     wrapped: Callable[..., None] = gathered
     for option in reversed(_OPTIONS):
@@ -69,12 +75,40 @@ def skill_on_disk(app: App, store: Store, typed: str) -> tuple[str, SkillFile]:
 
 
 @contextmanager
+def _open_queue(app: App, flags: LabFlags) -> Iterator["Queue | None"]:
+    if not flags.queue:
+        yield None
+        return
+    from skillgauge.lab.queue import Queue
+
+    url, agent = app.settings.team.server_url(), flags.overrides.get("agent")
+    with Queue(url, agent, app.settings.lab.agent, lambda news: warn(news.render(app.lang))) as queue:
+        yield queue
+
+
+@contextmanager
 def open_lab(
     app: App, flags: LabFlags, experiment: str, runs: int, *, skill: str | None = None
 ) -> Iterator[Runner]:
     """`experiment` names what may be resumed, `runs` is the most that will be made, and `skill` is a key."""
+    with _open_queue(app, flags) as queue, _session(app, flags, queue, experiment, runs, skill) as runner:
+        yield runner
+
+
+@contextmanager
+def _session(
+    app: App, flags: LabFlags, queue: "Queue | None", experiment: str, runs: int, skill: str | None
+) -> Iterator[Runner]:
     lab = structs.replace(app.settings.lab, **flags.overrides)
-    executable(lab)
+    if queue:
+        lab = structs.replace(lab, agent=queue.agent)
+        experiment += " --queue"  # The workers' settings are not this machine's, so the runs don't mix.
+    else:
+        executable(lab)
+
+    def width() -> int:
+        return min(queue.width(), flags.overrides.get("jobs") or queue.width()) if queue else lab.jobs
+
     journal = app.folder / "lab" / digest(experiment, lab.agent, lab.model, lab.command)
     if flags.fresh:
         shutil.rmtree(journal, ignore_errors=True)
@@ -82,16 +116,26 @@ def open_lab(
         health = used_skills(store, skill).get(skill) if skill else None
     each = health.cost_usd / health.uses if health and health.cost_usd else None
     done = len(list(journal.glob("*.json")))
+    plan = {
+        "runs": max(runs - done, 0),
+        "agent": lab.agent,
+        "jobs": width(),
+        "usd": labels.usd(each * max(runs - done, 0)) if each else app.tr("unknown"),
+        "budget": lab.budget,
+    }
     warn(
         app.tr(
+            "Up to {runs} run(s) of {agent} on the team's workers, {jobs} at a time for now. Likely cost by "
+            "this skill's history: {usd}. No run starts once ${budget:.2f} is spent; a model with no price "
+            "can't be counted.",
+            **plan,
+        )
+        if queue
+        else app.tr(
             "Up to {runs} run(s) of {agent}, {jobs} at a time. Likely cost by this skill's history: {usd}. "
             "No run starts once ${budget:.2f} is spent; a model with no price can't be counted. The agent's "
             "commands run on this machine.",
-            runs=max(runs - done, 0),
-            agent=lab.agent,
-            jobs=lab.jobs,
-            usd=labels.usd(each * max(runs - done, 0)) if each else app.tr("unknown"),
-            budget=lab.budget,
+            **plan,
         )
     )
     if done:
@@ -102,8 +146,14 @@ def open_lab(
         finished = count(1)
         advance(0, runs)
         runner = Runner(
-            structs.replace(app.settings, lab=lab), journal, advance=lambda: advance(next(finished), runs)
+            structs.replace(app.settings, lab=lab),
+            journal,
+            advance=lambda: advance(next(finished), runs),
+            executor=queue.execute if queue else execute,
+            width=width,
         )
+        if queue:
+            queue.refusal = runner.refusal
         yield runner
     if runner.spent:
         warn(app.tr("Spent {usd}.", usd=labels.usd(runner.spent)))

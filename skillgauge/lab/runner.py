@@ -18,7 +18,10 @@ Execute = Callable[[Trial, Settings, Event], Run]
 
 
 class Runner:
-    """`journal` is a folder for this experiment alone. `advance` hears of every run, in any call of `run`."""
+    """`journal` is a folder for this experiment alone. `advance` hears of every run, in any call of `run`.
+
+    `width` says how many runs may be under way just now, where that is not `jobs`.
+    """
 
     def __init__(
         self,
@@ -27,11 +30,19 @@ class Runner:
         *,
         advance: Callable[[], None] = lambda: None,
         executor: Execute = execute,
+        width: Callable[[], int] | None = None,
     ) -> None:
         self.settings = settings
         self.spent = 0.0
         self.unmeasured = 0
         self._journal, self._advance, self._execute = journal, advance, executor
+        self._width = width or (lambda: settings.lab.jobs)
+
+    def refusal(self) -> Run | None:
+        """What a trial gets instead of starting, once the budget is spent."""
+        if self.spent < (budget := self.settings.lab.budget):
+            return None
+        return Run("over_budget", note("the budget of ${usd:.2f} was spent", usd=budget))
 
     def run(self, trials: Sequence[Trial], on_run: OnRun | None = None) -> list[Run]:
         """Trials start in order, so neighbours run together. `on_run` is called here as each ends."""
@@ -45,29 +56,24 @@ class Runner:
         return [runs[position] for position in range(len(trials))]
 
     def _as_they_end(self, trials: Sequence[Trial]) -> Iterator[tuple[int, Run]]:
-        lab, stop = self.settings.lab, Event()
+        stop = Event()
         running: dict[Future[Run], int] = {}
-        with ThreadPoolExecutor(lab.jobs) as pool:
+        with ThreadPoolExecutor(len(trials) or 1) as pool:  # It makes threads only as they are needed.
             try:
                 for position, trial in enumerate(trials):
-                    yield from self._collect(running, trials, keep=lab.jobs - 1)
-                    if earlier := self._recall(trial):
-                        yield position, earlier
-                    elif self.spent >= lab.budget:
-                        yield (
-                            position,
-                            Run("over_budget", note("the budget of ${usd:.2f} was spent", usd=lab.budget)),
-                        )
+                    yield from self._collect(running, trials, keep=lambda: self._width() - 1)
+                    if settled := self._recall(trial) or self.refusal():
+                        yield position, settled
                     else:
                         running[pool.submit(self._execute, trial, self.settings, stop)] = position
-                yield from self._collect(running, trials, keep=0)
+                yield from self._collect(running, trials, keep=lambda: 0)
             finally:
                 stop.set()
 
     def _collect(
-        self, running: dict[Future[Run], int], trials: Sequence[Trial], keep: int
+        self, running: dict[Future[Run], int], trials: Sequence[Trial], keep: Callable[[], int]
     ) -> Iterator[tuple[int, Run]]:
-        while len(running) > keep:
+        while len(running) > keep():
             for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
                 position, run = running.pop(future), future.result()
                 self.spent += run.cost_usd or 0
