@@ -75,7 +75,7 @@ class Proposal(Struct):
 @lab_options
 @report_options
 def improve(skill: str, apply: bool, lab: LabFlags, as_json: bool, lang: Lang | None, **asked: Any) -> None:
-    """Find a description or an edit that does better, and show it as a diff.
+    """Find a better description or edit, and show it as a diff.
 
     SKILL is a name or a folder. Only --apply changes it. Exits with 1 if a part could not be measured.
     """

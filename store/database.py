@@ -75,6 +75,7 @@ class Store:
         try:
             self.run("PRAGMA foreign_keys = ON")
             self.run("PRAGMA secure_delete = ON")
+            self.run("PRAGMA temp_store = MEMORY")
             if self.value("PRAGMA user_version") != len(MIGRATIONS):
                 self._upgrade()
         except BaseException as error:

@@ -114,7 +114,6 @@ class Server:
         lock = "pg_advisory_xact_lock" if forgotten else "pg_advisory_xact_lock_shared"
         with self._connection.transaction(), self._connection.cursor() as cursor:
             cursor.execute(f"SELECT {lock}(%s)".encode(), [_LOCK])
-
             cursor.executemany(_PUT_USE, [{"machine": machine, **use._asdict()} for use in sorted(uses)])
             cursor.executemany(_PUT_TEXT, [(*key, text, *key) for key, text in sorted(texts.items())])
             if forgotten:

@@ -74,9 +74,12 @@ def reports(cli, home):
 
 
 def test_nothing_that_was_offered_is_gone(cli, home):
-    offered, pinned = {*commands(), *api(), *reports(cli, home)}, set(PINNED.read_text().splitlines())
+    offered, pinned = (
+        {*commands(), *api(), *reports(cli, home)},
+        set(PINNED.read_text(encoding="utf-8").splitlines()),
+    )
     if os.environ.get("PIN_SURFACE"):
-        PINNED.write_text("".join(f"{line}\n" for line in sorted(offered | pinned)))
+        PINNED.write_text("".join(f"{line}\n" for line in sorted(offered | pinned)), encoding="utf-8")
     assert pinned
     assert sorted(pinned - offered) == []
 
