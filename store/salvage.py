@@ -94,6 +94,16 @@ def _carry(old: sqlite3.Connection, fresh: Store, table: str) -> bool:
     return whole
 
 
+def _root_is_gone(old: sqlite3.Connection, table: str) -> bool:
+    """Then no row of the table can be reached, and seeking each would take seconds."""
+    with suppress(*_UNREADABLE, TypeError, OSError):
+        (root,) = old.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (table,)).fetchone()
+        with open(old.execute("PRAGMA database_list").fetchone()[2], "rb") as file:
+            file.seek((root - 1) * old.execute("PRAGMA page_size").fetchone()[0])
+            return file.read(1) not in (b"\x05", b"\x0d")  # The two kinds of a table's page.
+    return False
+
+
 def _rows(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any] | None]:
     """None stands for what can't be read. Rows are sought one by one, to get past a bad page."""
     try:
@@ -111,6 +121,8 @@ def _rows(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any] | None
         except _UNREADABLE:
             at, misses = at + 1, misses + 1
             yield None
+            if misses == 1 and _root_is_gone(old, table):
+                return
             continue
         if row is None:
             return

@@ -52,6 +52,8 @@ def test_all_inlets_race_real_hermes(worlds, rounds, counts, cli, data_folder):
         hermes.add_skill("write-note", STEPS)
         cli("install", "--home", hermes.home, "--no-service")
         hermes.configure(plugins={"enabled": []})  # A clean run would lack the plugin's figures.
+        # Hermes's reviews of itself would take the scripted replies.
+        hermes.configure(skills={"creation_nudge_interval": 0}, memory={"nudge_interval": 0})
         (hermes.home / "cron" / "jobs.json").unlink()  # Its ticks would tell a chat that isn't counted.
         world.data, world.env["HERMES_HOME"] = data_folder, str(hermes.home)
         with hermes.gateway() as chat:
