@@ -12,7 +12,11 @@ from msgspec import Meta, Struct
 from skillgauge.errors import SkillgaugeError
 from skillgauge.wording import Lang
 
+MAX_SETTINGS_BYTES = 2**20
+
 Rate = Annotated[float, Meta(ge=0)]
+Seconds = Annotated[float, Meta(gt=0, le=7 * 86_400)]
+Folder = Annotated[str, Meta(pattern=r"\A[^\x00]*\Z")]
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,7 +48,7 @@ class Judge(Section, frozen=True):
     base_url: str | None = None
     api_key_env: str = "ANTHROPIC_API_KEY"
     max_tokens: Annotated[int, Meta(ge=256)] = 4096
-    timeout: Annotated[float, Meta(gt=0)] = 120
+    timeout: Seconds = 120
 
 
 class Notify(Section, frozen=True):
@@ -58,10 +62,10 @@ class Lab(Section, frozen=True):
     agent: Literal["hermes", "claude-code", "codex", "command"] = "hermes"
     executable: str | None = None
     command: tuple[str, ...] = ()
-    home: str | None = None
+    home: Folder | None = None
     model: str | None = None
     jobs: Annotated[int, Meta(ge=1, le=64)] = 2
-    timeout: Annotated[float, Meta(gt=0)] = 600
+    timeout: Seconds = 600
     budget: Rate = 5
     max_turns: Annotated[int, Meta(ge=1)] = 30
     skip_approvals: bool = False
@@ -90,7 +94,7 @@ class Team(Section, frozen=True):
 
 class Settings(Section, frozen=True):
     lang: Lang = "en"
-    homes: tuple[str, ...] = ()
+    homes: tuple[Folder, ...] = ()
     scoring: Scoring = Scoring()
     lint: Lint = Lint()
     judge: Judge = Judge()
@@ -103,7 +107,7 @@ class Settings(Section, frozen=True):
 def data_folder() -> Path:
     """Where the database and `config.toml` live. It may not exist yet."""
     if chosen := os.environ.get("SKILLGAUGE_HOME"):
-        return Path(chosen).expanduser().absolute()
+        return Path(os.path.expanduser(chosen)).absolute()
     from platformdirs import user_data_path
 
     return user_data_path("skillgauge", appauthor=False)
@@ -112,6 +116,8 @@ def data_folder() -> Path:
 def load_settings(folder: Path) -> Settings:
     file = folder / "config.toml"
     try:
+        if file.stat().st_size > MAX_SETTINGS_BYTES:
+            raise SkillgaugeError(f"{file}: over the limit of {MAX_SETTINGS_BYTES >> 20} MB")
         return msgspec.convert(tomllib.loads(file.read_text(encoding="utf-8-sig")), Settings, strict=False)
     except FileNotFoundError:
         return Settings()
@@ -120,5 +126,7 @@ def load_settings(folder: Path) -> Settings:
     except tomllib.TOMLDecodeError as error:
         hint = "; write Windows paths in 'single quotes'" if "\\" in file.read_text("utf-8-sig") else ""
         raise SkillgaugeError(f"{file}: {error}{hint}") from None
-    except (OSError, msgspec.ValidationError) as error:
+    except RecursionError:
+        raise SkillgaugeError(f"{file}: nested too deeply") from None
+    except (OSError, ValueError, msgspec.ValidationError) as error:
         raise SkillgaugeError(f"{file}: {error}") from None

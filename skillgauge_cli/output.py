@@ -1,5 +1,7 @@
 """Results go to stdout and everything else to stderr. Text from a transcript never steers the terminal."""
 
+import json
+import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,19 +11,27 @@ import msgspec
 
 from skillgauge.redact import printable, redact
 
+# JSON allows these as they are, but a terminal obeys them.
+_STEERING = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 def say(text: str = "") -> None:
     print(printable(text))
 
 
 def warn(text: str) -> None:
-    print(f"skillgauge: {printable(redact(text))}", file=sys.stderr)
+    print(f"skillgauge: {redact(printable(text))}", file=sys.stderr)
 
 
 def json_text(**fields: Any) -> str:
-    return msgspec.json.format(
-        msgspec.json.encode({"schema": 1, **fields}, enc_hook=_plain), indent=1
-    ).decode()
+    report = {"schema": 1, **fields}
+    try:
+        data = msgspec.json.encode(report, enc_hook=_plain)
+    except UnicodeEncodeError:  # A file's name need not be Unicode.
+        plain = msgspec.to_builtins(report, enc_hook=_plain)
+        data = json.dumps(plain, ensure_ascii=False).encode(errors="replace")
+    text = msgspec.json.format(data, indent=1).decode()
+    return text if text.isascii() else _STEERING.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _plain(value: object) -> object:

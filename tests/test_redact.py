@@ -2,29 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillgauge.redact import excerpt, redact
+from skillgauge.redact import MASK, excerpt, printable, redact
+from tests.hostile.planted import PLACES, SECRET
 
-SECRET = "Zq8" + "x7Lm" * 8
 
-
-@pytest.mark.parametrize(
-    "template",
-    [
-        "export OPENAI_API_KEY={}",
-        "密钥是sk-{}，别外传",
-        "git clone https://me:{}@host.example/x",
-        "curl -H 'Authorization: Bearer {}' x",
-        '{{"client_secret": "{}"}}',
-        "mysql -u root -p{} shop",
-        "tool --password {}",
-        "PGPASSWORD='a {}' psql",
-        "ghp_{}",
-        "数据库密码：{}",
-        "-----BEGIN RSA PRIVATE KEY-----\n{}\n",
-    ],
-)
+@pytest.mark.parametrize("template", [*PLACES, "-----BEGIN RSA PRIVATE KEY-----\n{}\n"])
 def test_secrets_are_masked(template):
-    assert SECRET not in redact(template.format(SECRET))
+    masked = redact(template.format(SECRET))
+    assert SECRET[:8] not in masked
+    assert redact(masked) == masked
 
 
 @pytest.mark.parametrize(
@@ -34,10 +20,32 @@ def test_secrets_are_masked(template):
         "max_tokens=4096",
         "task-runner-for-the-team",
         "ssh -p 2222 web",
+        "docker run -u 1000:1000 -p 80:80 web",
+        "git clone ssh://git@host.example/x",
+        "git show 4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+        'grep -q "^GITHUB_TOKEN=" "$file"; echo "found"',
+        'grep "^GITHUB_TOKEN=" .env | cut -d= -f2 | tr -d "\\n"',
+        r"sed 's|https://[^:]*:\([^@]*\)@.*|\1|'",
+        "API_KEY=your_key_here",
+        'TOKEN="${TOKEN:-$OTHER}" PASSWORD=%PASSWORD%',
+        "token = get_token(user)",
+        "api_key: Optional[str] = None",
+        "persist-credentials: false",
+        "echo $PWD; PWD=/srv/site make",
+        "Look for a line -----BEGIN PRIVATE KEY----- in the file.\n\n## Steps\n1. Rotate it.",
     ],
 )
 def test_ordinary_text_is_kept(text):
     assert redact(text) == text
+
+
+def test_real_skills_stay_usable(shared):
+    files = list((shared / "real" / "skills").rglob("SKILL.md"))
+    assert files
+    for file in files:
+        text = printable(file.read_text(encoding="utf-8"))
+        for before, after in zip(text.split("\n"), redact(text).split("\n"), strict=True):
+            assert before == after or (after.count(MASK) == 1 and "pass" in before.lower()), before
 
 
 @given(st.integers(0, 200), st.text(max_size=40))
@@ -46,3 +54,8 @@ def test_cutting_leaves_no_part_of_a_secret_and_no_control_character(padding, no
     assert len(line) <= 100
     assert SECRET[:6] not in line
     assert not any(ord(character) < 32 for character in line)
+
+
+@pytest.mark.parametrize("template", ["https://me:{}@host", "eyJhbGciOiJI.eyJ{}.abcdefghij", "password='{}'"])
+def test_a_secret_longer_than_the_excerpt_is_masked(template):
+    assert SECRET[:8] not in excerpt(template.format(SECRET * 30))

@@ -8,7 +8,7 @@ from skillgauge.errors import SkillgaugeError
 from skillgauge.lint import danger, references, structure, syntax
 from skillgauge.lint.finding import SEVERITIES, Finding, Severity
 from skillgauge.lint.subject import Problem, Subject
-from skillgauge.redact import excerpt
+from skillgauge.redact import excerpt, printable, redact
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import Note
 
@@ -51,7 +51,13 @@ def _lint(skill: Subject, disable: Collection[str]) -> list[Finding]:
     off = set(_switches(skill))
     findings = [
         Finding(
-            rule, severity, _safe(found.summary), excerpt(found.evidence), found.fix, found.file, found.line
+            rule,
+            severity,
+            _safe(found.summary),
+            excerpt(found.evidence),
+            found.fix,
+            redact(printable(found.file)),
+            found.line,
         )
         for rule, (severity, check) in RULES.items()
         if rule not in disable and (rule, "SKILL.md", None) not in off

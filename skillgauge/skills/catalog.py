@@ -1,12 +1,14 @@
 """Skills as they lie on disk."""
 
 import os
+import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
 from skillgauge.errors import SourceError
+from skillgauge.redact import excerpt
 from skillgauge.skills.document import MAX_SKILL_CHARS, canonical, digest, field
 
 _NOT_SKILLS = frozenset(
@@ -33,7 +35,9 @@ class SkillFile(Struct, frozen=True):
 def read_text(file: Path, limit: int) -> str:
     """A file that a user saved. `limit` is in bytes."""
     try:
-        if file.stat().st_size > limit:
+        if not stat.S_ISREG((status := file.stat()).st_mode):
+            raise SourceError(file, "not a regular file")
+        if status.st_size > limit:
             raise SourceError(file, f"over the limit of {limit:,} bytes")
         return file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -44,7 +48,7 @@ def read_text(file: Path, limit: int) -> str:
 
 def read_skill(folder: Path) -> SkillFile:
     text = read_text(folder / "SKILL.md", MAX_SKILL_CHARS)
-    return SkillFile(field(text, "name") or folder.name, folder, text)
+    return SkillFile(excerpt(field(text, "name") or folder.name, 200), folder, text)
 
 
 def skill_folders(roots: Iterable[Path]) -> Iterator[Path]:
@@ -67,7 +71,7 @@ def installed_skills(roots: Iterable[Path]) -> list[SkillFile]:
         try:
             found.append(read_skill(folder))
         except SourceError:
-            found.append(SkillFile(folder.name, folder, ""))
+            found.append(SkillFile(excerpt(folder.name, 200), folder, ""))
     return found
 
 

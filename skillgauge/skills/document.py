@@ -7,12 +7,14 @@ from functools import lru_cache
 from typing import Any
 
 MAX_SKILL_CHARS = 500_000
+MAX_FRONT_CHARS = 50_000
 MAX_YAML_CHARS = 1_000_000
 MAX_YAML_DEPTH = 50
 MAX_YAML_ALIASES = 50
 SKILL_DIR = "${HERMES_SKILL_DIR}"
 
 _FRONT = re.compile(r"\A\ufeff?\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _FIELD = re.compile(r"^(name|description|version):[ \t]*(\S.*)$", re.MULTILINE)
 
 
@@ -38,13 +40,17 @@ def read_yaml(source: str, *, as_text: bool = False) -> Any:
             elif isinstance(event, yaml.AliasEvent):  # Counted as expanded, since aliases multiply.
                 loops = event.anchor in opened
                 sizes[-1] += MAX_YAML_ALIASES + 1 if loops else 1 + anchored.get(event.anchor or "", 0)
+            elif isinstance(event, yaml.ScalarEvent) and _NOT_TEXT.search(event.value):
+                raise ValueError("an escape stands for NUL or for half of a character")
             if depth > MAX_YAML_DEPTH or sizes[-1] > MAX_YAML_ALIASES:
                 raise ValueError(f"over the limit of {MAX_YAML_DEPTH} levels or {MAX_YAML_ALIASES} aliases")
         return yaml.load(source, yaml.BaseLoader if as_text else yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise ValueError(f"line {line}: {error.problem}") from None
-    except (yaml.YAMLError, OverflowError) as error:
+    except (LookupError, AttributeError, TypeError):
+        raise ValueError("a value does not fit its !! tag") from None
+    except (yaml.YAMLError, OverflowError, ValueError) as error:
         raise ValueError(" ".join(str(error).split())) from None
 
 
@@ -56,7 +62,7 @@ def split_front(text: str) -> tuple[str | None, str]:
 
 @lru_cache(maxsize=256)
 def front_matter(text: str) -> dict[str, Any]:
-    source = split_front(text)[0] or ""
+    source = (split_front(text)[0] or "")[:MAX_FRONT_CHARS]
     try:
         fields = read_yaml(source, as_text=True)
     except ValueError:  # Agents, too, read on past an unquoted colon.

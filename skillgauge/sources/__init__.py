@@ -7,7 +7,7 @@ from pathlib import Path
 from skillgauge.errors import SourceError
 from skillgauge.session import Session
 from skillgauge.settings import Settings
-from skillgauge.sources.base import Problem, Source
+from skillgauge.sources.base import Problem, Source, real_path
 from skillgauge.sources.claude import home as claude_reader
 from skillgauge.sources.codex import home as codex_reader
 from skillgauge.sources.hermes import home as hermes_reader
@@ -20,7 +20,7 @@ _TRANSCRIPTS = (".json", ".jsonl")
 
 def find_homes(settings: Settings) -> list[Source]:
     """The homes in the settings and the usual places, and their profiles."""
-    homes = [open_home(Path(path).expanduser()) for path in settings.homes]
+    homes = [open_home(Path(path)) for path in settings.homes]
     homes += [home for reader in READERS for home in reader.usual_homes()]
     homes += [profile for home in homes for profile in hermes_reader.profiles(home.path)]
     return list({home.path: home for home in homes}.values())
@@ -28,7 +28,7 @@ def find_homes(settings: Settings) -> list[Source]:
 
 def open_home(path: Path) -> Source:
     """A folder that shows no sign of another agent is taken for a Hermes home that has no history yet."""
-    path = path.resolve()
+    path = real_path(path)
     reader = next((reader for reader in READERS if reader.is_home(path)), hermes_reader)
     home: Source = reader.open_home(path)
     return home
@@ -36,7 +36,7 @@ def open_home(path: Path) -> Source:
 
 def open_path(path: Path) -> list[Source]:
     """Whatever a user may name: a home, one file, or a folder with either somewhere inside."""
-    path = path.expanduser().resolve()
+    path = real_path(path)
     if path.is_dir():
         if found := list(_search(path)):
             return found
@@ -80,7 +80,7 @@ def _search(top: Path) -> Iterator[Source]:
 def _open_files(files: list[Path]) -> list[Source]:
     """The files lie in one folder. Those that no reader knows are left out."""
     own: dict[int, list[Path]] = {}
-    for file in files:
+    for file in filter(os.path.isfile, files):
         try:
             with file.open("rb") as stream:
                 start = stream.read(2**16)

@@ -68,6 +68,11 @@ class Source(Protocol):
         """Let go of open files, so that the agent can replace or delete them. Reading may go on after."""
 
 
+def real_path(path: str | Path) -> Path:
+    """Unlike `Path.resolve`, it doesn't raise on a loop of links or an unknown `~user`."""
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
 def file_stamp(path: Path) -> str:
     try:
         status = path.stat()

@@ -10,7 +10,9 @@ from skillgauge.skills.catalog import read_skill
 from skillgauge.skills.programs import SCAFFOLDING, VIEWERS, only_looks
 from skillgauge.skills.shell import Command, parse
 
-_OPENING = re.compile(r"^---\r?\n(?:.*\n){0,20}?name:[ \t]*[\"']?([^\n\"']+?)[\"']?[ \t]*\r?$", re.MULTILINE)
+_OPENING = re.compile(
+    r"^---\r?\n(?:.*\n){0,20}?name:[ \t]*+[\"']?([^\n\"']{1,200}?)[\"']?[ \t]*+\r?$", re.MULTILINE
+)
 _ROOTED = re.compile(r"[/~$]|[A-Za-z]:")
 _TRUNCATED = re.compile(r"\d (?:tokens|chars|lines) truncated")
 _LINE_NUMBER = re.compile(r"^ {0,6}\d{1,6}[\t→]", re.MULTILINE)

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import msgspec
 
 from skillgauge.errors import SourceError
+from skillgauge.redact import excerpt
 from skillgauge.session import Session
 from skillgauge.sources.base import (
     MAX_RECORD_BYTES,
@@ -19,6 +20,7 @@ from skillgauge.sources.base import (
     folder_stamp,
     lines,
 )
+from skillgauge.sources.values import whole_characters, word
 
 T = TypeVar("T")
 _CHUNK = 2**17
@@ -45,11 +47,14 @@ class Transcript:
             try:
                 yield decode(line)
             except (ValueError, RecursionError):
-                if line.endswith(b"\n"):
-                    self.oddities["damaged line"] += 1
+                try:
+                    yield decode(whole_characters(line))
+                except (ValueError, RecursionError):
+                    if line.endswith(b"\n"):
+                        self.oddities["damaged line"] += 1
 
     def unknown(self, kind: str) -> None:
-        self.oddities[f"unknown record type {kind[:40]!r}"] += 1
+        self.oddities[f"unknown record type {excerpt(kind, 40)!r}"] += 1
 
 
 class Dialect(Protocol):
@@ -165,6 +170,8 @@ class TranscriptSource:
 
     def _add(self, file: Path) -> Identity:
         identity = self._identities.get(file) or self._dialect.identify(file)
+        if not identity.key.isascii():  # It may come from a file's name, which need not be Unicode.
+            identity = Identity(word(identity.key), identity.parent and word(identity.parent))
         if self._files.get(identity.key) != file:
             self._identities[file], self._files[identity.key] = identity, file
             if identity.parent and identity.key not in (

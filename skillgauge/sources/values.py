@@ -12,6 +12,7 @@ Json = dict[str, Any]
 _NUMBER = (int, float)
 _LAST_EPOCH = 32_503_680_000  # The year 3000.
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 _decode = msgspec.json.Decoder().decode
 _decode_start = json.JSONDecoder(strict=False).raw_decode
 
@@ -28,6 +29,11 @@ def leading_object(source: str) -> Json | None:
     except (ValueError, RecursionError):
         return None
     return found
+
+
+def whole_characters(data: bytes) -> bytes:
+    """JSON without halves of surrogate pairs, which agents leave where they cut a text inside an emoji."""
+    return _ESCAPE.sub(lambda found: found[1] or b"?", data)
 
 
 def text(value: object) -> str:

@@ -2,10 +2,11 @@
 
 import os
 import re
+from itertools import islice
 from pathlib import Path
 
 from skillgauge.session import Session
-from skillgauge.sources.base import Source
+from skillgauge.sources.base import Source, real_path
 from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message
 from skillgauge.sources.claude.thread import Thread
 from skillgauge.sources.transcripts import Identity, Transcript, TranscriptSource, first_bytes
@@ -79,7 +80,8 @@ def is_home(path: Path) -> bool:
     if path == _usual() or path.name == ".claude":
         return projects.is_dir() or path == _usual()
     return projects.is_dir() and any(
-        recognises(file, first_bytes(file, 2**16)) for file in list(projects.glob("*/*.jsonl"))[:3]
+        recognises(file, first_bytes(file, 2**16))
+        for file in islice(filter(os.path.isfile, projects.glob("*/*.jsonl")), 3)
     )
 
 
@@ -95,7 +97,7 @@ def open_home(path: Path) -> Source:
 
 
 def _usual() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser().resolve()
+    return real_path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
 def usual_homes() -> list[Source]:

@@ -5,10 +5,9 @@ import re
 from skillgauge.session import Call, Reply, Session, Tokens, Turn, add_tokens
 from skillgauge.sources.claude import tools
 from skillgauge.sources.claude.records import Block, Message, Record, Usage
-from skillgauge.sources.values import epoch
+from skillgauge.sources.values import count, epoch
 
 _COMMAND = re.compile(r"<command-name>/?([^<\n]{1,200})</command-name>")
-_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.DOTALL)
 _ASIDES = ("<local-command-", "<bash-", "<system-reminder>", "<ide_", "Caveat: ")
 _MACHINERY = ("<task-notification>", "<teammate-message", "Stop hook feedback")
 
@@ -53,7 +52,7 @@ class Thread:
     def end_run(self, record: Record) -> None:
         """The `result` of a headless run has the true totals; its messages hold only early output counts."""
         turn = self._turn(record, None)
-        turn.seconds = record.duration_ms and record.duration_ms / 1000
+        turn.seconds = record.duration_ms and count(record.duration_ms) / 1000
         turn.ending = (
             "limit" if "max_" in (record.subtype or "") else "died" if record.is_error else "finished"
         )
@@ -116,7 +115,7 @@ class Thread:
             return
         elif text.startswith("<command-") and (named := _COMMAND.search(text)):
             # A built-in such as /model has no text after it, and is no turn.
-            arguments = "".join(_ARGUMENTS.findall(text)[:1]).strip()
+            arguments = text.partition("<command-args>")[2].partition("</command-args>")[0].strip()
             self._command = (named[1], arguments, record.uuid or "")
         else:
             self._open(record, text, at)
@@ -147,7 +146,7 @@ class Thread:
             reply.written_size += len(block.text) + len(block.input)
             if block.type == "text":
                 reply.text += block.text
-            elif block.type == "tool_use" and all(call.id != block.id for call in reply.calls):
+            elif block.type == "tool_use" and all(call.id != block.id for call in reply.calls[-100:]):
                 call, arguments = tools.open_call(block)
                 reply.calls.append(call)
                 self._waiting[call.id] = call

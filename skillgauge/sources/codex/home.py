@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from skillgauge.session import Session
-from skillgauge.sources.base import Source
+from skillgauge.sources.base import Source, real_path
 from skillgauge.sources.codex.records import BOOKKEEPING, DECODER, Payload
 from skillgauge.sources.codex.thread import Thread
 from skillgauge.sources.transcripts import Identity, Transcript, TranscriptSource, first_bytes
@@ -112,7 +112,7 @@ def open_home(path: Path) -> Source:
 
 
 def _usual() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser().resolve()
+    return real_path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 def usual_homes() -> list[Source]:

@@ -11,7 +11,7 @@ from skillgauge.sources.skill_reads import note_skill_reads, plugin_of
 from skillgauge.sources.values import mapping, text
 
 _INJECTED = re.compile(
-    r"<skill>\s*<name>([^<\n]+)</name>\s*<path>([^\n]*?)</path>(.*?)</skill>\s*(?=<skill>|\Z)", re.DOTALL
+    r"<skill>\s*<name>([^<\n]+)</name>\s*<path>([^<\n]*)</path>(.*?)</skill>\s*(?=<skill>|\Z)", re.DOTALL
 )
 _CALLS = frozenset(
     ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "image_generation_call")
@@ -125,7 +125,8 @@ class Thread:
         turn.prompt, turn.human = f"{turn.prompt}\n{prompt}".strip(), self.attended
 
     def _inject(self, message: str) -> None:
-        for found in _INJECTED.finditer(message) if message.startswith("<skill>") else ():
+        end = message.rfind("</skill>") + len("</skill>")
+        for found in _INJECTED.finditer(message, 0, end) if message.startswith("<skill>") else ():
             group, name = split_name(found[1].strip())
             folder = posixpath.dirname(found[2].replace("\\", "/"))
             load = Load(

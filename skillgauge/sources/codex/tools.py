@@ -35,7 +35,7 @@ _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", r
 _LITERAL = r""""[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|`[^`\\]*(?:\\.[^`\\]*)*`"""
 # Strings and comments are matched too, so that a call that they only mention is passed over.
 _SCRIPT = re.compile(
-    rf"""\btools\.(?P<tool>\w+)\s*\(|["']?\bcmd["']?\s*:\s*(?P<cmd>{_LITERAL})|(?P<string>{_LITERAL})|//[^\n]*""",
+    rf"""\btools\.(?P<tool>\w+)\s*\(|["']?\bcmd["']?\s*:\s*(?P<cmd>{_LITERAL})|(?<!\\)(?P<string>{_LITERAL})|//[^\n]*""",
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)

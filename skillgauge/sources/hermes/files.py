@@ -100,7 +100,7 @@ def _index(file: Path) -> tuple[list[_Entry], list[Problem]]:
             fields = {
                 key.decode(): value.decode(errors="replace") for key, value in _FIELD.findall(start)[::-1]
             }
-            head = Head(fields.get("session_id") or file.stem.removeprefix("session_"), 0)
+            head = Head(word(fields.get("session_id") or file.stem.removeprefix("session_")), 0)
             head.started_at = epoch(fields.get("session_start")) or modified
             head.updated_at = epoch(fields.get("last_updated")) or modified
             entries.append(_Entry(SNAPSHOT, file, head))

@@ -163,7 +163,7 @@ def open_home(path: Path) -> Source:
 
 def usual_homes() -> list[Source]:
     if chosen := os.environ.get("HERMES_HOME"):
-        places = [Path(chosen).expanduser()]
+        places = [Path(os.path.expanduser(chosen))]
     else:
         places = [Path.home() / ".hermes", *filter(is_home, sorted(Path.home().glob(".hermes-*")))]
         if local := os.environ.get("LOCALAPPDATA"):

@@ -18,7 +18,8 @@ _MISSING = re.compile(
     r"^(?:\[.*could not be found and were skipped|Skills missing \(skipped\)): (.+?)(?:\. |$)", re.M
 )
 _INSTRUCTION = "The user has provided the following instruction alongside the skill invocation: "
-_CRON = re.compile(rf"{_TAG}You are running as a scheduled cron job\..*?(?:\]\s*\n|\]$)", re.DOTALL)
+_BANNER = rf"{_TAG}You are running as a scheduled cron job\."
+_CRON = re.compile(rf"{_BANNER}(?:[^\[\]]++|(?!{_BANNER})[\[\]])*?(?:\]\s*\n|\]$)")
 _AFTER_TEXT = re.compile(
     rf"\n\n(?:\[(?:Skill directory|Skill setup note|Runtime note): |\[Skill config \("
     rf"|{_TAG}You are running as)"

@@ -5,7 +5,7 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct, convert, field, json
 
 from skillgauge.session import Tokens
-from skillgauge.sources.values import Json, count, epoch, mapping, word
+from skillgauge.sources.values import Json, count, epoch, mapping, whole_characters, word
 
 TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 HEAD_COLUMNS = (
@@ -34,6 +34,11 @@ def stored_calls(stored: object) -> list[StoredCall]:
     try:
         return _CALLS.decode(stored) if isinstance(stored, str) else convert(stored or [], list[StoredCall])
     except (ValueError, RecursionError):
+        if (
+            isinstance(stored, str)
+            and (whole := whole_characters(stored.encode(errors="replace")).decode()) != stored
+        ):
+            return stored_calls(whole)
         return []
 
 
