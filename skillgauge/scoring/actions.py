@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from skillgauge.session import Call
-from skillgauge.skills.programs import ANSWERS_BY_EXIT, LOOKERS, SCAFFOLDING, only_looks
+from skillgauge.skills.programs import ANSWERS_BY_EXIT, LOOKERS, SCAFFOLDING, is_incidental, only_looks
 from skillgauge.skills.shell import Command, parse
 
 Result = Literal["ok", "failed", "stopped"]
@@ -16,6 +16,11 @@ Result = Literal["ok", "failed", "stopped"]
 FILE_WRITER = "write"
 _MASKED = re.compile(
     r"^Traceback \(most recent call last\)|: command not found$|^fatal: |^make: \*\*\* ", re.MULTILINE
+)
+_ENDS_BADLY = re.compile(
+    r"(?i:error|denied|fatal)(?: from \w+| response)?[:(](?!\s*\d+$)|npm (?:ERR!|error)"
+    r"|[= ]*[1-9]\d* failed\b"
+    r"|(?i:exit|rc)(?i:[ _]?(?:code|status))?[=: ]{1,3}[1-9]\d*$"
 )
 _STAND_INS = {"read": "cat", "search": "grep"}
 _NO_FLAGS: frozenset[str] = frozenset()
@@ -77,7 +82,11 @@ def _deciding(call: Call, commands: tuple[Command, ...], result: Result) -> tupl
             and commands[working[-1] + 1].joint not in ("&&", "||")
             and all(map(only_looks, commands[working[-1] + 1 :]))
         )
-        if hidden and not only_looks(commands[working[-1]]) and _MASKED.search(call.output):
+        if (
+            hidden
+            and not only_looks(commands[working[-1]])
+            and _shows_failure(commands[working[-1]], call.output)
+        ):
             return working[-1], "failed"
         return last, "ok"
     if result == "failed" and call.status == "error":
@@ -85,6 +94,8 @@ def _deciding(call: Call, commands: tuple[Command, ...], result: Result) -> tupl
         while first and commands[first].joint in ("&&", "|"):
             first -= 1
         named = [at for at in range(first, last + 1) if _named_in(commands[at], call.output)]
+        if call.exit_code == 1 and _reports_by_exit(commands[last], call.output):
+            return last, "ok"
         if named:
             last = named[-1]
         elif commands[last].program in ANSWERS_BY_EXIT and call.exit_code == 1:
@@ -92,6 +103,21 @@ def _deciding(call: Call, commands: tuple[Command, ...], result: Result) -> tupl
         else:
             last = next((at for at in range(last, first - 1, -1) if not only_looks(commands[at])), last)
     return last, result
+
+
+def _shows_failure(command: Command, output: str) -> bool:
+    ending = output[-500:].rstrip().rpartition("\n")[2]
+    return bool(_MASKED.search(output) or (_ENDS_BADLY.match(ending) and not is_incidental(command)))
+
+
+def _reports_by_exit(command: Command, output: str) -> bool:
+    """`kubectl diff` and `npm outdated` exit with 1 when they have something to show."""
+    return (
+        command.words[:1] in (("diff",), ("outdated",))
+        and command.program != "git"
+        and bool(output.strip())
+        and not re.search(r"(?i)error|ERR!|fatal|unable|refused", output[:300])
+    )
 
 
 def _named_in(command: Command, output: str) -> bool:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.matching import OTHER_WAY, SURE, breaks, changed_files, fits, may_match, similarity
 from skillgauge.skills.procedure import Plan, Procedure, Step
-from skillgauge.skills.programs import is_check, names
+from skillgauge.skills.programs import is_check, is_incidental, names
 from skillgauge.skills.shell import base_name
 from skillgauge.skills.snippets import Prohibition, Snippet
 
@@ -68,6 +68,8 @@ def align(
             trace.state = "unknown"
         elif trace.state == "skipped" and _is_waived(trace.step, waivers):
             trace.state = "waived"
+        elif trace.state == "skipped" and _was_needless(trace, traces):
+            trace.state = "unknown"
     _mark_late(traces)
     used |= {trace.shown_by.action for trace in traces if trace.shown_by}
     return Alignment(procedure, traces, forbidden, _unexpected(plan, traces, actions, used.union(banned)))
@@ -181,6 +183,7 @@ def _detour(trace: Trace, loose: list[Action]) -> Action | None:
     commands = [snippet.command for snippet in trace.step.snippets]
     wanted = [file for command in commands for file in command.writes if len(base_name(file)) > 2]
     since = -1
+    operands = set(trace.shown_by.action.command.words if trace.shown_by else ())
     if trace.shown_by:
         failed = trace.shown_by.action
         since = failed.order
@@ -193,6 +196,8 @@ def _detour(trace: Trace, loose: list[Action]) -> Action | None:
             and action.command.program not in _PREPARES | {"rm"}
         ):
             made = (*changed_files(action.command), *(action.command.words[-1:] if trace.shown_by else ()))
+            if len(operands.intersection(action.command.words)) > 1:
+                made += action.command.words  # The same input and output, in another order.
             written_in_code = (
                 action.call.kind == "code" or "-c" in action.command.flags or "<<" in action.call.target
             )
@@ -201,6 +206,14 @@ def _detour(trace: Trace, loose: list[Action]) -> Action | None:
             if written_in_code and any(base_name(file) in action.call.target for file in wanted):
                 return action
     return None
+
+
+def _was_needless(trace: Trace, traces: list[Trace]) -> bool:
+    """A step that only makes a folder, which the next step found in place."""
+    following = traces[trace.step.number : trace.step.number + 1]
+    return all(s.command.program == "mkdir" for s in trace.step.snippets) and any(
+        attempt.action.result == "ok" for later in following for attempt in later.attempts
+    )
 
 
 def _hidden_in_code(step: Step, actions: list[Action]) -> bool:
@@ -247,6 +260,7 @@ def _unexpected(
             harmless = (
                 command.program in _PREPARES
                 or is_check(command)
+                or (spelled_out and is_incidental(command))
                 or command.words[:1] in (("add",), ("fetch",))
             )
             destructive = (

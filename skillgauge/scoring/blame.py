@@ -2,7 +2,7 @@
 
 import re
 
-from skillgauge.redact import excerpt
+from skillgauge.redact import excerpt, redact, redact_echoes
 from skillgauge.results import Cause, Target
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.alignment import Alignment, Trace
@@ -24,20 +24,41 @@ _MISUSE = re.compile(
     r"|^usage:|syntax ?error|no rule to make target|missing script|is not a \w+ command",
     re.I | re.M,
 )
+_BUG = re.compile(
+    r"(?:Key|Index|Name|Type|Attribute|Reference|Syntax|ZeroDivision|UnboundLocal)Error: (?!fetch)"
+)
+_UNSET = re.compile(
+    r"(?i:environment variable|env var).{0,60}(?:not set|missing|required|unset)"
+    r"|(?i:missing|set)(?: the| required)? (?i:env)"
+    r"|\b[A-Z]{2,20}_[A-Z_]{2,40}\W{1,3}(?:is )?(?:not set|required|must be set)"
+    r"|(?:未设置|未配置|缺少|请设置).{0,30}环境变量"
+    r"|环境变量.{0,40}(?:未|没有)(?:设置|配置)"
+)
 _OUTSIDE = {
     "permission": r"permission denied|not permitted|access (?:is )?denied|read-only file system|EACCES"
-    r"|权限不够|拒绝访问",
+    r"|\bforbidden\b|AccessDenied|not authori[sz]ed|insufficient (?:priv|perm)|must be (?:run as )?root"
+    r"|are you root|not in the sudoers|protected branch|^denied:|权限不[够足]|[没无]有?权限|拒绝访问",
     "network": r"connection (?:refused|reset|timed out|closed|error)|could not resolve|failed to connect"
     r"|unreachable"
     r"|name resolution|name or service not known|\bECONN|\bENOTFOUND|timed out|timeout|certificate verif"
-    r"|连接超时|无法连接",
+    r"|(?:can['’]?t|cannot|could ?n[o']t|unable to) (?:connect|reach|resolve)|no route to host|no such host"
+    r"|\bEAI_AGAIN|\bETIMEDOUT|getaddrinfo|was refused|ConnectionError|max retries exceeded|proxy ?error"
+    r"|(?:daemon|server|service) (?:is )?(?:not running|down)|超时|无法连接|连接失败|连接被|拒绝连接"
+    r"|网络(?:错误|异常|不可)",
     "service": r"(?:http|status|error|code)\W{0,8}(?:5\d\d|429)\b|service unavailable|bad gateway"
-    r"|rate.?limit|quota|overloaded",
+    r"|rate.?limit|quota|overloaded|too many (?:requests|connections)|internal server error|限流|配额"
+    r"|服务不可用",
     "credentials": r"(?:http|status|error|code)\W{0,8}40[13]\b|unauthori[sz]ed"
     r"|authentication (?:failed|required)"
-    r"|not logged in|invalid (?:api.?key|token|credentials)|token (?:has )?expired",
+    r"|not logged in|invalid (?:api.?key|token|credentials)|token (?:has )?expired"
+    r"|password is required|read the password|(?:bad|locate|no valid|missing) credentials|ExpiredToken"
+    r"|\bE40[13]\b"
+    r"|(?:auth|please) log ?in|could not read username"
+    r"|(?:key|token|secret)\W{0,3}(?:is )?(?:not set|missing|required)"
+    r"|未登录|认证失败|鉴权失败|登录已?(?:过期|失效)|密钥无效",
     "resources": r"no space left|disk (?:is )?full|out of memory|cannot allocate|address already in use"
-    r"|locked by|is locked",
+    r"|locked by|is locked|\bENOSPC|EADDRINUSE|already allocated"
+    r"|(?:could not get|acquir\w+)(?: \w+){0,2} lock|没有空间|空间不足|内存不足|被占用",
 }
 _OUTSIDE_PATTERNS = {kind: re.compile(pattern, re.I) for kind, pattern in _OUTSIDE.items()}
 _OUTSIDE_FIXES = {
@@ -63,7 +84,11 @@ def error_line(action: Action) -> str:
         (line for line in lines if _TELLING.search(line)),
         "".join(lines[:1] if action.call.status == "denied" else lines[-1:]),
     )
-    return excerpt(telling, 140) or f"exit {action.call.exit_code}"
+    return excerpt(redact_echoes(telling, action.command.text), 140) or f"exit {action.call.exit_code}"
+
+
+def lacks_program(action: Action) -> bool:
+    return bool(_MISSING_PROGRAM.search(error_line(action)))
 
 
 def blame_failure(action: Action, trace: Trace | None, alignment: Alignment, skill: str, text: str) -> Cause:
@@ -85,7 +110,8 @@ def blame_failure(action: Action, trace: Trace | None, alignment: Alignment, ski
 def _judge(
     action: Action, expected: Command | None, alignment: Alignment, skill: str, text: str
 ) -> tuple[Target, str, float, Note]:
-    output, actual = action.call.output, action.command
+    actual = action.command
+    output = redact_echoes(action.call.output, actual.text)
     own_script = actual.is_script and (
         f"/{skill}/" in actual.path or (bool(expected) and "scripts/" in actual.path)
     )
@@ -139,7 +165,12 @@ def _judge(
             0.7,
             note("Make {script} executable, or call it through its interpreter.", script=script),
         )
-    for kind, pattern in _OUTSIDE_PATTERNS.items():
+    if _UNSET.search(error_line(action)):
+        fix = note("Set the environment variable that the error names.")
+        return "environment", "missing_input", 0.7, fix
+    # A bug's message may hold any word, and other errors often give their reason on a later line.
+    is_bug = _BUG.match(error_line(action))
+    for kind, pattern in () if is_bug else _OUTSIDE_PATTERNS.items():
         if pattern.search(error_line(action)) or (kind == "network" and action.call.exit_code == 124):
             return "environment", kind, 0.8, _OUTSIDE_FIXES[kind]
     if _MISSING_FILE.search(line := error_line(action)):
@@ -189,6 +220,10 @@ def _judge(
             0.5,
             note("Put the missing file in place, or let the skill check for it first."),
         )
+    added = sorted(actual.flags - expected.flags) if expected and _MISUSE.search(line) else []
+    if any(re.search(rf"(?<![\w-]){re.escape(flag)}\b", line) and flag not in text for flag in added):
+        fix = note("Name the command to use in the skill, so that the model need not guess.")
+        return "model", "changed_command", 0.8, fix
     if expected and (changed := _changed(expected, actual)):
         return (
             "model",
@@ -214,13 +249,16 @@ def _judge(
             0.5,
             note("Name the command to use in the skill, so that the model need not guess."),
         )
-    if re.search(r"(?im)^FAILED|\d+ failed|tests? failed|AssertionError", output):
+    if re.search(r"(?im)^FAILED|\d failed|tests? failed|AssertionError", output):
         return (
             "environment",
             "check_failed",
             0.6,
             note("Fix what the check reports; the skill was right to run it."),
         )
+    for kind, pattern in () if _MISUSE.search(output) else _OUTSIDE_PATTERNS.items():
+        if pattern.search(output[-1000:]):
+            return "environment", kind, 0.6, _OUTSIDE_FIXES[kind]
     if invented:
         return (
             "model",
@@ -241,6 +279,7 @@ def _changed(expected: Command, actual: Command) -> str | None:
     """Something that the skill spelled out and the model left out or replaced. Other paths are no change."""
     spelled = (word for word in expected.words if re.fullmatch(r"[A-Za-z][\w-]*", word))
     missing = [word for word in spelled if not any(fits(word, other) for other in actual.words)]
+    missing = [word for word in missing if word in redact(expected.text)]
     return next(iter([*missing, *sorted(expected.flags - actual.flags)]), None)
 
 

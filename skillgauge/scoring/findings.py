@@ -3,10 +3,10 @@
 from collections import Counter
 
 from skillgauge.redact import excerpt
-from skillgauge.results import Cause, Mark, Row
+from skillgauge.results import Cause, Mark, Row, Target
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.alignment import Alignment, Trace
-from skillgauge.scoring.blame import error_line
+from skillgauge.scoring.blame import error_line, lacks_program
 from skillgauge.scoring.outcome import Verdict
 from skillgauge.wording import Note, note
 
@@ -117,7 +117,8 @@ def _departure(trace: Trace, spelled_out: bool) -> Cause:
             error=error_line(failed[-1]),
         )
         fix = note("Put the way that worked into step {step}.", step=number)
-        return Cause("skill", "worked_around", 0.5, issue, fix, number, step.line)
+        target: Target = "environment" if lacks_program(failed[-1]) else "skill"
+        return Cause(target, "worked_around", 0.5, issue, fix, number, step.line)
     else:
         issue = note("did step {step} ({title}) another way", step=number, title=title)
         fix = note("Allow that way in step {step}, or say why its command must be used.", step=number)

@@ -20,7 +20,7 @@ _TAKES_FILES = names(
     "mkdir cp mv rm touch chmod chown ln tar zip unzip gzip gunzip rsync scp ssh pytest psql mysql"
 )
 _VERB = re.compile(r"[a-z][a-z0-9_:-]*")
-_PATH = re.compile(r"\S*(?:/|\w\.[A-Za-z]|⁇\.)\S*|[A-Z]{4,}")
+_PATH = re.compile(r"(?=\S*+\Z)\S*?(?:/|\w\.[A-Za-z]|⁇\.)\S*|[A-Z]{4,}")
 
 
 def fits(expected: str, actual: str) -> bool:
@@ -116,7 +116,7 @@ def _verbs(command: Command) -> tuple[str, ...]:
 def breaks(rule: Prohibition, action: Action) -> bool:
     actual = action.command
     if rule.flag:
-        return rule.flag in actual.flags
+        return rule.flag in actual.flags or (rule.flag[1] != "-" and rule.flag in actual.text.split())
     if rule.file:
         return any(fits(rule.file, file) for file in changed_files(actual))
     if not (banned := rule.command):

@@ -8,11 +8,13 @@ from skillgauge.scoring import phrases
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.alignment import Alignment, Trace
 from skillgauge.scoring.blame import blame_failure
-from skillgauge.scoring.matching import relevance
+from skillgauge.scoring.matching import Relevance, relevance
 from skillgauge.scoring.tasks import Task
 from skillgauge.skills.programs import is_check, only_looks
 from skillgauge.skills.vocabulary import CHECKING
 from skillgauge.wording import Note, note
+
+_MOST_UNRECOVERED = 200
 
 
 class Verdict(Struct):
@@ -38,6 +40,8 @@ def unrecovered(actions: list[Action]) -> list[Action]:
             )
         elif action.result == "failed" and not action.looks:
             left[key] = action
+            if len(left) > _MOST_UNRECOVERED:
+                del left[next(iter(left))]
     return list(left.values())
 
 
@@ -111,6 +115,12 @@ def _failure(task: Task, actions: list[Action], alignment: Alignment) -> tuple[A
     failed = [action for action in actions if action.result == "failed"]
     if admitted and failed and not _all_done(alignment) and not _worked_after(failed[-1], actions):
         return failed[-1], None
+    if (
+        failed
+        and len(failed) == len(actions)
+        and relevance(task.plan, task.load.name, failed[-1]) >= Relevance.LISTED
+    ):
+        return failed[-1], None  # Nothing worked, not even looking.
     return None
 
 

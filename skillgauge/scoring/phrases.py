@@ -12,6 +12,10 @@ _OPT_OUT = _any(
     r"|\b(?:don['’]?t|do not|no need to)\s+(?:evaluate|score|grade|rate)(?:\s+(?:this|it|that)\b|\W*$|[.,;])"
     r"|\b(?:skip|no|without)\s+(?:the\s+)?(?:skill\s+)?(?:eval(?:uation)?|scoring)(?:\s+(?:for this|this"
     r"|needed|please)|\W*$|[.,;])"
+    r"|\b(?:leave|keep|exclude) (?:this|it)(?: \w+)? (?:out of|from) (?:the )?(?:eval|scor)"
+    r"|\b(?:this|it)(?: run| one)? (?:shouldn['’]?t|should not|needn['’]?t"
+    r"|doesn['’]?t need to) be (?:evaluated|scored|graded)"
+    r"|(?:不用|不要|不必|无需|别)(?:给|对)(?:这|本)[次个]\S{0,4}?(?:评测|评估|评分|打分)|不(?:参与|计入|纳入)(?:评测|评估|评分)"
 )
 _CORRECTION = _any(
     r"\b(?:that|this|it|these|those)(?:['’]s| is| was| are| looks)\s+(?:all |still |just |completely )?"
@@ -19,11 +23,23 @@ _CORRECTION = _any(
     r"|\b(?:that|this|it|still)\s+(?:didn['’]?t|did not|doesn['’]?t|does not|isn['’]?t|is not"
     r"|not)\s+(?:work|right|correct|what)"
     r"|\bnot what i (?:asked|wanted|meant|said)|\b(?:that|it) failed\b|\bstill (?:fail|broken|wrong)"
-    r"|\byou\s+(?:\w+\s+){0,3}the wrong\b|\byou (?:forgot|missed|broke|skipped|never|didn['’]?t)\b"
-    r"|^\W*(?:no\W+)?(?:wrong|incorrect)\b"
+    r"|\byou\s+(?:\w+\s+){0,3}the wrong\b"
+    r"|\byou (?:forgot|missed|broke|skipped|never|didn['’]?t(?! (?:need|have) to))\b"
+    r"|^\W*(?:(?:no|nope|wait|hmm+|oops)\W+)?(?:wrong|incorrect)\b|\b(?:it|that) should have been\b"
+    r"|^\W*(?:no|nope)[,.!].{0,40}\b(?:the old|still|missing|empty|unchanged)\b"
     r"|\b(?:result|output|numbers?|totals?|report|file)s? (?:is|are) (?:wrong|incorrect|empty)"
+    r"|\b(?:is|are|it['’]s) still (?:missing|empty|down|there|the old|showing|not)\b"
+    r"|\bstill (?:get|see)(?:t?ing)? (?:the|an?) (?:same|old|error)"
+    r"|\bnothing (?:happened|changed|was \w+ed)\b|\bi (?:asked for|said|meant)\b[^.?!]{1,40}, not\b"
+    r"|\b(?:redo|undo|revert) (?:it|that)\b"
+    r"|\b(?:numbers|totals|figures) (?:don['’]?t (?:add up|match)|(?:are|look) off)"
+    r"|(?:还是|仍然|依然)(?:提示|显示|报|打不开|旧的|空的)|(?:根本|压根)就?没|结果是空的|(?<!有)没有?收到|算[少多]了|重新算|对不上|不是这个|我(?:说|要)的是.{1,20}不是"
     r"|(?<![对是])不对(?![外接称比齐应])|错了|搞错|弄错|做错|不是我(?:想)?要的|没有?成功|还是(?:不行|没|报错|失败)|^不行|重做|你(?:漏|忘)了|没生效|有误"
 )
+_NEW_TOPIC = _any(
+    r"\b(?:unrelated|separately|(?:another|different|new) (?:question|topic))\b|另一个问题|换个话题|题外话"
+)
+_OWN_SLIP = _any(r"我(?:刚才|刚刚|之前|自己)?(?:[说打记看写发搞弄]错了?)")
 _CONFIRMATION = _any(
     r"^\W*(?:(?:ok(?:ay)?|yes|yep|好的?|嗯)\W+)?(?:thanks|thank you|thx|perfect|great|excellent|awesome"
     r"|nice|lgtm|looks (?:good|right)"
@@ -52,14 +68,15 @@ _CLAIM = _any(
 _SKILL = _any(r"\bskills?\b|技能")
 _STUDY = _any(
     r"\b(?:what (?:does|is|are|do)|explain|describe|summari[sz]e|show me|review|evaluate|how (?:does|good"
-    r"|well))\b"
-    r"|是什么|做什么|干什么|干嘛|介绍|解释|看看|看一下|评测|怎么样|讲讲"
+    r"|well)|walk me through|tell me about|would do|without (?:running|executing|using) it)\b"
+    r"|是什么|做什么|干什么|干嘛|介绍|解释|看看|看一下|评测|怎么样|讲讲|说说|怎么用|有哪些步骤"
 )
 _APPLY = _any(
     r"\b(?:use|using|with|run|apply|follow)\b(?:\s+\S+){0,3}[\s/]+skills?\b|\bfollow\b.{0,200}SKILL\.md|(?:用|按照?|通过|运行).{0,40}(?:技能|skill)"
 )
 _WAIVER = _any(
-    r"(?:\b(?:skip|don['’]?t|do not|without|no need to)\b|跳过|不要|不用|无需|先不"
+    r"(?:\b(?:skip|don['’]?t|do not|without|no need to|i['’]ll(?=[^.,;]{1,40}myself)|i(?:['’]ve"
+    r"| have)? already)\b|我自己来?|我已经|跳过|不要|不用|无需|先不"
     r"|别)([^.,;!。，；！\n]{1,40})"
 )
 
@@ -69,7 +86,7 @@ def opts_out(message: str) -> bool:
 
 
 def corrects(message: str) -> bool:
-    return bool(_CORRECTION.search(message[:100]))
+    return bool(_CORRECTION.search(_OWN_SLIP.sub("", _NEW_TOPIC.split(message[:100])[0])))
 
 
 def confirms(message: str) -> bool:

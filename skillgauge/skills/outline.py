@@ -1,6 +1,7 @@
 """The Markdown structure of a skill: headings, numbered runs and code, each with its lines."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -8,6 +9,7 @@ from msgspec import Struct
 
 from skillgauge.skills.document import split_front
 
+_LONGEST_TITLE = 1000
 _NUMERALS = "一二三四五六七八九十"
 _NUMBER = rf"(?P<number>\d{{1,2}}|[{_NUMERALS}]{{1,3}})"
 _EXPLICIT = (
@@ -15,6 +17,7 @@ _EXPLICIT = (
     re.compile(rf"\W{{0,6}}第\s*{_NUMBER}\s*(?:步|阶段)"),
 )
 _NUMBERED = (re.compile(rf"\W{{0,4}}{_NUMBER}\s*(?:[.)、）:：．](?!\d)|\ufe0f?\u20e3)"),)
+_ROW = (re.compile(rf"\|\W{{0,4}}(?:step ?|步骤 ?|第)?{_NUMBER}[步.* ]{{0,5}}\|", re.IGNORECASE),)
 _TYPED = (re.compile(rf"[(（*]{{0,2}}{_NUMBER}(?:[、）．]|\.(?=[^\d\s])|(?<=\d)\.\s(?=.*\*\*))"),)
 
 
@@ -68,7 +71,7 @@ class Outline:
             elif token.type == "inline":
                 self.prose.append(Block(start, token.content))
             elif token.type == "heading_open" and token.level == 0:
-                found.append((int(token.tag[1]), tokens[position + 1].content, start))
+                found.append((int(token.tag[1]), tokens[position + 1].content[:_LONGEST_TITLE], start))
             elif token.type in ("ordered_list_open", "bullet_list_open") and token.level == 0:
                 self._lists.append((token.type == "ordered_list_open", int(token.attrs.get("start", 1)), []))
             elif token.type == "list_item_open" and token.level == 1:
@@ -91,16 +94,35 @@ class Outline:
 
     def lead_in(self, line: int) -> str:
         """The last line of text before this one."""
-        return next((text for text in reversed(self.lines[max(line - 4, 0) : line]) if text.strip()), "")
+        above = reversed(self.lines[max(line - 4, 0) : line])
+        return next((text[-_LONGEST_TITLE:] for text in above if text.strip()), "")
 
     def runs(self) -> list[Run]:
-        runs = [*self._heading_runs(), *self._line_runs(), *self._list_runs()]
+        runs = [*self._heading_runs(), *self._line_runs(), *self._list_runs(), *self._table_runs()]
         return sorted(runs, key=lambda run: run.items[0].start)
 
     def bullets(self) -> Iterator[Run]:
         for ordered, _, items in self._lists:
             if not ordered:
                 yield Run("list", False, items, self.under(items[0].start))
+
+    def commented(self) -> Iterator[Run]:
+        """Numbered comments in a block of code."""
+        for fence in self.fences:
+            lines = fence.text.split("\n")
+            comments = [
+                Item(line[2:_LONGEST_TITLE], fence.start + at, 0)
+                for at, line in enumerate(lines)
+                if line[:2] == "# "
+            ]
+            for group in _consecutive(comments, _EXPLICIT + _NUMBERED):
+                ends = [*(item.start for item in group[1:]), fence.start + len(lines)]
+                items = [item._replace(end=end) for item, end in zip(group, ends, strict=True)]
+                yield Run("list", False, items, self.under(fence.start))
+
+    def _next_heading(self, line: int) -> int:
+        at = bisect_left(self.headings, line, key=lambda heading: heading.start)
+        return self.headings[at].start if at < len(self.headings) else len(self.lines)
 
     def _heading_runs(self) -> Iterator[Run]:
         for patterns in (_EXPLICIT, _NUMBERED):
@@ -122,10 +144,18 @@ class Outline:
         for patterns in (_EXPLICIT, _TYPED):
             for group in _consecutive(lines, patterns):
                 under = self.under(group[0].start)
-                last = next((h.start for h in self.headings if h.start > group[-1].start), len(self.lines))
+                last = self._next_heading(group[-1].start + 1)
                 ends = [*(item.start for item in group[1:]), last]
                 items = [item._replace(end=end) for item, end in zip(group, ends, strict=True)]
                 yield Run("lines", patterns is _EXPLICIT, items, under, self.lead_in(items[0].start))
+
+    def _table_runs(self) -> Iterator[Run]:
+        """Numbered rows, most of which hold code."""
+        starts = sorted({block.start for block in self.prose if self.lines[block.start].startswith("|")})
+        for group in _consecutive([Item(self.lines[at][:_LONGEST_TITLE], at, at + 1) for at in starts], _ROW):
+            if 2 * sum("`" in item.title for item in group) > len(group):
+                items = [item._replace(title=item.title.partition("|")[0].strip()) for item in group]
+                yield Run("list", False, items, self.under(items[0].start))
 
     def _list_runs(self) -> Iterator[Run]:
         runs: list[Run] = []
@@ -135,7 +165,7 @@ class Outline:
             under, last = self.under(items[0].start), runs[-1] if runs else None
             if last and first == len(last.items) + 1:  # An unindented code block broke the list in two.
                 last.items[-1] = last.items[-1]._replace(end=items[0].start)
-                end = next((h.start for h in self.headings if h.start >= items[-1].end), len(self.lines))
+                end = self._next_heading(items[-1].end)
                 last.items += [*items[:-1], items[-1]._replace(end=end)]
             else:
                 runs.append(Run("list", False, list(items), under, self.lead_in(items[0].start)))

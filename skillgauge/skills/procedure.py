@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
@@ -75,6 +76,8 @@ def _chosen(outline: Outline) -> list[Run]:
         )
         if not inside and (strength := _strength(run, outline)):
             rated.append((strength, run))
+    if not rated and len(outline.fences) == 1:  # Among several blocks, such a one is an example.
+        rated = [(LIKELY, run) for run in islice(outline.commented(), 1) if _strength(run, outline)]
     if not rated:
         headed = (run for run in outline.bullets() if run.under and len(run.items) > 1)
         return [

@@ -36,8 +36,13 @@ COMMON = (
 )
 _LOOKING_VERBS = names(
     "status log diff show list ls view get describe info inspect logs ps help version rev-parse ls-files "
-    "ls-remote blame shortlog merge-base search whoami"
+    "ls-remote blame shortlog merge-base search whoami images top history outdated current-context "
+    "get-contexts"
 )
+_INCIDENTAL = names(
+    "identify ffprobe pdfinfo zipinfo zcat zgrep dig nslookup ping pg_isready nvidia-smi nproc venv nvm"
+)
+_LISTS_BY = {"unzip": "-l", "tar": "-t", "gzip": "-t", "crontab": "-l"}
 _TEST_RUNNERS = names("pytest unittest tox nox jest vitest mocha rspec phpunit ctest")
 _CHECKING = re.compile(r"(?<![a-z])(?:tests?|check|verify|validate|lint)(?![a-z])")
 
@@ -60,6 +65,21 @@ def only_looks(command: Command) -> bool:
         return True
     return not command.is_script and bool(
         _LOOKING_VERBS.intersection(command.words[: 1 + (command.program in NESTED)])
+    )
+
+
+def is_incidental(command: Command) -> bool:
+    """It inspects something or readies the tools, which no skill need ask for."""
+    if command.writes:
+        return False
+    if command.program == "curl":
+        return not re.search(r" (?:-[a-zA-Z]*[XdFTO]|--(?:request|data|json|form|upload))", command.text)
+    return bool(
+        command.program in _INCIDENTAL
+        or command.flags & {"--dry-run", "--check", "--list", _LISTS_BY.get(command.program, "")}
+        or (command.program in ("pip", "apt", "apt-get", "brew") and command.words[:1] == ("install",))
+        or "-check" in command.text.split()
+        or (_LOOKING_VERBS | {"output", "activate", "is-active"}).intersection(command.words[:2])
     )
 
 

@@ -7,13 +7,22 @@ from functools import cache, lru_cache
 from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
+from skillgauge.redact import redact
+from skillgauge.skills.wrappers import REWRITTEN, plain_form
+
 ANY = "⁇"  # Stands where a skill has a placeholder or a command has a variable.
 MAX_COMMAND_CHARS = 20_000
+MAX_OPERATORS = 1500  # The grammar's time grows with the square of their number.
+MAX_COMMANDS = 500
+MAX_WORDS = 200
+MAX_NESTING = 8
 
 _PLACEHOLDER = re.compile(
     r"<(?![\s(<])[^<>\n|;&]{1,60}(?<!\s)>|(?<!\$)\{\{?[\w .-]{1,40}\}?\}|\[[a-z][\w .-]{1,30}\]|\.\.\."
 )
+_NAMED_IN_WORDS = re.compile(r"(?<= )[一-鿿]{0,8}(?:目录|路径|文件名?|名称|地址|域名)(?!\S)")
 _VARIABLE = re.compile(r"\$\{[^}]{0,80}\}|\$\w+|\$\([^)]{0,200}\)")
+_WITHIN_LIMIT = re.compile(rf"(?:[^|()]*+.?){{0,{MAX_OPERATORS}}}+", re.DOTALL)
 _WINDOWS_PATH = re.compile(r"(?<=[\w:}.])\\(?=[\w.])")
 _PREFIXES = frozenset(
     ("sudo", "env", "time", "nohup", "exec", "nice", "npx", "bunx", "uvx", "xargs", "timeout")
@@ -59,19 +68,27 @@ def mask_placeholders(source: str) -> str:
 
 def parse_template(source: str) -> tuple[Command, ...]:
     """Commands as a skill writes them, with `<file>` or `{name}` left to fill in."""
+    source = _NAMED_IN_WORDS.sub(ANY, source)
     return parse(mask_placeholders(re.sub(r"(?m)^[ \t]*\$ ", "", source)))
 
 
-def parse(source: str) -> tuple[Command, ...]:
-    return _parse_short(source) if len(source) < 300 else _parse(source[:MAX_COMMAND_CHARS])
+def parse(source: str, depth: int = 0) -> tuple[Command, ...]:
+    """`depth` counts the substitutions and shells around the text. What is past a limit is left out."""
+    if depth > MAX_NESTING:
+        return ()
+    if len(source) < 300 and "PRIVATE KEY" not in source:
+        return _parse_short(source, depth)
+    if "PRIVATE KEY" in source:  # Its lines would pass for commands, and no longer for a secret.
+        source = redact(source[:MAX_COMMAND_CHARS])
+    return _parse(_WITHIN_LIMIT.findall(source, 0, MAX_COMMAND_CHARS)[0], depth)
 
 
-def _parse(source: str) -> tuple[Command, ...]:
+def _parse(source: str, depth: int) -> tuple[Command, ...]:
     tree = bash_parser().parse(_WINDOWS_PATH.sub("/", source).encode(errors="replace"))
     commands: list[Command] = []
     joint = ""
     pending: list[tuple[Node, tuple[Node, ...]]] = [(tree.root_node, ())]
-    while pending:
+    while pending and len(commands) < MAX_COMMANDS:
         node, redirects = pending.pop()
         if node.type in ("&&", "||", "|"):
             joint = node.type
@@ -79,7 +96,7 @@ def _parse(source: str) -> tuple[Command, ...]:
             commands.append(Command("test", (), frozenset(), (), _text(node), joint))
             joint = ""
         elif node.type == "command":
-            commands += _commands(node, redirects, joint)
+            commands += _commands(node, redirects, joint, depth)
             joint = ""
         elif children := node.children:
             if node.type == "redirected_statement":
@@ -116,31 +133,36 @@ def _written(redirects: tuple[Node, ...]) -> Iterator[str]:
                 yield _unquoted(target)
 
 
-def _commands(node: Node, redirects: tuple[Node, ...], joint: str) -> list[Command]:
+def _commands(node: Node, redirects: tuple[Node, ...], joint: str, depth: int) -> list[Command]:
     name = node.child_by_field_name("name")
     if not name:
         return []
     arguments = node.children_by_field_name("argument")
+    del arguments[MAX_WORDS - 1 : -1]  # The last is often the destination.
     inner = [
         c
         for a in arguments
         if "$(" in (s := _text(a))
-        for c in parse(s.partition("$(")[2].rpartition(")")[0])
+        for c in parse(s.partition("$(")[2].rpartition(")")[0], depth + 1)
     ]
     words = _unwrapped([_unquoted(name), *map(_unquoted, arguments)])
+    if words[0] in REWRITTEN:
+        words = _unwrapped(plain_form(words))
     program = _program(words[0])
     if program in _SHELLS and len(words) > 2 and words[1] in ("-c", "-lc", "-ec", "-Command"):
-        return list(parse(words[2]))
+        return list(parse(words[2], depth + 1))
     if program in _INTERPRETERS and "-c" not in words[:3] and "-e" not in words[:2]:
         operand = next((at for at, word in enumerate(words) if at and not word.startswith("-")), 0)
-        if operand and (
-            words[operand - 1] == "-m" or _SCRIPT.search(words[operand]) or "/" in words[operand]
-        ):
+        by_path = "/" in words[operand] and program not in ("source", ".")  # Those only set variables.
+        if operand and (words[operand - 1] == "-m" or _SCRIPT.search(words[operand]) or by_path):
             words = words[operand:]
             program = _program(words[0])
     operands, flags = _split(program, words[1:])
     writes = tuple(target for target in _written(redirects) if not target.startswith("/dev/null"))
-    text = " ".join([_text(node), *(_text(r) for r in redirects if r.type == "file_redirect")])
+    text, end = _text(node), node.end_byte
+    for redirect in redirects:
+        if redirect.type == "file_redirect":  # Spaced as it was typed, or a label would part from its secret.
+            text, end = text + " " * (redirect.start_byte != end) + _text(redirect), redirect.end_byte
     # What a substitution runs can't fail the line, which is also true of the left side of a pipe.
     return [*inner, Command(program, operands, flags, writes, text, joint, words[0])]
 

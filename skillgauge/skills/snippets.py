@@ -1,7 +1,9 @@
 """Finds the commands, tools and files in a stretch of a skill, and what the skill forbids."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from msgspec import Struct
 
@@ -10,13 +12,14 @@ from skillgauge.skills.outline import Block, Outline
 from skillgauge.skills.programs import COMMON, SCAFFOLDING
 from skillgauge.skills.shell import Command, base_name, parse_template
 
+MAX_SNIPPETS = 3000  # Of fenced commands, and of code spans.
 SHELL_LANGUAGES = frozenset(
     ("bash", "sh", "shell", "zsh", "console", "terminal", "powershell", "pwsh", "cmd")
 )
 CODE_SPAN = re.compile(r"`([^`\n]{1,2000})`")
 FILE_NAME = re.compile(r"[\w./~${}-]{0,200}[\w}]\.[A-Za-z][A-Za-z0-9]{0,5}|[A-Z]{4,20}")
 _CLAUSE_END = re.compile(
-    r"[.;!?](?:\s|$)|[。；！？\n]|\s[—–-]\s|[,，]\s*(?:use|prefer|run|but|请|改用|应|用|要)"
+    r"[.;!?](?<!e\.g\.)(?:\*\*)?(?:\s|$)|[。；！？\n]|\s[—–-]\s|[,，]\s*(?:use|prefer|run|but|请|改用|应|用|要)"
 )
 _PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]*")
 _TOOL = re.compile(r"\b[a-z]{1,20}(?:_[a-z]{1,20}){1,4}\b")
@@ -46,20 +49,30 @@ def clause_around(text: str, start: int, end: int) -> tuple[str, str]:
     return before, _CLAUSE_END.split(CODE_SPAN.sub("_", text[end : end + 300]))[0]
 
 
+def _spans(outline: Outline) -> Iterator[tuple[Block, re.Match[str]]]:
+    spans = ((block, span) for block in outline.prose for span in CODE_SPAN.finditer(block.text))
+    return islice(spans, MAX_SNIPPETS)
+
+
 def snippets(outline: Outline) -> list[Snippet]:
-    found = [snippet for fence in outline.fences for snippet in _fenced(outline, fence)]
+    fenced = (snippet for fence in outline.fences for snippet in _fenced(outline, fence))
+    found = list(islice(fenced, MAX_SNIPPETS))
     known = COMMON | {snippet.command.program for snippet in found}
-    for block in outline.prose:
-        for span in CODE_SPAN.finditer(block.text):
-            before, after = clause_around(block.text, *span.span())
-            commands = parse_template(span[1]) if _may_be_command(span[1]) else ()
-            if commands and not _forbids(outline, block, before) and _is_command(commands[0], before, known):
-                line = block.start + block.text.count("\n", 0, span.start()) + 1
-                certain = not words.HEDGE.search(before) and not words.OPTIONAL.search(
-                    after.rjust(len(after) + 5, "_")
-                )
-                certain = certain and _is_order(outline, line, before)
-                found += [Snippet(command, line, certain) for command in commands]
+    openers = Counter(
+        code.partition(" ")[0] for code in {span[1] for _, span in _spans(outline)} if " " in code
+    )
+    for block, span in _spans(outline):
+        before, after = clause_around(block.text, *span.span())
+        commands = parse_template(span[1]) if _may_be_command(span[1]) else ()
+        if not commands or _forbids(outline, block, before, after):
+            continue
+        if _is_command(commands[0], before, known) or _stands_as_command(commands[0], before, after, openers):
+            line = block.start + block.text.count("\n", 0, span.start()) + 1
+            certain = not words.HEDGE.search(before) and not words.OPTIONAL.search(
+                after.rjust(len(after) + 5, "_")
+            )
+            certain = certain and _is_order(outline, line, before)
+            found += [Snippet(command, line, certain) for command in commands]
     return sorted(
         (s for s in found if s.command.program not in SCAFFOLDING), key=lambda snippet: snippet.line
     )
@@ -80,10 +93,12 @@ def _fenced(outline: Outline, fence: Block) -> Iterator[Snippet]:
     if not fence.language and not (commands and _is_command(commands[0], "", COMMON)):
         return
     lines = fence.text.split("\n")
+    offset = -1
     for command in commands:
         if command.is_script or _PROGRAM.fullmatch(command.program):
             opening = command.text[:12].partition("⁇")[0]
-            offset = next((at for at, line in enumerate(lines) if opening in line and line[:1] != "#"), 0)
+            onward = chain(range(max(offset + (not command.joint), 0), len(lines)), range(len(lines)))
+            offset = next((at for at in onward if opening in lines[at] and lines[at][:1] != "#"), 0)
             yield Snippet(
                 command, fence.start + offset + 1, not words.HEDGE.search(CODE_SPAN.sub("", lead_in))
             )
@@ -116,7 +131,20 @@ def _is_command(command: Command, before: str, known: frozenset[str]) -> bool:
     return bool(command.flags or command.writes or (has_arguments and told_to_run))
 
 
-def _forbids(outline: Outline, block: Block, before: str) -> bool:
+def _stands_as_command(command: Command, before: str, after: str, openers: Counter[str]) -> bool:
+    """An unknown program that closes an instruction, and takes a path or is also given other words."""
+    return (
+        bool(command.words and _PROGRAM.fullmatch(command.program))
+        and not FILE_NAME.fullmatch(command.program)
+        and not after.strip(" *)）")
+        and (not before.strip(" *") or words.is_action(before))
+        and (openers[command.program] > 1 or any(re.search(r"⁇|/|\w\.[a-z]", word) for word in command.words))
+    )
+
+
+def _forbids(outline: Outline, block: Block, before: str, after: str) -> bool:
+    if words.BANNED.match(after):
+        return True
     if words.NEGATION.search(before):
         return not words.RETRACTION.search(before)
     listed = outline.lines[block.start].lstrip().startswith(("-", "*", "+"))
@@ -125,7 +153,7 @@ def _forbids(outline: Outline, block: Block, before: str) -> bool:
     return (
         listed
         and len(heading) < 25
-        and bool(words.NEGATION.match(heading))
+        and bool(words.NEGATION.match(re.sub(r"(?i)^\W*(?:what|things)?(?: to)? ", "", heading)))
         and (opens_item or len(before) < 8)
     )
 
@@ -133,20 +161,21 @@ def _forbids(outline: Outline, block: Block, before: str) -> bool:
 def prohibitions(outline: Outline) -> list[Prohibition]:
     """Only those that hold always: "never push before the tests pass" can't be told from one call."""
     found = []
-    for block in outline.prose:
-        for span in CODE_SPAN.finditer(block.text):
-            before, after = clause_around(block.text, *span.span())
-            if not _forbids(outline, block, before) or words.CONDITION.search(f"{before} {after}"):
-                continue
-            if len(words.NEGATION.split(before)[-1].split()) > 4:
-                continue  # Too far from the "never" to be its object.
-            code, line = span[1].strip(), block.start + block.text.count("\n", 0, span.start()) + 1
-            if re.fullmatch(r"--[a-z][\w-]+", code):
-                found.append(Prohibition(line, code, flag=code))
-            elif FILE_NAME.fullmatch(code) and words.CHANGING.search(before):
-                found.append(Prohibition(line, code, file=code))
-            elif _may_be_command(code) and code[0].islower() and len(commands := parse_template(code)) == 1:
-                found.append(Prohibition(line, code, commands[0]))
+    for block, span in _spans(outline):
+        before, after = clause_around(block.text, *span.span())
+        if not _forbids(outline, block, before, after) or words.CONDITION.search(f"{before} {after}"):
+            continue
+        if len(words.NEGATION.split(before)[-1].split()) > 4:
+            continue  # Too far from the "never" to be its object.
+        code, line = span[1].strip(), block.start + block.text.count("\n", 0, span.start()) + 1
+        if re.fullmatch(r"--[a-z][\w-]+|-[a-z]+-[\w-]+", code):
+            found.append(Prohibition(line, code, flag=code))
+        elif (
+            FILE_NAME.fullmatch(code) or re.fullmatch(r"[\w./-]{0,200}\.[a-z]{3,12}", code)
+        ) and words.CHANGING.search(before):
+            found.append(Prohibition(line, code, file=code))
+        elif _may_be_command(code) and code[0].islower() and len(commands := parse_template(code)) == 1:
+            found.append(Prohibition(line, code, commands[0]))
     return found
 
 

@@ -41,8 +41,16 @@ CHECKING = _any(r"\b(?:verif|validat|confirm|checks?\b|tests?\b)|验证|校验|�
 RUN = _any(r"(?:\b(?:run|runs|execute|call|with|via|using|use|then)|运行|执行|使用|用|调用|[:：—–-])\W{0,3}$")
 NEGATION = _any(
     r"\b(?:never|do not|don['’]t|must not|mustn['’]t|should not|shouldn['’]t|avoid|instead of|rather than"
+    r"|under no circumstances?|on no account|at no (?:point|time)|refrain from|not allowed to|not to do"
+    r"|don['’]ts"
     r"|forbidden|prohibited)\b|(?:,|\band|\bbut) not\b|❌|🚫|禁止|严禁|不要|不得|不准|不可|不能|不允许|切勿"
-    r"|请勿|绝不|别用|避免|而不是|不用"
+    r"|请勿|绝不|别用|千万别|不许|避免|而不是|不用"
+)
+BANNED = _any(  # Said after the thing.
+    r"[\s*_,]{0,9}(?:(?:and|or) _ )?(?:(?:is|are) (?:\w+ly )?(?:forbidden|prohibited|banned|off.limits"
+    r"|(?:not|never) (?:allowed|permitted))"
+    r"|(?:must|should|may) (?:not|never) be (?:used|run|called)"
+    r"|(?:命令|参数)?(?:一律|绝对|是|被){0,2}(?:禁止|严禁|不得|不允许|不准)(?:使用|执行|运行|的)?\W*$)"
 )
 RETRACTION = _any(r"\b(?:forget|skip|omit|hesitate|worry|miss|ignore|assume)\b|忘|跳过|省略|漏")
 CONDITION = _any(
