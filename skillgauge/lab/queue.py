@@ -5,7 +5,6 @@ goes with it. Deleting the job deletes the row, which stops the worker. A lost r
 answer to the old one has nowhere to go.
 """
 
-import re
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -21,6 +20,7 @@ from skillgauge.errors import MissingExtraError, SkillgaugeError
 from skillgauge.lab.trial import Run, Trial
 from skillgauge.redact import excerpt
 from skillgauge.settings import Settings
+from skillgauge.team.address import Address
 from skillgauge.wording import Note, note
 
 try:
@@ -59,25 +59,7 @@ _RENEW = f"""UPDATE skillgauge_runs SET wanted_at = now()
 _NO_WORKER = note("No worker is listening. Waiting for one: run `skillgauge team worker` on any machine.")
 
 
-class Server:
-    """Its errors never show the password."""
-
-    def __init__(self, url: str) -> None:
-        try:
-            options = psycopg.conninfo.conninfo_to_dict(url)
-        except psycopg.Error:
-            options = {}
-        # An unescaped @ or / puts a part of the password where messages quote it.
-        spilled = "@" in f"{options.get('host')}{options.get('dbname')}"
-        if not options or spilled or not re.fullmatch(r"[\d,]*", str(options.get("port", ""))):
-            raise SkillgaugeError(
-                "the team's URL is not like postgresql://user:password@host/database; in a password, "
-                "write @ as %40, / as %2F and % as %25"
-            )
-        self._password = str(options.get("password", ""))
-        limits: dict[str, Any] = {"connect_timeout": 10, "tcp_user_timeout": 60_000, "keepalives_idle": 20}
-        self.conninfo = psycopg.conninfo.make_conninfo("", **(limits | options))
-
+class Server(Address):
     def connect(self) -> Connection:
         return psycopg.connect(self.conninfo, autocommit=True)
 
@@ -93,11 +75,6 @@ class Server:
                         connection.execute(schema)
         except psycopg.Error as error:
             raise self.fault(error) from None
-
-    def fault(self, error: BaseException) -> SkillgaugeError:
-        said = str(error.__cause__ or error)
-        said = said.replace(self._password, "[redacted]") if self._password else said
-        return SkillgaugeError(f"the team's server: {excerpt(said, 200)}")
 
 
 def queue_of(agent: str) -> str:

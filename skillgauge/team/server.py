@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skillgauge.errors import MissingExtraError, SkillgaugeError
-from skillgauge.redact import excerpt
+from skillgauge.errors import SkillgaugeError
+from skillgauge.team.address import Address
 
 if TYPE_CHECKING:
     from psycopg import Connection
@@ -41,10 +41,6 @@ _PUT_TEXT = """INSERT INTO skillgauge.texts SELECT %s, %s, %s
 _PAGE = 500
 
 
-class ServerError(SkillgaugeError):
-    """The team's server can't be reached or used just now."""
-
-
 class Outgoing(NamedTuple):
     key: str
     conversation: str | None = None
@@ -62,25 +58,15 @@ class Item(NamedTuple):
 
 @contextmanager
 def connect(url: str) -> Iterator["Server"]:
+    address = Address(url)
+    import psycopg
+
     try:
-        import psycopg
-    except ImportError:
-        raise MissingExtraError("team") from None
-    try:
-        options = psycopg.conninfo.conninfo_to_dict(url)
-    except psycopg.Error:  # Its message would quote the password.
-        raise ServerError("the team's URL is not like postgresql://user:password@host/database") from None
-    try:
-        with psycopg.connect(
-            url,
-            autocommit=True,
-            connect_timeout=options.get("connect_timeout") or 10,
-            tcp_user_timeout=60_000,
-        ) as connection:
+        with psycopg.connect(address.conninfo, autocommit=True) as connection:
             yield Server(connection)
     except psycopg.Error as error:
-        raise ServerError(
-            f"the team's server: {excerpt(str(error), 200)}; local scoring goes on, and catches up later"
+        raise SkillgaugeError(
+            f"{address.fault(error)}; local scoring goes on, and catches up later"
         ) from None
 
 
