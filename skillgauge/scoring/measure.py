@@ -78,14 +78,14 @@ def _measure(task: Task, use_id: str, settings: Settings, prices: Prices, *, pen
     use = Use(
         id=use_id,
         agent=session.agent,
-        session_id=first.session_id,
+        session_id=_fit_id(first.session_id),
         started_at=_start(task),
         skill_name=excerpt(load.name, 200),
         skill_version=excerpt(field(task.text, "version") or field(task.text, "metadata", "version"), 40)
         or None,
         skill_digest=version if task.text and not load.partial else None,
         loaded_by=load.route,
-        model=max(models, key=models.__getitem__, default=session.model),
+        model=excerpt(max(models, key=models.__getitem__, default=session.model) or "", 200) or None,
         skipped=skip_reason(task, actions, settings.scoring),
     )
     evidence = Evidence(request=excerpt(first.prompt, 300) if use.skipped != "opt_out" else "")
@@ -93,8 +93,17 @@ def _measure(task: Task, use_id: str, settings: Settings, prices: Prices, *, pen
         record_tokens(use, task, prices)
         record_time(use, task)
         _record_conduct(use, evidence, task, actions, pending=pending)
-    folder = printable(load.folder) if load.folder else None
+    folder = _fit_folder(load.folder) if load.folder else None
     return Measured(use, evidence, text if task.text else None, folder, excerpt(load.group, 100))
+
+
+def _fit_id(key: str) -> str:
+    return key if key.isprintable() else printable(key)
+
+
+@lru_cache(maxsize=256)
+def _fit_folder(folder: str) -> str:
+    return redact(printable(folder[:4096]))
 
 
 def _start(task: Task) -> float:

@@ -13,6 +13,7 @@ from skillgauge.session import Call, Load, Reply, Session, Turn
 from skillgauge.skills.document import canonical
 from skillgauge.skills.procedure import Plan, read_plan
 
+MAX_TURNS = 200  # Each further turn has all before it aligned again.
 _LONGEST_EXCHANGE = 4  # Turns of pure talk that may lie between a question and the work that follows.
 
 
@@ -99,6 +100,8 @@ def _continuation(group: list[Task], turns: Sequence[Turn], start: int, end: int
     last, following = turns[end], turns[end + 1]
     if following.continues:
         return end + 1
+    if end - start >= MAX_TURNS:
+        return None
     asked = last.ending == "finished" and phrases.asks(last.answer)
     if following.loads or (last.ending == "finished" and phrases.corrects(following.prompt)):
         return None
