@@ -68,6 +68,7 @@ def history(
     if as_json:
         print_json(skill_name=key, version=version.id, text=text)
     elif output:
+        output.touch(mode=0o600)
         output.write_text(text + "\n", encoding="utf-8")
     else:
         say(text)

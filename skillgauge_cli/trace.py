@@ -49,7 +49,7 @@ def _stored(session: Session) -> Iterator[dict[str, Any]]:
         yield {
             "id": part,
             "agent": session.agent,
-            "model": session.model,
+            "model": session.model and excerpt(session.model),
             "started_at": labels.iso(session.started_at),
             "continues": session.id if position else None,
             "tokens": tokens._asdict() if tokens else dict.fromkeys(Tokens._fields),

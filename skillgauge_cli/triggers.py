@@ -100,6 +100,7 @@ def triggers(
     if suite.for_other_skills:
         warn(app.tr("{count} row(s) name another skill, and were left out.", count=suite.for_other_skills))
     output.parent.mkdir(parents=True, exist_ok=True)
+    output.touch(mode=0o600)
     output.write_text(json_text(**report) + "\n", encoding="utf-8")
     if not as_json:
         say(app.tr("The report is in {file}", file=output))

@@ -51,7 +51,8 @@ def cell(value: object) -> object:
 def _new_file(file: Path, encoding: str) -> Iterator[TextIO]:
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
-        stream = file.open("x", encoding=encoding, newline="")
+        file.touch(mode=0o600, exist_ok=False)
+        stream = file.open("w", encoding=encoding, newline="")
     except FileExistsError:
         raise SourceError(file, "already exists and was left as it is; choose another name") from None
     try:

@@ -112,5 +112,11 @@ def test_names_and_text_stay_inert_and_files_private(cli, home, data_folder, tmp
     assert any(cell.startswith("'=1+1") for cell in cells)
     assert not any(cell.startswith(("=", "@")) for cell in cells)
     if sys.platform != "win32":
-        private = [data_folder, *files_in(data_folder), *out.glob("report.*"), out / "history.html"]
+        private = [
+            data_folder,
+            *files_in(data_folder),
+            *out.glob("report.*"),
+            out / "history.html",
+            out / "uses.csv",
+        ]
         assert not [file for file in private if file.stat().st_mode & 0o077]

@@ -326,7 +326,12 @@ LAB_FILES = {
     ),
     "contract": (
         load_contract,
-        {"version": 1, "id": "a", "objective": "Deploy", "checks": [{"id": "a", "type": "path_exists", "path": "a"}]},
+        {
+            "version": 1,
+            "id": "a",
+            "objective": "Deploy",
+            "checks": [{"id": "a", "type": "path_exists", "path": "a"}],
+        },
     ),
 }
 

@@ -102,7 +102,8 @@ def save_cases(folder: Path, skill_name: str, cases: Sequence[Case]) -> Path:
     folder.mkdir(exist_ok=True)
     files = (folder / f"harvested{f'-{number}' if number > 1 else ''}.csv" for number in count(1))
     file = next(file for file in files if not file.exists())
-    with file.open("x", encoding="utf-8-sig", newline="") as stream:
+    file.touch(mode=0o600, exist_ok=False)
+    with file.open("w", encoding="utf-8-sig", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(
             ("id", "skill", "should_trigger", "prompt", "expected_checks", "notes", "family", "guessed")
