@@ -99,7 +99,8 @@ class StateDatabase:
 
     def messages(self, session_id: str) -> list[Message]:
         columns = self._select("messages", _MESSAGE_COLUMNS)
-        rows = self._rows(f"SELECT {columns} FROM messages WHERE session_id = ? ORDER BY id", session_id)
+        # Sorted here: no index has this order, and SQLite's sorter would copy every result's text.
+        rows = sorted(self._rows(f"SELECT id, {columns} FROM messages WHERE session_id = ?", session_id))
         return [
             Message(
                 role,
@@ -110,7 +111,7 @@ class StateDatabase:
                 undone=active == 0 and not compacted,
                 compacted=bool(compacted),
             )
-            for role, content, call_id, calls, at, active, compacted in rows
+            for _, role, content, call_id, calls, at, active, compacted in rows
         ]
 
     def fidelity(self, session_id: str) -> int:
