@@ -154,7 +154,8 @@ class World:
         told = sum(map(int, re.findall(r"Scored (\d+) use", said)))
         assert told == len(scored) if once else told >= len(scored), said
         for use in scored:
-            assert use["outcome"] != "failed" or f"{use['skill']} failed" in said, said
+            named = re.search(f"{use['skill']} (failed|got worse)", said)  # An alert stands for its failures.
+            assert use["outcome"] != "failed" or named, said
         for alert in alerts:
             assert msgspec.json.decode(alert["json"], type=Alert).command in said, said
         return len(alerts)
