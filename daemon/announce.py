@@ -42,11 +42,9 @@ def announce(
         silent, unsent = alerts.muted(store), alerts.unsent(store)
         pushed = bool(unsent) and is_pushed(store, settings)
         ours = [w.alert for w in unsent if skill in (None, w.alert.skill) and (not pushed or has_given_up(w))]
-        # The failures that set off an alert are in it, and are not listed again.
-        explained = {alert.skill for alert in ours if alert.kind in ("worse", "environment")}
         news = News(
             list(fresh.values()),
-            [trouble for trouble in waiting.troubles if trouble.use.skill not in silent | explained],
+            [trouble for trouble in waiting.troubles if trouble.use.skill not in silent],
             [tally for tally in waiting.tallies if not quiet and tally.skill not in silent],
             alerts=[a for a in ours if a.skill not in silent and not (quiet and a.kind == "better")],
         )

@@ -63,11 +63,12 @@ def compose(news: News, lang: Lang) -> str:
                 failed=failed,
             )
         ]
+    troubles = [t for t in news.troubles if not any(_tells_of(alert, t) for alert in news.alerts)]
     alerts = sorted(news.alerts, key=lambda alert: (alert.kind != "lint", alert.kind in ("better", "digest")))
     items = (
         [_fault(fault, lang) for fault in news.faults[:3]]
         + [_alert(alert, lang) for alert in alerts]
-        + [_trouble(trouble, lang) for trouble in news.troubles]
+        + [_trouble(trouble, lang) for trouble in troubles]
     )
     shown = 0
     for item in items:
@@ -75,8 +76,10 @@ def compose(news: News, lang: Lang) -> str:
             break
         lines.append(item)
         shown += 1
-    if left := len(news.faults) + len(alerts) + len(news.troubles) - shown:
-        lines.append(tr(lang, "…and {count} more problem(s): skillgauge alerts, skills, status", count=left))
+    if left := len(news.faults) + len(alerts) + len(troubles) - shown:
+        lines.append(
+            tr(lang, "…and {count} more problem(s): skillgauge alerts, skillgauge status", count=left)
+        )
     if news.tallies:
         lines.append(_tallies(news.tallies, lang, LONGEST - len("\n".join(lines)) - 2))
     return "\n".join(lines)
@@ -84,6 +87,14 @@ def compose(news: News, lang: Lang) -> str:
 
 def _fault(fault: str, lang: Lang) -> str:
     return tr(lang, "• Can't read {fault}", fault=inert(excerpt(fault, 330))) + "\n  → skillgauge doctor"
+
+
+def _tells_of(alert: Alert, trouble: Trouble) -> bool:
+    """An alert quotes the failure that set it off, which is then not listed again."""
+    quoted = [part.values for part in alert.parts if "error" in part.values]
+    return alert.skill == trouble.use.skill and any(
+        c.issue.values in quoted for c in trouble.evidence.attribution[:1]
+    )
 
 
 def _alert(alert: Alert, lang: Lang) -> str:

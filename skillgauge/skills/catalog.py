@@ -78,6 +78,8 @@ def installed_skills(roots: Iterable[Path]) -> list[SkillFile]:
 def scripts_digest(folder: str, at: float) -> str | None:
     """The digest of a skill's scripts at a time, or None where they have changed since or are absent."""
     scripts = os.path.join(folder, "scripts")
+    if not os.path.isdir(scripts):
+        return None
     parts = []
     try:
         for inner, folders, files in os.walk(scripts):

@@ -34,7 +34,7 @@ class StateDatabase:
         self._connection: sqlite3.Connection | None = None
         self._columns: dict[str, set[str]] = {}
         self._last_row: int | None = None
-        self._lone: dict[str, bool] = {}  # What `without_skills` learnt, until `close`: does it mention one?
+        self._lone: dict[str, Head] = {}  # Until `close`: those that `without_skills` found to mention one.
 
     def close(self) -> None:
         self._lone = {}
@@ -69,7 +69,7 @@ class StateDatabase:
             yield from self._revisions("id IN (SELECT session_id FROM messages WHERE id > ?)", since)
 
     def head(self, session_id: str) -> Head | None:
-        return next(iter(self._heads("id", session_id)), None)
+        return self._lone.get(session_id) or next(iter(self._heads("id", session_id)), None)
 
     def children(self, session_id: str) -> list[Head]:
         self._connect()
@@ -82,20 +82,22 @@ class StateDatabase:
 
     def mentions_skill(self, session_id: str) -> bool:
         query = f"SELECT 1 FROM messages WHERE session_id = ? AND {_MENTION} LIMIT 1"
-        return self._lone.get(session_id) or bool(self._rows(query, session_id))
+        return session_id in self._lone or bool(self._rows(query, session_id))
 
     def without_skills(self, ids: Sequence[str]) -> set[str]:
         """Those that have messages, mention no skill, and have neither parent nor child."""
         self._connect()
         if "parent_session_id" not in self._columns["sessions"]:
             return set()
-        query = f"""SELECT id, EXISTS (SELECT 1 FROM messages WHERE session_id = s.id AND {_MENTION})
+        query = f"""SELECT EXISTS (SELECT 1 FROM messages WHERE session_id = s.id AND {_MENTION}),
+            {self._select("sessions", HEAD_COLUMNS)}
             FROM sessions s WHERE id IN (SELECT value FROM json_each(?))
             AND parent_session_id IS NULL
             AND NOT EXISTS (SELECT 1 FROM sessions WHERE parent_session_id = s.id)
             AND EXISTS (SELECT 1 FROM messages WHERE session_id = s.id)"""
-        self._lone = dict(self._rows(query, json.dumps(ids)))
-        return {key for key, mentions in self._lone.items() if not mentions}
+        rows = self._rows(query, json.dumps(ids))
+        self._lone = {row[0]: _head(row) for mentions, *row in rows if mentions}
+        return {row[0] for mentions, *row in rows if not mentions}
 
     def messages(self, session_id: str) -> list[Message]:
         columns = self._select("messages", _MESSAGE_COLUMNS)
@@ -129,7 +131,7 @@ class StateDatabase:
 
     def _heads(self, column: str, value: str) -> list[Head]:
         query = f"SELECT {self._select('sessions', HEAD_COLUMNS)} FROM sessions WHERE {column} = ?"
-        return [Head.of_row(dict(zip(HEAD_COLUMNS, row, strict=True))) for row in self._rows(query, value)]
+        return [_head(row) for row in self._rows(query, value)]
 
     def _select(self, table: str, wanted: Sequence[str]) -> str:
         self._connect()
@@ -171,6 +173,10 @@ class StateDatabase:
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             return SourceError(self.path, f"corrupt ({error})")
         return SourceError(self.path, f"can't be read ({error})")
+
+
+def _head(row: Sequence[object]) -> Head:
+    return Head.of_row(dict(zip(HEAD_COLUMNS, row, strict=True)))
 
 
 def _decoded(source: Any) -> object:
