@@ -1,5 +1,7 @@
 """What Hermes's tools are for, and how each says that it failed."""
 
+import re
+
 from skillgauge.session import Call, Kind, Load, Status, clip
 from skillgauge.skills.document import split_name
 from skillgauge.sources.hermes.records import StoredCall
@@ -26,6 +28,7 @@ _KINDS: dict[str, tuple[Kind, str]] = {
     "process": ("bookkeeping", "action"),
 }
 _PLAIN_SUCCESS = ', "exit_code": 0, "error": null}'
+_MAY_HIDE_FAILURE = re.compile(r"[|;\n]")
 _NOT_RUN = ("[Tool execution cancelled", "[Tool execution skipped")
 _FAILED = ("Error executing tool", "Tool '", "Error: ")
 
@@ -47,15 +50,9 @@ def open_call(stored: StoredCall) -> Call:
 
 def close_call(call: Call, content: str, seconds: float | None) -> None:
     """Record a result. It is JSON, often with text after it, or plain text."""
-    if (
-        content.endswith(_PLAIN_SUCCESS)
-        and call.kind == "shell"
-        and "|" not in call.target
-        and ";" not in call.target
-        and "\n" not in call.target
-    ):
-        call.status, call.exit_code, call.seconds = "ok", 0, seconds
-        return  # With one exit code for the line, the output can hide no error and isn't worth decoding.
+    if _plainly_succeeded(call, content):
+        call.status, call.seconds = "ok", seconds
+        return
     if content.startswith("<untrusted_tool_result"):
         content = content[max(content.find("\n{", 0, 800), 0) :]
     result = leading_object(content.lstrip())
@@ -82,6 +79,17 @@ def close_call(call: Call, content: str, seconds: float | None) -> None:
         name = split_name(word(result.get("name")))[1] or name
         if body != "":
             call.loads = (Load(name, "tool", body, text(result.get("skill_dir")) or None, group, call.id),)
+
+
+def _plainly_succeeded(call: Call, content: str) -> bool:
+    """Most results are long, and hold nothing that is worth decoding them for."""
+    if call.kind == "read":  # A failed read has no content.
+        return content.startswith('{"content": "') and content[13:14] != '"'
+    return (
+        call.kind == "shell"
+        and content.endswith(_PLAIN_SUCCESS)
+        and not _MAY_HIDE_FAILURE.search(call.target)
+    )
 
 
 def _status(result: Json, exit_code: int | None) -> Status:
