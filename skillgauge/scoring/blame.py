@@ -17,7 +17,9 @@ _MISSING_PROGRAM = re.compile(
 )
 _MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([^'/.][^']*)'")
 _MISSING_FILE = re.compile(
-    r"no such file|not found|cannot find|can't open|does not exist|没有那个文件|找不到|不存在", re.I
+    r"no such file|not found|cannot find|can't open|does not exist|没有那个文件|找不到|不存在"
+    r"|(?:failed to|unable to|cannot|could ?n[o']t) (?:open|stat|find)",
+    re.I,
 )
 _MISUSE = re.compile(
     r"(?:unrecogni[sz]ed|unknown|invalid|illegal|no such) (?:option|argument|flag|command|choice|subcommand)"
@@ -35,7 +37,8 @@ _UNSET = re.compile(
     r"|环境变量.{0,40}(?:未|没有)(?:设置|配置)"
 )
 _OUTSIDE = {
-    "permission": r"permission denied|not permitted|access (?:is )?denied|read-only file system|EACCES"
+    "permission": r"permission denied|not permitted|access (?:is )?denied"
+    r"|read-?only (?:file ?system|database)|EACCES"
     r"|\bforbidden\b|AccessDenied|not authori[sz]ed|insufficient (?:priv|perm)|must be (?:run as )?root"
     r"|are you root|not in the sudoers|protected branch|^denied:|权限不[够足]|[没无]有?权限|拒绝访问",
     "network": r"connection (?:refused|reset|timed out|closed|error)|could not resolve|failed to connect"
@@ -137,6 +140,17 @@ def _judge(
                 0.6,
                 note("Name the command to use in the skill, so that the model need not guess."),
             )
+        if (
+            own_script
+            and program not in text
+            and re.search(rf"{re.escape(actual.program)}: (?:line )?\d", output)
+        ):
+            fix = note(
+                "Correct `{program}` in {script}, or say in the skill that it is needed.",
+                program=program,
+                script=script,
+            )
+            return "skill", "prerequisite", 0.6, fix
         return (
             "environment",
             "missing_program",
@@ -197,7 +211,7 @@ def _judge(
                 0.8,
                 note("Say in the skill that this step needs the file from the one before."),
             )
-        if invented:
+        if invented := invented or _own_paths(actual, line, text):
             return (
                 "model",
                 "wrong_argument",
@@ -249,7 +263,7 @@ def _judge(
             0.5,
             note("Name the command to use in the skill, so that the model need not guess."),
         )
-    if re.search(r"(?im)^FAILED|\d failed|tests? failed|AssertionError", output):
+    if re.search(r"(?im)^FAIL(?:ED)?\b|\d failed|tests? failed|AssertionError", output):
         return (
             "environment",
             "check_failed",
@@ -281,6 +295,15 @@ def _changed(expected: Command, actual: Command) -> str | None:
     missing = [word for word in spelled if not any(fits(word, other) for other in actual.words)]
     missing = [word for word in missing if word in redact(expected.text)]
     return next(iter([*missing, *sorted(expected.flags - actual.flags)]), None)
+
+
+def _own_paths(actual: Command, line: str, text: str) -> list[str]:
+    """Paths in both the command and its error that the skill does not spell so, redirections included."""
+    typed, reported, given = (
+        {path.removeprefix("./").rstrip("/.") for path in re.findall(r"[\w./-]+", source, re.ASCII)}
+        for source in (actual.text.partition(actual.path)[2], line, text)
+    )
+    return sorted(path for path in typed & reported - given if len(path) > 2 and path[0] != "-")
 
 
 def _made_by_skipped_step(line: str, alignment: Alignment) -> bool:

@@ -27,9 +27,12 @@ def departures(alignment: Alignment, verdict: Verdict) -> list[Trace]:
 
 def rows(alignment: Alignment, departed: list[Trace]) -> list[Row]:
     found = []
+    last = next((trace for trace in reversed(alignment.traces) if trace.shown_by), None)
     for trace in alignment.traces:
         action = trace.shown_by.action if trace.shown_by else None
         mark, detail = _describe(trace, action, any(trace is other for other in departed))
+        if last and last.state == "failed" and _left_behind(trace, last):
+            mark, detail = "⭕", note("never reached")
         call, order = (excerpt(action.command.text), action.order) if action else (None, None)
         found.append(
             Row(trace.step.number, excerpt(trace.step.title), mark, detail, call, trace.step.line, order)
@@ -44,6 +47,12 @@ def rows(alignment: Alignment, departed: list[Trace]) -> list[Row]:
         call = excerpt(action.command.text)
         found.append(Row(None, call, "❌", note("no step asks for this"), call, None, action.order))
     return found
+
+
+def _left_behind(trace: Trace, failed: Trace) -> bool:
+    """A later step that names a file to work on would have left a trace."""
+    step = trace.step
+    return step.number > failed.step.number and bool(step.files) and not (step.optional or step.snippets)
 
 
 def _describe(trace: Trace, action: Action | None, departed: bool) -> tuple[Mark, Note]:
@@ -84,6 +93,7 @@ def causes(
         found.insert(len(found) if failed_breach else 0, verdict.cause)
     spelled_out = sum(bool(trace.step.snippets) for trace in alignment.traces) >= 0.8 * len(alignment.traces)
     found += [_departure(trace, spelled_out) for trace in departed]
+    found += [cause for t in alignment.traces if len(t.attempts) > 1 and (cause := _mended(t))]
     failures = Counter(
         (action.command.text, action.call.arguments) for action in actions if action.result == "failed"
     )
@@ -99,6 +109,30 @@ def causes(
     return found
 
 
+def _mended(trace: Trace) -> Cause | None:
+    """The program refused an option that the skill gives, and the step worked without it."""
+    if trace.state != "done" or not (worked := trace.shown_by):
+        return None
+    for attempt in trace.attempts:
+        if attempt.action.result == "failed" and attempt.snippet:
+            dropped = (
+                attempt.snippet.command.flags & attempt.action.command.flags - worked.action.command.flags
+            )
+            if any(flag.startswith("--") and flag in attempt.action.call.output for flag in dropped):
+                return _worked_around(trace, attempt.action)
+    return None
+
+
+def _worked_around(trace: Trace, failed: Action) -> Cause:
+    number = trace.step.number
+    issue = note(
+        "step {step} failed and had to be worked around: {error}", step=number, error=error_line(failed)
+    )
+    fix = note("Put the way that worked into step {step}.", step=number)
+    target: Target = "environment" if lacks_program(failed) else "skill"
+    return Cause(target, "worked_around", 0.5, issue, fix, number, trace.step.line)
+
+
 def _departure(trace: Trace, spelled_out: bool) -> Cause:
     """In a loosely written skill, a step may well not have applied."""
     step = trace.step
@@ -111,14 +145,7 @@ def _departure(trace: Trace, spelled_out: bool) -> Cause:
         issue = note("did step {step} ({title}) out of order", step=number, title=title)
         fix = note("Say in step {step} what must wait for it.", step=number)
     elif failed := [attempt.action for attempt in trace.attempts if attempt.action.result == "failed"]:
-        issue = note(
-            "step {step} failed and had to be worked around: {error}",
-            step=number,
-            error=error_line(failed[-1]),
-        )
-        fix = note("Put the way that worked into step {step}.", step=number)
-        target: Target = "environment" if lacks_program(failed[-1]) else "skill"
-        return Cause(target, "worked_around", 0.5, issue, fix, number, step.line)
+        return _worked_around(trace, failed[-1])
     else:
         issue = note("did step {step} ({title}) another way", step=number, title=title)
         fix = note("Allow that way in step {step}, or say why its command must be used.", step=number)

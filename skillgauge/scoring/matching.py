@@ -28,7 +28,7 @@ def fits(expected: str, actual: str) -> bool:
     if _PATH.fullmatch(expected):
         expected, actual = base_name(expected), base_name(actual)
     if ANY not in expected:
-        return expected.lower() == actual.lower()
+        return expected.lower() == actual.lower().removeprefix("./").rstrip("/") or expected == actual
     return fnmatchcase(actual[:300], expected.replace("[", "[[]").replace(ANY, "*"))
 
 
@@ -115,6 +115,8 @@ def _verbs(command: Command) -> tuple[str, ...]:
 
 def breaks(rule: Prohibition, action: Action) -> bool:
     actual = action.command
+    if rule.folder not in actual.text:
+        return False
     if rule.flag:
         return rule.flag in actual.flags or (rule.flag[1] != "-" and rule.flag in actual.text.split())
     if rule.file:

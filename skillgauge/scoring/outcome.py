@@ -65,8 +65,9 @@ def decide(task: Task, actions: list[Action], alignment: Alignment, *, pending: 
         why = note("the iteration limit was reached") if ending == "limit" else note("the user stopped it")
         return Verdict("interrupted", why, cut_short=True)
     if culprit := _failure(task, actions, alignment):
-        return _failed(blame_failure(*culprit, alignment, task.load.name, task.text))
-    if phrases.corrects(reaction):
+        cause = blame_failure(*culprit, alignment, task.load.name, task.text)
+        return _failed(_passed_off(cause) if cause.target != "model" and _hides(task, cause) else cause)
+    if reaction and (phrases.corrects(reaction) or _conceded(task)):
         why = note("the user objected: “{words}”", words=excerpt(reaction, 100))
         fix = note("Add a step in which the agent confirms the input and checks the result.")
         return Verdict("failed", why, Cause("model", "corrected", 0.6, why, fix))
@@ -91,6 +92,28 @@ def decide(task: Task, actions: list[Action], alignment: Alignment, *, pending: 
 
 def _failed(cause: Cause) -> Verdict:
     return Verdict("failed", cause.issue, cause, cut_short=True)
+
+
+def _hides(task: Task, cause: Cause) -> bool:
+    """The cause is in doubt, while it is sure that the agent reported a success."""
+    answer = task.turns[-1].answer
+    return (
+        cause.confidence < 0.7
+        and task.saw_the_end
+        and phrases.claims_success(answer)
+        and not phrases.reserves(answer)
+    )
+
+
+def _passed_off(cause: Cause) -> Cause:
+    fix = note("Say in the skill that a failed step must be reported, not passed off as done.")
+    return Cause("model", "false_success", 0.7, cause.issue, fix, cause.step, cause.line)
+
+
+def _conceded(task: Task) -> bool:
+    """Only the first reply counts: a later apology may be about the new work."""
+    turn = task.following
+    return bool(turn and turn.replies and phrases.concedes(turn.prompt, turn.replies[0].text))
 
 
 def _failure(task: Task, actions: list[Action], alignment: Alignment) -> tuple[Action, Trace | None] | None:
@@ -140,7 +163,7 @@ def _stopped_in_order(required: list[Trace]) -> bool:
 
 
 def _abandoned(task: Task, required: list[Trace], actions: list[Action]) -> bool:
-    """The steps that change something are all still to do, and nothing else was done in their place."""
+    """The steps that change something are still to do, and nothing else was done in their place."""
     if not _stopped_in_order(required):
         return False
     if task.saw_the_end and phrases.admits_failure(task.turns[-1].answer):
@@ -150,6 +173,10 @@ def _abandoned(task: Task, required: list[Trace], actions: list[Action]) -> bool
         for t in required
         if any(not only_looks(s.command) and not is_check(s.command) for s in t.step.snippets)
     ]
+    left = sum(trace.state == "skipped" for trace in working)
+    if left > max(len(working) / 2, 1) and task.saw_the_end and phrases.claims_success(task.turns[-1].answer):
+        steps = {attempt.action for trace in required for attempt in trace.attempts}
+        actions = [action for action in actions if action not in steps]
     idle = all(a.looks or is_check(a.command) for a in actions) and not any(
         a.call.kind == "web" for a in actions
     )

@@ -34,10 +34,18 @@ _CORRECTION = _any(
     r"|\b(?:redo|undo|revert) (?:it|that)\b"
     r"|\b(?:numbers|totals|figures) (?:don['’]?t (?:add up|match)|(?:are|look) off)"
     r"|(?:还是|仍然|依然)(?:提示|显示|报|打不开|旧的|空的)|(?:根本|压根)就?没|结果是空的|(?<!有)没有?收到|算[少多]了|重新算|对不上|不是这个|我(?:说|要)的是.{1,20}不是"
-    r"|(?<![对是])不对(?![外接称比齐应])|错了|搞错|弄错|做错|不是我(?:想)?要的|没有?成功|还是(?:不行|没|报错|失败)|^不行|重做|你(?:漏|忘)了|没生效|有误"
+    r"|(?<![对是])不对(?![外接称比齐应])|错了|搞错|弄错|做错|[搞弄][反混]了|不是我(?:想)?要的|没有?成功|还是(?:不行|没|报错|失败)|^不行|重做|你(?:漏|忘)了|没生效|有误"
 )
 _NEW_TOPIC = _any(
     r"\b(?:unrelated|separately|(?:another|different|new) (?:question|topic))\b|另一个问题|换个话题|题外话"
+)
+_CONCESSION = _any(
+    r"\bmy (?:mistake|bad|error|fault)\b|\bi mis(?:read|understood|took)\b"
+    r"|\b(?:sorry|apolog\w+)\b.{0,30}\b(?:you(?:['’]re| are) (?:\w+ )?(?:right|correct)|i \w+ the wrong"
+    r"|i (?:forgot|missed|mixed|overlooked|should have))"
+    r"|\byou(?:['’]re| are) (?:\w+ )?right\b.{0,30}\b(?:sorry|apolog|wrong|instead|by mistake|i (?:forgot"
+    r"|missed))"
+    r"|是我的?(?:错|疏忽|失误)|我.{0,6}(?:[搞弄看选用拿写算]错|理解错|[搞弄][反混])|(?:抱歉|对不起).{0,10}(?:说得对|确实|[搞弄用选]错|漏)"
 )
 _OWN_SLIP = _any(r"我(?:刚才|刚刚|之前|自己)?(?:[说打记看写发搞弄]错了?)")
 _CONFIRMATION = _any(
@@ -61,7 +69,9 @@ _ADMISSION = _any(
     r"|未能|无法|没能|失败|没有成功"
 )
 _CLAIM = _any(
-    r"^\W*(?:all )?done\b|\bsuccessfully\b"
+    r"^\W*(?:(?:all )?done|all (?:set|good)|success)\b|\bsuccessfully\b"
+    r"|\b(?:all|every\w*)\b[^.,]{0,20}\b(?:green|passed|went (?:well|fine|through))\b|全部(?:完成|通过)"
+    r"|一切(?:正常|顺利)"
     r"|\b(?:is|are|was|were|has been|have been) (?:now )?(?:done|complete|finished|\w+ed)\W*$"
     r"|已(?:经)?(?:完成|成功|生成|发布|部署|备份)|完成了|搞定"
 )
@@ -89,8 +99,17 @@ def corrects(message: str) -> bool:
     return bool(_CORRECTION.search(_OWN_SLIP.sub("", _NEW_TOPIC.split(message[:100])[0])))
 
 
+def concedes(message: str, answer: str) -> bool:
+    """The agent owns up to a mistake, which shows an objection however that was worded."""
+    return bool(_CONCESSION.search(answer[:100])) and not _NEW_TOPIC.search(message[:100])
+
+
 def confirms(message: str) -> bool:
     return bool(_CONFIRMATION.match(message[:100])) and not _RESERVATION.search(message[:100])
+
+
+def reserves(answer: str) -> bool:
+    return bool(_RESERVATION.search(answer[:300]))
 
 
 def asks(answer: str) -> bool:

@@ -24,8 +24,10 @@ REASONS: dict[Skip, Note] = {
 _CREATIVE = re.compile(
     r"\b(?:posters?|comics?|ascii[ -]art|pixel[ -]art|visual art|artworks?|memes?|songwriting|lyrics|poems?"
     r"|poetry"
-    r"|illustrations?|infographics?|haiku|fiction"
-    r"|creative writing)\b|海报|漫画|字符画|插画|表情包|歌词|诗歌|写诗|小说|绘本",
+    r"|illustrations?|infographics?|haikus?|fiction|limericks?|sonnets?|(?:short|bedtime) stor(?:y|ies)"
+    r"|fairy tales?"
+    r"|creative writing)\b|海报|漫画|字符画|插画|表情包|歌词|诗歌|写诗|小说|绘本"
+    r"|[对春]联|诗词|藏头诗|打油诗|童话|(?:创作|编写?).{0,8}(?:诗|故事)",
     re.IGNORECASE,
 )
 

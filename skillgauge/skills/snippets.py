@@ -21,6 +21,7 @@ FILE_NAME = re.compile(r"[\w./~${}-]{0,200}[\w}]\.[A-Za-z][A-Za-z0-9]{0,5}|[A-Z]
 _CLAUSE_END = re.compile(
     r"[.;!?](?<!e\.g\.)(?:\*\*)?(?:\s|$)|[。；！？\n]|\s[—–-]\s|[,，]\s*(?:use|prefer|run|but|请|改用|应|用|要)"
 )
+_SCOPE = re.compile(r"\b(?:in|on|under|inside) ([\w.-][\w./-]{0,80}/)(?!\w)")
 _PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]*")
 _TOOL = re.compile(r"\b[a-z]{1,20}(?:_[a-z]{1,20}){1,4}\b")
 
@@ -41,6 +42,7 @@ class Prohibition(Struct, frozen=True):
     command: Command | None = None
     flag: str = ""
     file: str = ""
+    folder: str = ""  # Where the rule holds, if not everywhere.
 
 
 def clause_around(text: str, start: int, end: int) -> tuple[str, str]:
@@ -122,6 +124,8 @@ def _is_command(command: Command, before: str, known: frozenset[str]) -> bool:
             or command.text != command.path
             or bool(re.search(r"(?i)\brun|execute|运行|执行", before))
         )
+    if f" -m {command.path}" in command.text:  # A module, whose dotted name is no file's.
+        return True
     if not _PROGRAM.fullmatch(command.program) or FILE_NAME.fullmatch(command.program):
         return False
     if command.program in known:
@@ -163,19 +167,22 @@ def prohibitions(outline: Outline) -> list[Prohibition]:
     found = []
     for block, span in _spans(outline):
         before, after = clause_around(block.text, *span.span())
-        if not _forbids(outline, block, before, after) or words.CONDITION.search(f"{before} {after}"):
+        if not _forbids(outline, block, before, after):
             continue
+        if words.CONDITION.search(f"{before} {_SCOPE.sub('', after)}"):
+            continue
+        folder = "".join(_SCOPE.findall(after)[:1])
         if len(words.NEGATION.split(before)[-1].split()) > 4:
             continue  # Too far from the "never" to be its object.
         code, line = span[1].strip(), block.start + block.text.count("\n", 0, span.start()) + 1
         if re.fullmatch(r"--[a-z][\w-]+|-[a-z]+-[\w-]+", code):
-            found.append(Prohibition(line, code, flag=code))
+            found.append(Prohibition(line, code, flag=code, folder=folder))
         elif (
             FILE_NAME.fullmatch(code) or re.fullmatch(r"[\w./-]{0,200}\.[a-z]{3,12}", code)
         ) and words.CHANGING.search(before):
-            found.append(Prohibition(line, code, file=code))
+            found.append(Prohibition(line, code, file=code, folder=folder))
         elif _may_be_command(code) and code[0].islower() and len(commands := parse_template(code)) == 1:
-            found.append(Prohibition(line, code, commands[0]))
+            found.append(Prohibition(line, code, commands[0], folder=folder))
     return found
 
 

@@ -54,7 +54,7 @@ BANNED = _any(  # Said after the thing.
 )
 RETRACTION = _any(r"\b(?:forget|skip|omit|hesitate|worry|miss|ignore|assume)\b|忘|跳过|省略|漏")
 CONDITION = _any(
-    r"\b(?:unless|without|before|after|until|if|when|while|on|in|for|twice|again|more than)\b"
+    r"\b(?:unless|without|before|after|until|if|when|while|(?:on|in|for)(?! any)|twice|again|more than)\b"
     r"|除非|之前|之后|未经|没有|如果|时|前|重复"
 )
 CHANGING = _any(
