@@ -76,6 +76,7 @@ class Store:
             self.run("PRAGMA foreign_keys = ON")
             self.run("PRAGMA secure_delete = ON")
             self.run("PRAGMA temp_store = MEMORY")
+            self.run("PRAGMA cache_size = -12000")  # Use ids are random, so a batch touches pages all over.
             if self.value("PRAGMA user_version") != len(MIGRATIONS):
                 self._upgrade()
         except BaseException as error:

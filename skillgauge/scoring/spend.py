@@ -46,8 +46,10 @@ def record_time(use: Use, task: Task) -> None:
         return
     loading = model = tools = 0.0
     for reply, share in replies.items():
-        loads = bool(reply.calls) and all(call.kind == "skill" for call in reply.calls)
-        running = sum(call.seconds or 0 for call in reply.calls if call.kind != "ask")
+        loads, running = bool(reply.calls), 0.0
+        for call in reply.calls:
+            loads = loads and call.kind == "skill"
+            running += call.seconds or 0 if call.kind != "ask" else 0
         if loads:
             loading += share * ((reply.seconds or 0) + running)
         else:

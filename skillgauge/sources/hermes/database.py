@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -149,7 +148,6 @@ class StateDatabase:
         try:
             self._connection = db = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=2)
             db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_BYTES)
-            db.text_factory = partial(str, encoding="utf-8", errors="replace")
             for table in (*_NEEDED, "schema_version"):
                 self._columns[table] = {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
         except sqlite3.Error as error:
@@ -170,6 +168,8 @@ class StateDatabase:
             return SourceBusyError(self.path, "locked by another program; it will be read once it is free")
         if name == "SQLITE_TOOBIG":
             return SourceError(self.path, f"a message is over the limit of {MAX_RECORD_BYTES >> 20} MB")
+        if not name and "decode" in str(error):  # Its message goes on to quote the text.
+            return SourceError(self.path, "corrupt (text that is not UTF-8)")
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             return SourceError(self.path, f"corrupt ({error})")
         return SourceError(self.path, f"can't be read ({error})")

@@ -21,7 +21,7 @@ def fold(messages: Iterable[Message], session_id: str, platform: str) -> list[Tu
     context, clock = _SYSTEM_PROMPT_SIZE, None
     for message in messages:
         role, content, at = message.role, message.content, message.at
-        seconds = max(at - clock, 0) if at and clock else None
+        seconds = (at - clock if at > clock else 0) if at and clock else None
         if role == "user" and not (turns and content.startswith(LIMIT_REACHED)):
             turns.append(open_turn(session_id, content, at, platform=platform))
             turns[-1].superseded, waiting = message.undone, {}

@@ -69,13 +69,16 @@ def apportion(turns: Sequence[Turn], heads: Sequence[Head]) -> None:
         rest = rest.scaled(share * ((whole.total - known.total) / (rest.total or 1)))
         read = sum(reply.context_size for reply in unlogged) or 1
         written = sum(reply.written_size + 1 for reply in unlogged)
+        (fresh, output, cached, stored), estimated = rest, len(replies) > 1
         for reply in unlogged:
-            part = reply.context_size / read
-            output = rest.output * (reply.written_size + 1) // written
-            reply.tokens = Tokens(
-                int(rest.input * part), output, int(rest.cache_read * part), int(rest.cache_write * part)
+            size, said = reply.context_size, reply.written_size + 1
+            counts = (
+                fresh * size // read,
+                output * said // written,
+                cached * size // read,
+                stored * size // read,
             )
-            reply.estimated = len(replies) > 1
+            reply.tokens, reply.estimated = Tokens._make(counts), estimated
     if all(head.usd for head in heads if head.tokens):
         rate = sum(head.usd or 0 for head in heads) / _weight(whole)
         for reply in replies:
