@@ -91,7 +91,7 @@ class StateDatabase:
         query = f"""SELECT EXISTS (SELECT 1 FROM messages WHERE session_id = s.id AND {_MENTION}),
             {self._select("sessions", HEAD_COLUMNS)}
             FROM sessions s WHERE id IN (SELECT value FROM json_each(?))
-            AND parent_session_id IS NULL
+            AND +parent_session_id IS NULL  -- The + keeps SQLite off the index that lists every root.
             AND NOT EXISTS (SELECT 1 FROM sessions WHERE parent_session_id = s.id)
             AND EXISTS (SELECT 1 FROM messages WHERE session_id = s.id)"""
         rows = self._rows(query, json.dumps(ids))
