@@ -6,13 +6,14 @@ from skillgauge.trends.portfolio import RECENT, Verdict, judge_portfolio
 from store.database import Store
 from store.health import all_skills
 
+_OUR_CHAT_SKILL = "skillgauge"  # `install` put it there, so its owner need not hear that it is unused.
 _RECENT = f"""SELECT coalesce(sum(outcome = 'failed'), 0), count(*) FROM (
     SELECT outcome FROM uses WHERE skill = ? AND skipped IS NULL AND outcome != 'interrupted'
     AND (outcome != 'failed' OR blame IS NOT 'environment') ORDER BY started_at DESC LIMIT {RECENT})"""
 
 
 def portfolio(store: Store, installed: dict[str, SkillFile]) -> list[tuple[Health, Verdict]]:
-    skills = all_skills(store, installed)
+    skills = [skill for skill in all_skills(store, installed) if skill.uses or skill.key != _OUR_CHAT_SKILL]
     recent = {skill.key: store.rows(_RECENT, skill.key)[0] for skill in skills if skill.uses}
     descriptions = {key: file.description for key, file in installed.items()}
     return list(zip(skills, judge_portfolio(skills, recent, descriptions), strict=True))

@@ -84,6 +84,7 @@ def test_the_chat_skills_command_runs_an_evaluation(cli, history):
         ["bash", "-c", command.replace("<name>", "deploy-site")], encoding="utf-8"
     )
     assert "## What to change" in printed
+    assert "skillgauge" not in [skill["name"] for skill in cli.json("skills")["skills"]]
     cli("uninstall")
     assert not folder.exists()
 
