@@ -92,6 +92,7 @@ class Service:
                 log.info("scored", uses=worker.counts["scored"], sessions=worker.counts["sessions"])
             worker.counts.clear()
             self._push()
+            store.let_go_of_cache()
 
     def _push(self) -> None:
         try:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from skillgauge.trends.alert import Alert
 from store.database import Store
 
+_WINDOW = 2000
 _MONTH, _WEEK = 30 * 86_400, 7 * 86_400
 
 
@@ -20,25 +21,39 @@ class Unsent(Struct):
     tried_at: float | None
 
 
-def examine(store: Store) -> None:
-    """Look for changes in each skill whose uses changed. A skill is struck off only with its alerts."""
+def examine(store: Store, *, narrowed: bool = False) -> None:
+    """Look for changes in each skill whose uses changed. A skill is struck off only with its alerts.
+
+    Where a long history has gained only a few uses, its latest are examined and older alerts stand, so
+    that a turn costs the same after years. `narrowed` says that the store shows one machine's uses only.
+    """
     for (skill,) in store.rows("SELECT skill FROM unexamined"):
         with store.lock("worker"):
-            found = _alerts_of(store, skill)
+            count = store.value("SELECT count(*) FROM uses WHERE skill = ? AND skipped IS NULL", skill)
+            gained = count - (store.get(f"examined:{skill}") or 0)
+            latest_only = not narrowed and count > _WINDOW and abs(gained) <= _WINDOW // 4
+            since, found = _alerts_of(store, skill, _WINDOW if latest_only else None)
             with store.transaction():
-                store.run("UPDATE alerts SET current = 0 WHERE skill = ? AND kind != 'lint'", skill)
+                store.run(
+                    "UPDATE alerts SET current = 0 WHERE skill = ? AND kind != 'lint' AND at >= ?",
+                    skill,
+                    since,
+                )
+                if not narrowed:
+                    store.set(f"examined:{skill}", count)
                 put_alerts(store, found)
                 store.run("DELETE FROM unexamined WHERE skill = ?", skill)
 
 
-def _alerts_of(store: Store, skill: str) -> list[Alert]:
+def _alerts_of(store: Store, skill: str, last: int | None) -> tuple[float, list[Alert]]:
+    """The time from which these are all the alerts. The older half of a window is only their baseline."""
     from skillgauge.trends.changes import find_changes
     from skillgauge.trends.explain import explain
     from skillgauge.trends.hazards import hazards_between_versions
     from store.history import points_of, texts_of
     from store.uses import evidence_of
 
-    edits, points, texts = _edit_times(store), points_of(store, skill), texts_of(store, skill)
+    edits, points, texts = _edit_times(store), points_of(store, skill, last), texts_of(store, skill)
     found = []
     # Agents differ in cost and in the text that they load, so each has a series of its own.
     for agent in {point.agent for point in points}:
@@ -46,7 +61,8 @@ def _alerts_of(store: Store, skill: str) -> list[Alert]:
         changes = find_changes(own, lambda at: bisect_right(edits, at) - bisect_right(edits, at - _MONTH))
         found += explain(skill, own, changes, texts, lambda use_id: evidence_of(store, use_id))
         found += hazards_between_versions(skill, own, texts)
-    return found
+    since = points[len(points) // 2].started_at if last else 0
+    return since, [alert for alert in found if alert.at >= since]
 
 
 def _edit_times(store: Store) -> list[float]:

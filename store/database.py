@@ -167,6 +167,9 @@ class Store:
     def set(self, key: str, value: object) -> None:
         self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
 
+    def let_go_of_cache(self) -> None:
+        self.run("PRAGMA shrink_memory")
+
     def changes_by_others(self) -> int:
         """A number that moves when another connection commits."""
         return int(self.value("PRAGMA data_version"))

@@ -17,11 +17,11 @@ from store.uses import evidence_of
 _TALLIED = 50
 
 
-def points_of(store: Store, skill: str) -> list[Point]:
+def points_of(store: Store, skill: str, last: int | None = None) -> list[Point]:
     """The scored uses, oldest first."""
     query = f"""SELECT {", ".join(Point._fields)} FROM uses
-        WHERE skill = ? AND skipped IS NULL ORDER BY started_at, id"""
-    return list(map(Point._make, store.rows(query, skill)))
+        WHERE skill = ? AND skipped IS NULL ORDER BY started_at DESC, id DESC LIMIT ?"""
+    return list(map(Point._make, reversed(store.rows(query, skill, last or -1))))
 
 
 def texts_of(store: Store, skill: str) -> dict[str, str]:

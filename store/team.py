@@ -137,4 +137,4 @@ def only_machine(store: Store, machine: str, own: str) -> None:
             )
         )
     store.run("INSERT INTO unexamined SELECT DISTINCT skill FROM uses")
-    examine(store)
+    examine(store, narrowed=True)

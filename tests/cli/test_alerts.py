@@ -7,6 +7,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from daemon.once import catch_up
+from skillgauge import Settings
+from skillgauge.sources import open_home
+from store.alerts import list_alerts
+from store.database import Store
 from tests.support.hermes_home import DEPLOY, failing, good, say, tool, user, view
 
 EDITED = DEPLOY.replace("--out <folder>", "--out <folder> --fast")
@@ -127,3 +132,19 @@ def test_the_daemon_pushes_through_apprise_retries_and_leaves_tick_nothing_to_re
     assert arrived
     assert ["got worse" in body for body in bodies] == [True, True]
     assert "got worse" not in cli("tick").stdout
+
+
+def test_in_a_long_history_old_alerts_stand_and_new_ones_are_found(data_folder, home, monkeypatch):
+    monkeypatch.setattr("store.alerts._WINDOW", 40)
+    again = DEPLOY + "\nBe brief.\n"
+    with Store(data_folder) as store:
+        for uses in (
+            [good()] * 9 + [failing(BROKEN, EDITED)] * 3 + [good(again)] * 60,
+            [failing(BROKEN, again + "x")] * 3,
+        ):
+            before = list_alerts(store)
+            for messages in uses:
+                home.add(messages)
+            catch_up(store, Settings(), [open_home(home.path)])
+        newest, *older = list_alerts(store)
+    assert (newest.kind, older, [alert.kind for alert in before]) == ("worse", before, ["better", "worse"])
