@@ -139,7 +139,7 @@ def test_in_a_long_history_old_alerts_stand_and_new_ones_are_found(data_folder, 
     again = DEPLOY + "\nBe brief.\n"
     with Store(data_folder) as store:
         for uses in (
-            [good()] * 9 + [failing(BROKEN, EDITED)] * 3 + [good(again)] * 60,
+            [good()] * 9 + [failing(BROKEN, EDITED)] * 5 + [good(again)] * 60,
             [failing(BROKEN, again + "x")] * 3,
         ):
             before = list_alerts(store)
