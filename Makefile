@@ -22,7 +22,8 @@ check: .venv/dev  ## Style, types and layering.
 bench: .venv/dev .cache/hermes/installed  ## The figures of docs/speed.md. BENCH holds the home generator.
 	@$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/python -m benchmarks.speed $(BENCH)
-	$(BIN)/python benchmarks/pages.py .cache/bench/10000
+	test -d .cache/bench/2000 || $(BIN)/python $(BENCH)/make_home.py .cache/bench/2000 --sessions 2000
+	$(BIN)/python benchmarks/pages.py .cache/bench/2000
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "skillgauge needs Python 3.11 or later: make PYTHON=python3.11")'
