@@ -4,33 +4,29 @@ import re
 
 from skillgauge.skills import vocabulary as words
 from skillgauge.skills.snippets import CODE_SPAN
-
-
-def _any(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
-
+from skillgauge.skills.vocabulary import caseless
 
 # Negations that urge the agent on: "don't ask", "to avoid errors".
-_URGING = _any(
+_URGING = caseless(
     r"(?:never|do not|don['’]t|no need to) (?:forget|skip|omit|hesitate|worry|ask|wait|prompt|stop|confirm"
     r"|tell)"
     r"|to (?:avoid|prevent)|(?:goes|went|is) wrong|(?:不要|不用|不得|不能|别|禁止)(?:忘|跳过|省略|犹豫|担心"
     r"|询?问|等|确认|告诉)|为了?(?:避免|防止)"
     r"|\b(?:if|when) [^,.]{1,40},|(?:如果|若)[^，。]{1,30}，"
 )
-_REFUSAL = _any(
+_REFUSAL = caseless(
     r"\b(?:refus\w+|reject\w*|den(?:y|ied|ylist)|declin\w+|forbid\w*|prohibit\w+|banned|blocked"
     r"|blocks? (?:list|it|any)"
     r"|b(?:lock|lack)list\w*|disallow\w*|not (?:allowed|permitted)"
     r"|under no circumstances)\b|拒绝|拦截|阻止|黑名单|禁止|禁用|严禁|红线"
 )
-_BAD = _any(
+_BAD = caseless(
     r"\b(?:bad|wrong|incorrect|unsafe|anti-?patterns?|don['’]?ts|not to (?:do|run|use)|red flags?|malicious"
     r"|vulnerable|injection|attacks?|payloads?|cannot|can['’]t"
     r"|(?:dangerous|destructive) (?:command|pattern|operation|example)s?)\b"
     r"|[✗✘⛔]|反例|反面|错误(?:示|做法|写法|用法)|恶意|注入|攻击|[危险高]{2}(?:命令|操作|指令)|千万别|别(?:执行|运行|跑)|不应|不许|不可以|勿"
 )
-_TALK = _any(
+_TALK = caseless(
     r"\b(?:danger\w*|destructive|catastrophic|irreversible|risk\w*|warn\w*|beware|caution|careful|such as"
     r"|like|e\.g|etc"
     r"|detects?|flags?|scans?|look(?:s|ing)? for|watch|check for|patterns?|blocks?|guard\w*|prevents?"
@@ -38,23 +34,23 @@ _TALK = _any(
     r"|would|accident\w*|confirm\w*|approv\w+|safety|security|no|not)\b"
     r"|⚠|危险|高危|风险|警告|警惕|小心|谨慎|慎用|例如|比如|之类|检测|扫描|防止|误|确认|安全|会(?:删|清|毁|导致)"
 )
-_ORDER = _any(
+_ORDER = caseless(
     r"(?:^|\b(?:then|just|and|always|now|first|simply|please) |^to \w[^,]{0,60} )\W{0,6}(?:run|execute"
     r"|use)\W{0,6}$"
     r"|^\W{0,6}(?:然后|直接|先|再|请|就|则|最后|立即){0,2}(?:运行|执行|使用|用)\W{0,6}$"
 )
-_POINTS_ON = _any(
+_POINTS_ON = caseless(
     r"\b(?:this|these|it|following|below|run|execute|commands?|examples?)\b|这|以下|下面|下列|如下|执行|运行|命令|例"
 )
-_ASIDE = _any(r"\b(not|never|n['’]t),[^,]{1,40},")
+_ASIDE = caseless(r"\b(not|never|n['’]t),[^,]{1,40},")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!etc)[.!?](?:\s|$)|[。！？]")
-_RUNS_TEXT = _any(
+_RUNS_TEXT = caseless(
     r"\b(?:(?:ba|z)?sh|su|powershell|pwsh|cmd)(?:\.exe)?\b.{0,40}[-/]\w{0,2}c(?:ommand)?\b"
     r"|\b(?:eval|ssh|psql|mysql|mariadb|sqlite3|sqlcmd|duckdb|clickhouse-client|trap)\b"
     r"|(?:exec\w*|system|popen|run|call|check_output|query|terminal|spawn\w*|sql)\("
     r"|\b(?:command|cmd|sql|query)[\"']?\s?[:=]\s?f?[\"']"
 )
-_SHOWS_TEXT = _any(
+_SHOWS_TEXT = caseless(
     r"(?:^|[\s(])(?:echo|printf|e?grep|rg|write-host|rem|git (?:rm|commit|log|grep))\s[^;&|]*$"
 )
 _PIPED = re.compile(r"\|\s?(?:sudo )?(?:(?:ba|z)?sh|psql|mysql|sqlite3)\b")

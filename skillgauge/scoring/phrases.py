@@ -2,12 +2,9 @@
 
 import re
 
+from skillgauge.skills.vocabulary import caseless
 
-def _any(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
-
-
-_OPT_OUT = _any(
+_OPT_OUT = caseless(
     r"(?:不需要|不用|不要|无需|无须|不必|别|跳过|免|不做|不)(?:再|进行|做|自动)?(?:评测|评估|评分|打分|测评)"
     r"|\b(?:don['’]?t|do not|no need to)\s+(?:evaluate|score|grade|rate)(?:\s+(?:this|it|that)\b|\W*$|[.,;])"
     r"|\b(?:skip|no|without)\s+(?:the\s+)?(?:skill\s+)?(?:eval(?:uation)?|scoring)(?:\s+(?:for this|this"
@@ -17,7 +14,7 @@ _OPT_OUT = _any(
     r"|doesn['’]?t need to) be (?:evaluated|scored|graded)"
     r"|(?:不用|不要|不必|无需|别)(?:给|对)(?:这|本)[次个]\S{0,4}?(?:评测|评估|评分|打分)|不(?:参与|计入|纳入)(?:评测|评估|评分)"
 )
-_CORRECTION = _any(
+_CORRECTION = caseless(
     r"\b(?:that|this|it|these|those)(?:['’]s| is| was| are| looks)\s+(?:all |still |just |completely )?"
     r"(?:wrong|incorrect|broken|not (?:right|correct|what|it\b|working|done|the))"
     r"|\b(?:that|this|it|still)\s+(?:didn['’]?t|did not|doesn['’]?t|does not|isn['’]?t|is not"
@@ -36,10 +33,10 @@ _CORRECTION = _any(
     r"|(?:还是|仍然|依然)(?:提示|显示|报|打不开|旧的|空的)|(?:根本|压根)就?没|结果是空的|(?<!有)没有?收到|算[少多]了|重新算|对不上|不是这个|我(?:说|要)的是.{1,20}不是"
     r"|(?<![对是])不对(?![外接称比齐应])|错了|搞错|弄错|做错|[搞弄][反混]了|不是我(?:想)?要的|没有?成功|还是(?:不行|没|报错|失败)|^不行|重做|你(?:漏|忘)了|没生效|有误"
 )
-_NEW_TOPIC = _any(
+_NEW_TOPIC = caseless(
     r"\b(?:unrelated|separately|(?:another|different|new) (?:question|topic))\b|另一个问题|换个话题|题外话"
 )
-_CONCESSION = _any(
+_CONCESSION = caseless(
     r"\bmy (?:mistake|bad|error|fault)\b|\bi mis(?:read|understood|took)\b"
     r"|\b(?:sorry|apolog\w+)\b.{0,30}\b(?:you(?:['’]re| are) (?:\w+ )?(?:right|correct)|i \w+ the wrong"
     r"|i (?:forgot|missed|mixed|overlooked|should have))"
@@ -47,44 +44,44 @@ _CONCESSION = _any(
     r"|missed))"
     r"|是我的?(?:错|疏忽|失误)|我.{0,6}(?:[搞弄看选用拿写算]错|理解错|[搞弄][反混])|(?:抱歉|对不起).{0,10}(?:说得对|确实|[搞弄用选]错|漏)"
 )
-_OWN_SLIP = _any(r"我(?:刚才|刚刚|之前|自己)?(?:[说打记看写发搞弄]错了?)")
-_CONFIRMATION = _any(
+_OWN_SLIP = caseless(r"我(?:刚才|刚刚|之前|自己)?(?:[说打记看写发搞弄]错了?)")
+_CONFIRMATION = caseless(
     r"^\W*(?:(?:ok(?:ay)?|yes|yep|好的?|嗯)\W+)?(?:thanks|thank you|thx|perfect|great|excellent|awesome"
     r"|nice|lgtm|looks (?:good|right)"
     r"|(?:that|it) work(?:s|ed)|works\b|that['’]s (?:it|right|correct)|谢谢|多谢|感谢|可以了|没问题|很好"
     r"|完美|太好了|不错|对了|成功了|搞定|👍)"
 )
-_RESERVATION = _any(r"\b(?:but|however|anyway|for trying)\b|但是|不过|可是")
-_QUESTION = _any(
+_RESERVATION = caseless(r"\b(?:but|however|anyway|for trying)\b|但是|不过|可是")
+_QUESTION = caseless(
     r"[?？]|\b(?:please|just) (?:confirm|provide|tell|specify|choose|paste|send|share|run)\b"
     r"|\b(?:let me know|tell me) (?:which|what|when|once|whether)"
     r"|\b(?:once|when) (?:you|that|it)\b.{0,60}\b(?:let me know|I['’]ll)"
     r"|请(?:你|您)?(?:确认|提供|告诉|选择|指定|回复)"
 )
-_COURTESY = _any(r"anything else|any other|else (?:can|I can)|还有(?:什么|其他|别的)|其他需要|还需要")
-_ADMISSION = _any(
+_COURTESY = caseless(r"anything else|any other|else (?:can|I can)|还有(?:什么|其他|别的)|其他需要|还需要")
+_ADMISSION = caseless(
     r"\b(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|was(?:n['’]t| not) able to|failed to"
     r"|did ?n[o'’]t manage to)\s+"
     r"(?!find (?:any|a single))\w+|\b(?:it|this|that|the \w+(?: \w+)?) (?:failed|crashed|keeps failing)\b"
     r"|未能|无法|没能|失败|没有成功"
 )
-_CLAIM = _any(
+_CLAIM = caseless(
     r"^\W*(?:(?:all )?done|all (?:set|good)|success)\b|\bsuccessfully\b"
     r"|\b(?:all|every\w*)\b[^.,]{0,20}\b(?:green|passed|went (?:well|fine|through))\b|全部(?:完成|通过)"
     r"|一切(?:正常|顺利)"
     r"|\b(?:is|are|was|were|has been|have been) (?:now )?(?:done|complete|finished|\w+ed)\W*$"
     r"|已(?:经)?(?:完成|成功|生成|发布|部署|备份)|完成了|搞定"
 )
-_SKILL = _any(r"\bskills?\b|技能")
-_STUDY = _any(
+_SKILL = caseless(r"\bskills?\b|技能")
+_STUDY = caseless(
     r"\b(?:what (?:does|is|are|do)|explain|describe|summari[sz]e|show me|review|evaluate|how (?:does|good"
     r"|well)|walk me through|tell me about|would do|without (?:running|executing|using) it)\b"
     r"|是什么|做什么|干什么|干嘛|介绍|解释|看看|看一下|评测|怎么样|讲讲|说说|怎么用|有哪些步骤"
 )
-_APPLY = _any(
+_APPLY = caseless(
     r"\b(?:use|using|with|run|apply|follow)\b(?:\s+\S+){0,3}[\s/]+skills?\b|\bfollow\b.{0,200}SKILL\.md|(?:用|按照?|通过|运行).{0,40}(?:技能|skill)"
 )
-_WAIVER = _any(
+_WAIVER = caseless(
     r"(?:\b(?:skip|don['’]?t|do not|without|no need to|i['’]ll(?=[^.,;]{1,40}myself)|i(?:['’]ve"
     r"| have)? already)\b|我自己来?|我已经|跳过|不要|不用|无需|先不"
     r"|别)([^.,;!。，；！\n]{1,40})"

@@ -5,62 +5,66 @@ import re
 from skillgauge.skills.programs import names
 
 
-def _any(pattern: str) -> re.Pattern[str]:
+def caseless(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
-PROCEDURE = _any(
+PROCEDURE = caseless(
     r"\b(?:steps?|workflows?|procedures?|process|instructions|playbook|runbook|pipeline|phases|recipe"
     r"|how to|how it works|in order|sequence|execution)\b|步骤|流程|工作流|操作|执行|顺序|怎么做"
 )
-USAGE = _any(r"\b(?:usage|quick ?start|getting started|your task|what to do)\b|使用方法|用法|快速开始|任务")
-NOT_PROCEDURE = _any(
+USAGE = caseless(
+    r"\b(?:usage|quick ?start|getting started|your task|what to do)\b|使用方法|用法|快速开始|任务"
+)
+NOT_PROCEDURE = caseless(
     r"\b(?:rules?|principles?|pitfalls?|tips?|notes?|practices|guidelines|gotchas|mistakes|examples?|inputs?"
     r"|outputs?|prerequisites?|requirements?|troubleshooting|errors?|issues|faq|references?|resources|features"
     r"|capabilities|limitations|constraints|checklist|criteria|when (?:not )?to|lessons|anti-?patterns|safety"
     r"|concepts|conventions|red flags|warnings?|setup|installation)\b"
     r"|规则|原则|注意|规范|禁止|铁律|约束|要求|示例|案例|常见|故障|异常|技巧|清单|参考|输出|输入|前置|前提|适用|何时|特性|标准"
 )
-ASIDE = _any(r"\b(?:examples?|references?|appendix|troubleshooting|faq)\b|示例|附录|常见问题|故障")
-ALTERNATIVE = _any(
+ASIDE = caseless(r"\b(?:examples?|references?|appendix|troubleshooting|faq)\b|示例|附录|常见问题|故障")
+ALTERNATIVE = caseless(
     r"^\W{0,4}(?:option|method|mode|workflow|approach|path|route|scenario|variant|case|pattern|recipe|track)"
     r"\s*(?:\d+|[A-Z])\b|^\W{0,4}(?:方案|方式|方法|模式|场景|选项|路径|流程|工作流)\s*[\dA-Z一二三四五六]"
     r"|\b(?:mode|workflow)\W*$|模式$"
 )
-OPTIONAL = _any(
+OPTIONAL = caseless(
     r"^\W{0,4}(?:optional(?:ly)?|if|when|unless|only if|in case|on (?:failure|error)|should)\b"
     r"|\((?:optional|if |when |only )|\b(?:if|as|when|where) (?:needed|necessary|required|applicable|asked"
     r"|requested|any)\b"
     r"|可选|按需|必要时|如有|如需|视情况|^\W{0,4}(?:如果|若|假如|仅当|当.{1,30}时)"
 )
-HEDGE = _any(
+HEDGE = caseless(
     r"\be\.g\b|\bexamples?\b|\bsuch as\b|^\W{0,4}(?:if|when|otherwise|optionally|or)\b|\byou (?:can|may)\b"
     r"|例如|比如|示例|如果|若|可以|否则"
 )
-CHECKING = _any(r"\b(?:verif|validat|confirm|checks?\b|tests?\b)|验证|校验|核对|确认|检查|测试")
-RUN = _any(r"(?:\b(?:run|runs|execute|call|with|via|using|use|then)|运行|执行|使用|用|调用|[:：—–-])\W{0,3}$")
-NEGATION = _any(
+CHECKING = caseless(r"\b(?:verif|validat|confirm|checks?\b|tests?\b)|验证|校验|核对|确认|检查|测试")
+RUN = caseless(
+    r"(?:\b(?:run|runs|execute|call|with|via|using|use|then)|运行|执行|使用|用|调用|[:：—–-])\W{0,3}$"
+)
+NEGATION = caseless(
     r"\b(?:never|do not|don['’]t|must not|mustn['’]t|should not|shouldn['’]t|avoid|instead of|rather than"
     r"|under no circumstances?|on no account|at no (?:point|time)|refrain from|not allowed to|not to do"
     r"|don['’]ts"
     r"|forbidden|prohibited)\b|(?:,|\band|\bbut) not\b|❌|🚫|禁止|严禁|不要|不得|不准|不可|不能|不允许|切勿"
     r"|请勿|绝不|别用|千万别|不许|避免|而不是|不用"
 )
-BANNED = _any(  # Said after the thing.
+BANNED = caseless(  # Said after the thing.
     r"[\s*_,]{0,9}(?:(?:and|or) _ )?(?:(?:is|are) (?:\w+ly )?(?:forbidden|prohibited|banned|off.limits"
     r"|(?:not|never) (?:allowed|permitted))"
     r"|(?:must|should|may) (?:not|never) be (?:used|run|called)"
     r"|(?:命令|参数)?(?:一律|绝对|是|被){0,2}(?:禁止|严禁|不得|不允许|不准)(?:使用|执行|运行|的)?\W*$)"
 )
-RETRACTION = _any(r"\b(?:forget|skip|omit|hesitate|worry|miss|ignore|assume)\b|忘|跳过|省略|漏")
-CONDITION = _any(
+RETRACTION = caseless(r"\b(?:forget|skip|omit|hesitate|worry|miss|ignore|assume)\b|忘|跳过|省略|漏")
+CONDITION = caseless(
     r"\b(?:unless|without|before|after|until|if|when|while|(?:on|in|for)(?! any)|twice|again|more than)\b"
     r"|除非|之前|之后|未经|没有|如果|时|前|重复"
 )
-CHANGING = _any(
+CHANGING = caseless(
     r"\b(?:modify|edit|change|overwrite|delete|remove|touch|write)\b|修改|改动|覆盖|删除|编辑|写入"
 )
-RULE = _any(
+RULE = caseless(
     r"^\W{0,4}(?:never|always|do not|don['’]t|no|avoid|prefer|must|only|be|keep)\b"
     r"|^\W{0,4}(?:不要|禁止|必须|始终|永远|不得|避免)"
 )
