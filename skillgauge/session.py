@@ -42,11 +42,15 @@ class Tokens(NamedTuple):
 
     def scaled(self, share: float) -> "Tokens":
         """Rounds down, so that shares never add up to more than the whole."""
-        return Tokens(*(int(count * share) for count in self))
+        fresh, output, read, written = self
+        return Tokens(int(fresh * share), int(output * share), int(read * share), int(written * share))
 
 
 def add_tokens(parts: Iterable[Tokens]) -> Tokens:
-    return Tokens(*map(sum, zip(*parts, strict=True)))
+    fresh = output = read = written = 0
+    for part in parts:
+        fresh, output, read, written = fresh + part[0], output + part[1], read + part[2], written + part[3]
+    return Tokens(fresh, output, read, written)
 
 
 class Load(Struct):

@@ -90,16 +90,23 @@ def canonical(
     text: str, name: str, *, folder: str | None = None, roots: Iterable[str] = (), ids: Iterable[str] = ()
 ) -> str:
     """Undo what differs between two loads of an unedited skill: its folder, the session, line ends."""
-    text = text[:MAX_SKILL_CHARS].removeprefix("\ufeff").replace("\r\n", "\n").strip()
-    if folder and len(folder) > 3:
-        text = text.replace(folder, SKILL_DIR).replace(folder.replace("\\", "/"), SKILL_DIR)
-    if "skills" in text:  # A cron job's prompt doesn't say where the skill was.
-        own = rf"[/\\](?:[\w.-]+[/\\]){{0,4}}?{re.escape(name)}(?![\w-])"
-        anywhere = r"(?<![\w~}./\\])(?:[A-Za-z]:)?(?:[/\\][\w.@-]+){0,12}?[/\\]skills"
-        text = re.sub(rf"(?:{'|'.join([*map(re.escape, roots), anywhere])}){own}", lambda _: SKILL_DIR, text)
+    text = _placeless(text[:MAX_SKILL_CHARS], name, folder, tuple(roots))
     for session_id in ids:
         if len(session_id) >= 12:
             text = text.replace(session_id, "${HERMES_SESSION_ID}")
+    return text
+
+
+@lru_cache(maxsize=64)  # A skill is loaded far more often than it changes.
+def _placeless(text: str, name: str, folder: str | None, roots: tuple[str, ...]) -> str:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()
+    if folder and len(folder) > 3:
+        text = text.replace(folder, SKILL_DIR).replace(folder.replace("\\", "/"), SKILL_DIR)
+    # A cron job's prompt doesn't say where the skill was.
+    if "skills" in text and (f"/{name}" in text or f"\\{name}" in text):
+        own = rf"[/\\](?:[\w.-]+[/\\]){{0,4}}?{re.escape(name)}(?![\w-])"
+        anywhere = r"(?<![\w~}./\\])(?:[A-Za-z]:)?(?:[/\\][\w.@-]+){0,12}?[/\\]skills"
+        text = re.sub(rf"(?:{'|'.join([*map(re.escape, roots), anywhere])}){own}", lambda _: SKILL_DIR, text)
     return text.replace("${CLAUDE_SKILL_DIR}", SKILL_DIR).replace(
         "${CLAUDE_SESSION_ID}", "${HERMES_SESSION_ID}"
     )

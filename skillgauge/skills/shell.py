@@ -23,7 +23,9 @@ _PLACEHOLDER = re.compile(
 _NAMED_IN_WORDS = re.compile(r"(?<= )[一-鿿]{0,8}(?:目录|路径|文件名?|名称|地址|域名)(?!\S)")
 _VARIABLE = re.compile(r"\$\{[^}]{0,80}\}|\$\w+|\$\([^)]{0,200}\)")
 _WITHIN_LIMIT = re.compile(rf"(?:[^|()]*+.?){{0,{MAX_OPERATORS}}}+", re.DOTALL)
-_WINDOWS_PATH = re.compile(r"(?<=[\w:}.])\\(?=[\w.])")
+_WINDOWS_PATH = re.compile(r"\\(?<=[\w:}.]\\)(?=[\w.])")
+_VERSIONED = re.compile(r"^(python|pip)[\d.]+$")
+_LETTERS = re.compile(r"-[A-Za-z]*")
 _PREFIXES = frozenset(
     ("sudo", "env", "time", "nohup", "exec", "nice", "npx", "bunx", "uvx", "xargs", "timeout")
 )
@@ -80,7 +82,9 @@ def parse(source: str, depth: int = 0) -> tuple[Command, ...]:
         return _parse_short(source, depth)
     if "PRIVATE KEY" in source:  # Its lines would pass for commands, and no longer for a secret.
         source = redact(source[:MAX_COMMAND_CHARS])
-    return _parse(_WITHIN_LIMIT.findall(source, 0, MAX_COMMAND_CHARS)[0], depth)
+    if len(source) > MAX_OPERATORS:
+        source = _WITHIN_LIMIT.findall(source, 0, MAX_COMMAND_CHARS)[0]
+    return _parse(source, depth)
 
 
 def _parse(source: str, depth: int) -> tuple[Command, ...]:
@@ -90,16 +94,16 @@ def _parse(source: str, depth: int) -> tuple[Command, ...]:
     pending: list[tuple[Node, tuple[Node, ...]]] = [(tree.root_node, ())]
     while pending and len(commands) < MAX_COMMANDS:
         node, redirects = pending.pop()
-        if node.type in ("&&", "||", "|"):
-            joint = node.type
-        elif node.type == "test_command":
+        if (kind := node.type) in ("&&", "||", "|"):
+            joint = kind
+        elif kind == "test_command":
             commands.append(Command("test", (), frozenset(), (), _text(node), joint))
             joint = ""
-        elif node.type == "command":
+        elif kind == "command":
             commands += _commands(node, redirects, joint, depth)
             joint = ""
         elif children := node.children:
-            if node.type == "redirected_statement":
+            if kind == "redirected_statement":
                 redirects = (*redirects, *children[1:])
                 heredocs = [c for r in children[1:] if r.type == "heredoc_redirect" for c in r.children]
                 pending += [(c, ()) for c in reversed(heredocs) if c.type != "heredoc_body"]
@@ -114,15 +118,15 @@ _parse_short = lru_cache(maxsize=4096)(_parse)
 
 
 def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+    return (node.text or b"").decode("utf-8", "replace")
 
 
 def _unquoted(node: Node) -> str:
-    text = _text(node)
-    if node.type == "raw_string":
+    text, kind = _text(node), node.type
+    if kind == "raw_string":
         return text[1:-1]
     text = _VARIABLE.sub(ANY, text) if "$" in text else text
-    return text[1:-1] if node.type == "string" else text.replace('"', "").replace("'", "")
+    return text[1:-1] if kind == "string" else text.replace('"', "").replace("'", "")
 
 
 def _written(redirects: tuple[Node, ...]) -> Iterator[str]:
@@ -139,9 +143,10 @@ def _commands(node: Node, redirects: tuple[Node, ...], joint: str, depth: int) -
         return []
     arguments = node.children_by_field_name("argument")
     del arguments[MAX_WORDS - 1 : -1]  # The last is often the destination.
+    text, end = _text(node), node.end_byte
     inner = [
         c
-        for a in arguments
+        for a in (arguments if "$(" in text else ())
         if "$(" in (s := _text(a))
         for c in parse(s.partition("$(")[2].rpartition(")")[0], depth + 1)
     ]
@@ -158,8 +163,7 @@ def _commands(node: Node, redirects: tuple[Node, ...], joint: str, depth: int) -
             words = words[operand:]
             program = _program(words[0])
     operands, flags = _split(program, words[1:])
-    writes = tuple(target for target in _written(redirects) if not target.startswith("/dev/null"))
-    text, end = _text(node), node.end_byte
+    writes = tuple(t for t in _written(redirects) if not t.startswith("/dev/null")) if redirects else ()
     for redirect in redirects:
         if redirect.type == "file_redirect":  # Spaced as it was typed, or a label would part from its secret.
             text, end = text + " " * (redirect.start_byte != end) + _text(redirect), redirect.end_byte
@@ -168,14 +172,14 @@ def _commands(node: Node, redirects: tuple[Node, ...], joint: str, depth: int) -
 
 
 def _program(word: str) -> str:
-    name = re.sub(r"^(python|pip)[\d.]+$", r"\1", base_name(word).removesuffix(".exe"))
+    name = word if word.isalpha() else _VERSIONED.sub(r"\1", base_name(word).removesuffix(".exe"))
     return _SAME.get(name, name)
 
 
 def _unwrapped(words: list[str]) -> list[str]:
     """Drop `sudo`, `uv run` and the like, with their own options."""
     while len(words) > 1:
-        wrapper = base_name(words[0])
+        wrapper = words[0] if words[0].isalpha() else base_name(words[0])
         if wrapper not in _PREFIXES and not (wrapper in _RUNNERS and words[1] == "run"):
             break
         start = 2 if wrapper in _RUNNERS else 1
@@ -190,19 +194,18 @@ def _unwrapped(words: list[str]) -> list[str]:
 def _split(program: str, words: list[str]) -> tuple[tuple[str, ...], frozenset[str]]:
     operands: list[str] = []
     flags: set[str] = set()
-    skip = False
+    skip, valued = False, _TAKES_VALUE.get(program, ())
     for word in words:
-        if skip or (not operands and word in _TAKES_VALUE.get(program, ())):
+        if skip or (not operands and word in valued):
             skip = not skip
-        elif word.startswith("--"):
+        elif word[:1] != "-" or word == "-":
+            operands.append(word)
+        elif word[1] == "-":
             flag, _, value = word.partition("=")
             flags.add(flag)
             operands += [value] if value else []
-        elif word.startswith("-") and len(word) > 1:
-            letters = re.match(r"[A-Za-z]*", word[1:])
-            flags.update(
-                [word] if program == "find" else (f"-{letter}" for letter in (letters[0] if letters else ""))
-            )
-        else:
-            operands.append(word)
+        elif program == "find":
+            flags.add(word)
+        elif letters := _LETTERS.match(word):
+            flags.update(map("-".__add__, letters[0][1:]))
     return tuple(operands), frozenset(flags)

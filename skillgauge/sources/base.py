@@ -12,6 +12,8 @@ from skillgauge.session import Session
 
 MAX_RECORD_BYTES = 64 * 2**20  # One message or line. A context window holds a few megabytes.
 MAX_FILE_BYTES = 256 * 2**20  # A file that has to be decoded in one piece.
+_TOO_LONG = f"a line is over the limit of {MAX_RECORD_BYTES >> 20} MB"
+_BLOCK = 2**17  # Small enough to stay in the processor's cache while it is searched and decoded.
 
 Reported = Mapping[str, Sequence[str]]
 """What the agent's plugin said of each turn, as JSON, by session id."""
@@ -58,7 +60,7 @@ class Source(Protocol):
     def read(self, key: str, reported: Reported | None = None, *, whole: bool = False) -> Session | None:
         """The conversation that `key` is part of, or None where it is gone.
 
-        Unless `whole` is set, one that mentions no skill may come back without its turns.
+        Unless `whole` is set, a session that has no part in a use may come back without its turns.
         """
 
     def skill_roots(self) -> list[Path]:
@@ -73,11 +75,14 @@ def real_path(path: str | Path) -> Path:
     return Path(os.path.realpath(os.path.expanduser(path)))
 
 
-def file_stamp(path: Path) -> str:
+def file_stamp(path: str | Path) -> str:
     try:
-        status = path.stat()
+        return stamp_of(os.stat(path))
     except OSError:
         return ""
+
+
+def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
 
 
@@ -90,7 +95,7 @@ def just_written(path: Path) -> bool:
     return status.st_size > 0 and abs(time.time() - status.st_mtime) < 2
 
 
-def folder_stamp(files: Iterable[Path]) -> str:
+def folder_stamp(files: Iterable[str | Path]) -> str:
     return str(sum(zlib.crc32(os.fsencode(f"{file} {file_stamp(file)}")) for file in files))
 
 
@@ -101,9 +106,24 @@ def lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
             number, offset = 1, 0
             while line := file.readline(MAX_RECORD_BYTES + 1):
                 if len(line) > MAX_RECORD_BYTES:
-                    raise SourceError(path, f"a line is over the limit of {MAX_RECORD_BYTES >> 20} MB")
+                    raise SourceError(path, _TOO_LONG)
                 if not line.isspace():
                     yield number, offset, line if offset else line.removeprefix(b"\xef\xbb\xbf")
                 number, offset = number + 1, offset + len(line)
+    except OSError as error:
+        raise SourceError(path, error.strerror or str(error)) from None
+
+
+def blocks(path: Path) -> Iterator[bytes]:
+    """A file in runs of whole lines. Only the last may lack its line end."""
+    try:
+        with open(path, "rb") as file:
+            block = file.read(_BLOCK).removeprefix(b"\xef\xbb\xbf")
+            while block:
+                rest = file.readline(MAX_RECORD_BYTES + 1)
+                if len(block) - block.rfind(b"\n") + len(rest) > MAX_RECORD_BYTES + 1:
+                    raise SourceError(path, _TOO_LONG)
+                yield block + rest
+                block = file.read(_BLOCK) if rest.endswith(b"\n") else b""
     except OSError as error:
         raise SourceError(path, error.strerror or str(error)) from None

@@ -1,5 +1,6 @@
 """A skill that enters the context because the agent read its SKILL.md like any other file."""
 
+import os
 import posixpath
 import re
 from pathlib import Path
@@ -11,7 +12,7 @@ from skillgauge.skills.programs import SCAFFOLDING, VIEWERS, only_looks
 from skillgauge.skills.shell import Command, parse
 
 _OPENING = re.compile(
-    r"^---\r?\n(?:.*\n){0,20}?name:[ \t]*+[\"']?([^\n\"']{1,200}?)[\"']?[ \t]*+\r?$", re.MULTILINE
+    r"---(?<![^\n]---)\r?\n(?:.*\n){0,20}?name:[ \t]*+[\"']?([^\n\"']{1,200}?)[\"']?[ \t]*+\r?$", re.MULTILINE
 )
 _ROOTED = re.compile(r"[/~$]|[A-Za-z]:")
 _TRUNCATED = re.compile(r"\d (?:tokens|chars|lines) truncated")
@@ -76,13 +77,15 @@ def _may_be_cut(reads: list[Command], text: str) -> bool:
         if c.program != "cat"
         for n in re.findall(r"(?<![\w/.])\d{1,6}(?=p|\s|$)", c.text)[-1:] or ["10"]
     ]
-    return bool(_TRUNCATED.search(text)) or (bool(limits) and text.count("\n") + 2 >= min(limits))
+    return (" truncated" in text and bool(_TRUNCATED.search(text))) or (
+        bool(limits) and text.count("\n") + 2 >= min(limits)
+    )
 
 
 def _as_it_was(folder: str, seen: str, at: float | None) -> str | None:
     """The file on disk, where it is older than the read and opens as the output does."""
     try:
-        if at and Path(folder).is_absolute() and Path(folder, "SKILL.md").stat().st_mtime <= at:
+        if at and os.path.isabs(folder) and os.path.getmtime(f"{folder}/SKILL.md") <= at:
             text = read_skill(Path(folder)).text.strip()
             return text if text[:200] == seen.replace("\r\n", "\n")[: len(text[:200])] else None
     except (OSError, ValueError, SourceError):

@@ -10,9 +10,10 @@ import msgspec
 Json = dict[str, Any]
 
 _NUMBER = (int, float)
-_LAST_EPOCH = 32_503_680_000  # The year 3000.
+_LAST_EPOCH = 32_503_680_000.0  # The year 3000.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+_from_iso = datetime.fromisoformat
 _decode = msgspec.json.Decoder().decode
 _decode_start = json.JSONDecoder(strict=False).raw_decode
 
@@ -41,8 +42,11 @@ def text(value: object) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, list):
-        parts = (part.get("text") if isinstance(part, dict) else part for part in value)
-        return "\n".join(part for part in parts if isinstance(part, str))
+        parts = []
+        for part in value:
+            if isinstance(said := part.get("text") if isinstance(part, dict) else part, str):
+                parts.append(said)
+        return "\n".join(parts)
     return ""
 
 
@@ -71,7 +75,8 @@ def epoch(value: object) -> float | None:
     """Epoch seconds, or an ISO time; one with no zone is local."""
     if isinstance(value, str):
         try:
-            value = datetime.fromisoformat(value).timestamp()
+            seconds = _from_iso(value).timestamp()
         except (ValueError, OverflowError, OSError):
             return None
+        return seconds if 0.0 < seconds < _LAST_EPOCH else None
     return float(value) if isinstance(value, _NUMBER) and 0 < value < _LAST_EPOCH else None

@@ -2,8 +2,10 @@
 
 import os
 import re
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
+
+from stringzilla import find
 
 from skillgauge.session import Session
 from skillgauge.sources.base import Source, real_path
@@ -11,7 +13,7 @@ from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER
 from skillgauge.sources.claude.thread import Thread
 from skillgauge.sources.transcripts import Identity, Transcript, TranscriptSource, first_bytes
 
-_SESSION = re.compile(rb'(?<!\\)"session(?:Id|_id)":\s*"([\w-]{1,100})"')
+_SESSION = re.compile(rb'"session(?:Id|_id)":\s*"([\w-]{1,100})"')
 _TYPED = re.compile(
     rb'(?<!\\)"type":\s*"(?:user|assistant|system|summary|file-history-snapshot|queue-operation)"'
 )
@@ -23,17 +25,21 @@ class ClaudeCode:
     agent = "claude-code"
 
     def may_use_skill(self, lines: bytes) -> bool:
-        return b'"Skill"' in lines or b"SKILL.md" in lines or bool(_COMMAND.search(lines))
+        if find(lines, b'"Skill"') >= 0 or find(lines, b"SKILL.md") >= 0:
+            return True
+        at = find(lines, b"<command-name>")
+        return at >= 0 and bool(_COMMAND.search(lines, at))
 
     def identify(self, file: Path) -> Identity:
-        if _UUID.fullmatch(file.stem):
-            return Identity(file.stem)
-        owner = next((folder.parent.name for folder in file.parents[:4] if folder.name == "subagents"), None)
+        stem, folders = file.stem, file.parts[-6:-1]
+        if _UUID.fullmatch(stem):
+            return Identity(stem)
+        owner = {inner: outer for outer, inner in pairwise(folders)}.get("subagents")
         if not owner and (named := _SESSION.search(first_bytes(file, 2**16))):
             owner = named[1].decode()
-        if file.stem.startswith("agent-"):
-            return Identity(f"{owner}/{file.stem}" if owner else file.stem, owner)
-        return Identity(owner or file.stem)
+        if stem.startswith("agent-"):
+            return Identity(f"{owner}/{stem}" if owner else stem, owner)
+        return Identity(owner or stem)
 
     def read(self, transcript: Transcript, children: list[Session], counted: set[str] | None) -> Session:
         is_subagent = transcript.file.stem.startswith("agent-")

@@ -3,6 +3,7 @@
 from msgspec import Raw, Struct, json
 
 from skillgauge.session import Tokens
+from skillgauge.sources.values import count
 
 CONVERSATION = frozenset(("user", "assistant", "system", "result"))
 BOOKKEEPING = frozenset(
@@ -45,13 +46,11 @@ class Usage(Struct, gc=False):
     cache_creation_input_tokens: int | None = None
 
     def tokens(self) -> Tokens:
-        counts = (
-            self.input_tokens,
-            self.output_tokens,
-            self.cache_read_input_tokens,
-            self.cache_creation_input_tokens,
-        )
-        return Tokens._make([count if count and 0 < count < 2**48 else 0 for count in counts])
+        fresh, output = self.input_tokens or 0, self.output_tokens or 0
+        read, written = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
+        if (fresh | output | read | written) >> 48:  # One of them is negative or absurd.
+            return Tokens(count(fresh), count(output), count(read), count(written))
+        return Tokens(fresh, output, read, written)
 
 
 class Block(Struct, gc=False):

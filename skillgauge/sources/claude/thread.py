@@ -18,18 +18,25 @@ class Thread:
         self._attended, self._counted = attended, counted
         self._replies: dict[str, Reply] = {}
         self._usage: dict[str, Usage] = {}
+        self._callers: dict[str, Reply] = {}  # By the call's id, as a later row may repeat a call.
         self._waiting: dict[str, Call] = {}
         self._launches: dict[str, tuple[Call, str]] = {}  # Skill calls whose text has yet to come.
         self._command: tuple[str, str, str] | None = None
         self._clock: float | None = None
 
     def add(self, record: Record, message: Message) -> None:
-        at = epoch(record.timestamp)
-        # Time runs on from the last record of either side, so that the parts add up to the whole.
-        seconds = max(at - self._clock, 0) if at and self._clock else None
-        blocks = (
-            [Block("text", message.content)] if isinstance(message.content, str) else message.content or []
-        )
+        at, seconds, session = epoch(record.timestamp), None, self.session
+        if at:
+            # Time runs on from the last record of either side, so that the parts add up to the whole.
+            if before := self._clock:
+                seconds = at - before if at >= before else 0
+            else:
+                session.started_at = at
+            if at > session.last_at:
+                session.last_at = at
+            self._clock = at
+        content = message.content
+        blocks = content if isinstance(content, list) else [] if content is None else [Block("text", content)]
         if record.type == "assistant":
             self._assistant(record, message, blocks, at, seconds)
         elif results := [block for block in blocks if block.type == "tool_result"]:
@@ -45,9 +52,6 @@ class Thread:
                 at,
                 bool(blocks and not texts),
             )
-        if at:
-            self._clock, self.session.started_at = at, self.session.started_at or at
-            self.session.last_at = max(self.session.last_at, at)
 
     def end_run(self, record: Record) -> None:
         """The `result` of a headless run has the true totals; its messages hold only early output counts."""
@@ -146,7 +150,8 @@ class Thread:
             reply.written_size += len(block.text) + len(block.input)
             if block.type == "text":
                 reply.text += block.text
-            elif block.type == "tool_use" and all(call.id != block.id for call in reply.calls[-100:]):
+            elif block.type == "tool_use" and self._callers.get(block.id) is not reply:
+                self._callers[block.id] = reply
                 call, arguments = tools.open_call(block)
                 reply.calls.append(call)
                 self._waiting[call.id] = call

@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from stringzilla import find
+
 from skillgauge.session import Session
 from skillgauge.sources.base import Source, real_path
 from skillgauge.sources.codex.records import BOOKKEEPING, DECODER, Payload
@@ -15,9 +17,9 @@ _ROLLOUT = re.compile(
     rb'\{[^{]*"type":\s*"(?:session_meta|response_item|event_msg|turn_context)"[^{]*"payload"'
 )
 _META = re.compile(rb'"type":\s*"session_meta"')
-_ID = re.compile(rb'(?<!\\)"id":\s*"([\w-]{1,100})"')
-_PARENT = re.compile(rb'(?<!\\)"parent_thread_id":\s*"([\w-]{1,100})"')
-_CALL = re.compile(rb'"(?:arguments|input|action)":')
+_ID = re.compile(rb'"id":\s*"([\w-]{1,100})"')
+_PARENT = re.compile(rb'"parent_thread_id":\s*"([\w-]{1,100})"')
+_SIGNS = (b'"arguments":', b'"input":', b'"action":', b"<skill>")  # Of a call, or of a skill's text.
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 _TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")  # UUID version 7, which sorts by time.
 _REPLAY_PAUSE = 1.0  # Seconds. A parent's history is copied into a fork in one burst.
@@ -29,9 +31,9 @@ class Codex:
     def may_use_skill(self, lines: bytes) -> bool:
         """Every rollout lists its skills' files, so only a call that names one counts."""
         at = 0
-        while (at := lines.find(b"SKILL.md", at)) >= 0:
+        while (at := find(lines, b"SKILL.md", at)) >= 0:
             start = lines.rfind(b"\n", 0, at) + 1
-            if _CALL.search(lines, start, at) or lines.find(b"<skill>", start, at) >= 0:
+            if any(find(lines, sign, start, at) >= 0 for sign in _SIGNS):
                 return True
             at = lines.find(b"\n", at) % (len(lines) + 1)
         return False
@@ -39,7 +41,7 @@ class Codex:
     def identify(self, file: Path) -> Identity:
         first = first_bytes(file, 2**16).lstrip().partition(b"\n")[0]
         if _META.search(first) and (own := _ID.search(first)):
-            parent = _PARENT.search(first)
+            parent = _PARENT.search(first) if find(first, b'"parent_thread_id"') >= 0 else None
             return Identity(own[1].decode(), parent[1].decode() if parent else None)
         return Identity(named[0] if (named := _UUID.search(file.stem)) else file.stem)
 

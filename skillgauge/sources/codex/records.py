@@ -33,10 +33,13 @@ class Usage(Struct, gc=False):
 
     def tokens(self) -> Tokens:
         """Codex's input includes what the cache served or took."""
-        whole = count(self.input_tokens)
-        read = min(count(self.cached_input_tokens), whole)
-        written = min(count(self.cache_write_input_tokens), whole - read)
-        return Tokens(whole - read - written, count(self.output_tokens), read, written)
+        whole, output = self.input_tokens or 0, self.output_tokens or 0
+        read, written = self.cached_input_tokens or 0, self.cache_write_input_tokens or 0
+        if (whole | output | read | written | (whole - read - written)) >> 48:  # Negative or absurd.
+            whole, output = count(whole), count(output)
+            read = min(count(read), whole)
+            written = min(count(written), whole - read)
+        return Tokens(whole - read - written, output, read, written)
 
 
 class Info(Struct, gc=False):
@@ -94,4 +97,6 @@ def text_of(raw: Raw) -> str:
         value = _decode(raw)
     except (ValueError, RecursionError):
         return ""
+    if isinstance(value, str):
+        return value
     return text(value.get("content") if isinstance(value, dict) else value)

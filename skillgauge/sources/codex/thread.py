@@ -3,6 +3,8 @@
 import posixpath
 import re
 
+from stringzilla import find
+
 from skillgauge.session import Call, Load, Reply, Session, Tokens, Turn, add_tokens
 from skillgauge.skills.document import split_name
 from skillgauge.sources.codex import tools
@@ -35,8 +37,11 @@ class Thread:
     def tick(self, at: float | None) -> None:
         self._at = at
         if at:
-            self.session.started_at = self.session.started_at or at
-            self.session.last_at = max(self.session.last_at, at)
+            session = self.session
+            if not session.started_at:
+                session.started_at = at
+            if at > session.last_at:
+                session.last_at = at
 
     def event(self, payload: Payload) -> None:
         """Most events repeat response items, and are passed over."""
@@ -78,7 +83,7 @@ class Thread:
         elif kind == "message" and payload.role == "assistant":
             self._speaking().text = text_of(payload.content)
         elif kind == "message":
-            if payload.role == "user" and b"<skill>" in bytes(payload.content):
+            if payload.role == "user" and find(bytes(payload.content), b"<skill>") >= 0:
                 self._inject(text_of(payload.content).lstrip())
         else:
             return kind == "agent_message" or kind in BOOKKEEPING
@@ -103,8 +108,9 @@ class Thread:
 
     def _lap(self) -> float | None:
         """Time runs on from the last record of either side, so that the parts add up to the whole."""
-        before, self._clock = self._clock, self._at
-        return max(self._at - before, 0) if self._at and before else None
+        before, at = self._clock, self._at
+        self._clock = at
+        return None if not (at and before) else at - before if at >= before else 0
 
     def _turn(self) -> Turn:
         return self.session.turns[-1] if self.session.turns else self._open(continues=False)
@@ -177,7 +183,7 @@ class Thread:
             calls[0].status, calls[0].seconds = "ok", 0
             calls = started
         seconds = self._lap()
-        output, process = tools.close_calls(calls, text_of(payload.output))
+        output, process = tools.close_calls(calls, tools.needed_output(calls, payload.output))
         if process:
             self._running[process] = calls
         for call in calls:
@@ -185,5 +191,5 @@ class Thread:
                 call.seconds = (call.seconds or 0) + (0 if call.status == "denied" else seconds / len(calls))
             if call.kind == "delegate" and (child := text(mapping(output).get("agent_id"))):
                 self.spawned[child] = call.id
-            elif not call.loads:
+            elif "SKILL.md" in call.target and not call.loads:
                 note_skill_reads(call, output, self._at, customary=True, cwd=folder, alone=len(calls) == 1)

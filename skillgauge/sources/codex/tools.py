@@ -4,8 +4,10 @@ import json
 import re
 import shlex
 
+from msgspec import Raw
+
 from skillgauge.session import Call, Kind, Status, clip
-from skillgauge.sources.codex.records import Payload
+from skillgauge.sources.codex.records import Payload, text_of
 from skillgauge.sources.values import Json, leading_object, mapping, text, word
 
 _KINDS: dict[str, Kind] = {
@@ -40,6 +42,10 @@ _SCRIPT = re.compile(
 )
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})", re.MULTILINE)
+_WORKED = re.compile(
+    rb'"(?:Chunk ID: \w+\\n)?(?:Wall time: [\w. ]+\\n)?(?:Process exited with code|Exit code:) 0\\n'
+)
+_decode_loosely = json.JSONDecoder(strict=False).decode
 _POLLED = re.compile(r"""session_id["']?\s*:\s*(\d+)""")
 _RUNNING = re.compile(r"^(?:Process running with session|Script running with cell) ID (\S+)", re.MULTILINE)
 _HEADS = ("Chunk ID:", "Wall time", "Exit code:", "Process ", "Script ")
@@ -58,7 +64,6 @@ def open_calls(payload: Payload, given: Json) -> list[Call]:
         payload.name or payload.type.removesuffix("_call"),
         text(payload.input),
     )
-    signature = hash(source or str(payload.arguments or payload.action))
     if tool == "exec" and source:
         return _script_calls(key, source)
     kind, target = _KINDS.get(tool, "other"), _target(given)
@@ -73,13 +78,15 @@ def open_calls(payload: Payload, given: Json) -> list[Call]:
             tool,
             kind,
             target,
-            hash((target, text(given.get("workdir")))) if kind == "shell" else signature,
+            hash((target, text(given.get("workdir"))))
+            if kind == "shell"
+            else hash(source or str(payload.arguments or payload.action)),
         )
     ]
 
 
 def _target(given: Json) -> str:
-    value = next((given[name] for name in _TARGETS if given.get(name)), "")
+    value = next(filter(None, map(given.get, _TARGETS)), "")
     if isinstance(value, list):
         words = [str(part) for part in value]
         return words[-1] if len(words) > 2 and words[-2] in ("-c", "-lc", "-Command") else shlex.join(words)
@@ -113,9 +120,18 @@ def _script_calls(key: str, script: str) -> list[Call]:
 
 def _unquoted(literal: str) -> str:
     try:
-        return str(json.loads(literal, strict=False)).encode(errors="replace").decode()
+        return str(_decode_loosely(literal)).encode(errors="replace").decode()
     except ValueError:
         return _ESCAPE.sub(lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1])
+
+
+def needed_output(calls: list[Call], output: Raw) -> str:
+    """Of a command that plainly worked, the heading is enough. Outputs are half of a rollout's bytes."""
+    call = calls[0]
+    plain = len(calls) == 1 and call.kind == "shell" and call.exit_code is None
+    if plain and "|" not in call.target and "SKILL.md" not in call.target and _WORKED.match(output):
+        return "Exit code: 0\nOutput:\n"
+    return text_of(output)
 
 
 def close_calls(calls: list[Call], output: str) -> tuple[str, str | None]:
