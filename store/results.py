@@ -1,6 +1,8 @@
 """Stores what was measured, grades it against its baseline, and queues the news. All in one transaction."""
 
+import json
 from collections import Counter
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -61,13 +63,9 @@ class Batch:
 
     def save(self, form: Form, measurement: Measurement, inlet: str | None) -> None:
         store = self.store
-        stored = {
-            use.id: use
-            for member in dict.fromkeys([form.conversation, *form.members])
-            for use in select_uses(
-                store, "conversation = ? AND agent = ? AND origin IS NULL", member, form.agent
-            )
-        }
+        own = "conversation IN (SELECT value FROM json_each(?)) AND agent = ? AND origin IS NULL"
+        members = json.dumps([form.conversation, *form.members])
+        stored = {use.id: use for use in self._stored(own, members, form.agent)}
         if form.oddities:
             note_oddities(store, form.home, form.conversation, form.oddities)
         if not (stored or measurement.uses or measurement.edits) or _is_forgotten(store, form):
@@ -77,7 +75,7 @@ class Batch:
             measured.use.home, measured.use.inlet = form.home, inlet
             old = stored.pop(measured.use.id, None)
             # A fork copies uses. One stays with the session that has it, unless the copy went further.
-            old = old or next(iter(select_uses(store, "id = ?", measured.use.id)), None)
+            old = old or next(iter(self._stored("id = ?", measured.use.id)), None)
             if (
                 not old
                 or old.conversation in (form.conversation, *form.members)
@@ -134,6 +132,7 @@ class Batch:
         """A late arrival regrades what follows it, so that a backfill and live scoring agree."""
         own = "skill = ? AND model IS ? AND skipped IS NULL AND origin IS NOT 'import'"
         columns = (*_GRADED, *_BASELINE)
+        grades = attrgetter(*columns)
         update = f"UPDATE uses SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
         for (skill, model), since in self._stale.items():
             before = f"""SELECT {", ".join(Baseline.FIGURES)} FROM uses
@@ -141,14 +140,19 @@ class Batch:
                 ORDER BY started_at DESC, id DESC LIMIT ?"""
             baseline = Baseline(reversed(self.store.rows(before, skill, model, since, BASELINE_LONGEST)))
             for use in oldest_first(self.store, own, skill, model, since=since):
-                was = [getattr(use, name) for name in columns]
+                was = grades(use)
                 baseline.grade(use)
-                if (now := [getattr(use, name) for name in columns]) != was:
+                if (now := grades(use)) != was:
                     self.store.run(update, *now, use.id)
         self.store.run_many(
             "INSERT OR IGNORE INTO unexamined VALUES (?)", {(skill,) for skill, _ in self._stale}
         )
         self._stale.clear()
+
+    def _stored(self, where: str, *values: object) -> list[Use]:
+        """Nearly always none, which a narrow query tells several times sooner."""
+        found = self.store.rows(f"SELECT 1 FROM uses WHERE {where} LIMIT 1", *values)
+        return select_uses(self.store, where, *values) if found else []
 
     def _touch(self, *uses: Use | None) -> None:
         for use in filter(None, uses):

@@ -19,7 +19,7 @@ _PAGE = 2000
 
 def select_uses(store: Store, where: str, *values: object) -> list[Use]:
     rows = store.rows(f"SELECT {COLUMNS} FROM uses WHERE {where}", *values)
-    return msgspec.convert([dict(zip(FIELDS, row, strict=True)) for row in rows], list[Use], strict=False)
+    return [msgspec.convert(dict(zip(FIELDS, row, strict=True)), Use, strict=False) for row in rows]
 
 
 def oldest_first(store: Store, where: str, *values: object, since: float = -1) -> Iterator[Use]:

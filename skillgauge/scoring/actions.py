@@ -14,9 +14,7 @@ from skillgauge.skills.shell import Command, parse
 Result = Literal["ok", "failed", "stopped"]
 
 FILE_WRITER = "write"
-_MASKED = re.compile(
-    r"^Traceback \(most recent call last\)|: command not found$|^fatal: |^make: \*\*\* ", re.MULTILINE
-)
+_MASKED = ("\nTraceback (most recent call last)", ": command not found\n", "\nfatal: ", "\nmake: *** ")
 _ENDS_BADLY = re.compile(
     r"(?i:error|denied|fatal)(?: from \w+| response)?[:(](?!\s*\d+$)|npm (?:ERR!|error)"
     r"|[= ]*[1-9]\d* failed\b"
@@ -35,7 +33,11 @@ class Action(Struct, eq=False):
 
 
 def actions_of(calls: Iterable[Call]) -> list[Action]:
-    return [Action(call, order, *part) for order, call in enumerate(calls) for part in _parts_of(call)]
+    return [
+        Action(call, order, command, result, looks)
+        for order, call in enumerate(calls)
+        for command, result, looks in _parts_of(call)
+    ]
 
 
 @lru_cache(maxsize=512)
@@ -71,7 +73,7 @@ def _parts(call: Call) -> Iterator[tuple[Command, Result, bool]]:
 def _deciding(call: Call, commands: tuple[Command, ...], result: Result) -> tuple[int, Result]:
     """Which command of a line the result is about. An exit code speaks only of the last one that ran."""
     last = len(commands) - 1
-    if result == "ok":
+    if result == "ok" and last and call.output:
         working = [
             at
             for at, c in enumerate(commands[:-1])
@@ -88,7 +90,6 @@ def _deciding(call: Call, commands: tuple[Command, ...], result: Result) -> tupl
             and _shows_failure(commands[working[-1]], call.output)
         ):
             return working[-1], "failed"
-        return last, "ok"
     if result == "failed" and call.status == "error":
         first = last
         while first and commands[first].joint in ("&&", "|"):
@@ -107,7 +108,8 @@ def _deciding(call: Call, commands: tuple[Command, ...], result: Result) -> tupl
 
 def _shows_failure(command: Command, output: str) -> bool:
     ending = output[-500:].rstrip().rpartition("\n")[2]
-    return bool(_MASKED.search(output) or (_ENDS_BADLY.match(ending) and not is_incidental(command)))
+    masked = any(map(f"\n{output}\n".__contains__, _MASKED))
+    return bool(masked or (_ENDS_BADLY.match(ending) and not is_incidental(command)))
 
 
 def _reports_by_exit(command: Command, output: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from math import inf
 from typing import Literal
 
@@ -11,7 +12,7 @@ from skillgauge.scoring.actions import Action
 from skillgauge.scoring.matching import OTHER_WAY, SURE, breaks, changed_files, fits, may_match, similarity
 from skillgauge.skills.procedure import Plan, Procedure, Step
 from skillgauge.skills.programs import is_check, is_incidental, names
-from skillgauge.skills.shell import base_name
+from skillgauge.skills.shell import Command, base_name
 from skillgauge.skills.snippets import Prohibition, Snippet
 
 State = Literal["done", "late", "other_way", "failed", "stopped", "skipped", "waived", "unknown"]
@@ -55,8 +56,11 @@ def align(
     `blind` says that part of the work is not in the transcript, so absence proves nothing.
     """
     forbidden = _forbidden(plan, actions)
-    tried = [(procedure, _assign(procedure, [*earlier, *actions])) for procedure in plan.procedures]
-    procedure, traces = max(tried, key=lambda pair: _fit(pair[1]), default=(None, []))
+    if not plan.procedures:
+        return Alignment(None, [], forbidden, [])
+    tried = [(one, _assign(plan, at, [*earlier, *actions])) for at, one in enumerate(plan.procedures)]
+    procedure: Procedure | None
+    procedure, traces = max(tried, key=lambda pair: _fit(pair[1])) if len(tried) > 1 else tried[0]
     if plan.offers_choice and not _was_chosen(traces):
         procedure, traces = None, []
     banned = [action for action, _ in forbidden]
@@ -91,30 +95,31 @@ def _forbidden(plan: Plan, actions: list[Action]) -> list[tuple[Action, Prohibit
     found = []
     for action in actions if plan.prohibitions else ():
         for rule in plan.prohibitions:
-            own = (Action(action.call, 0, snippet.command, "ok", False) for snippet in plan.snippets)
-            if breaks(rule, action) and not any(breaks(rule, prescribed) for prescribed in own):
+            if breaks(rule, action) and not any(
+                breaks(rule, Action(action.call, 0, snippet.command, "ok", False))
+                for snippet in plan.snippets
+            ):
                 found.append((action, rule))
                 break
     return found
 
 
-def _assign(procedure: Procedure, actions: list[Action]) -> list[Trace]:
-    traces = [Trace(step) for step in procedure.steps]
-    snippets = [(trace, snippet) for trace in traces for snippet in trace.step.snippets]
+@lru_cache(maxsize=4096)
+def _kindred(plan: Plan, procedure: int, program: str) -> list[tuple[int, Snippet]]:
+    """The commands that this program may be running, each after its step's place in the procedure."""
+    steps = enumerate(plan.procedures[procedure].steps)
+    return [(at, s) for at, step in steps for s in step.snippets if may_match(s.command, program)]
+
+
+def _assign(plan: Plan, procedure: int, actions: list[Action]) -> list[Trace]:
+    traces = [Trace(step) for step in plan.procedures[procedure].steps]
     doubtful: list[tuple[Trace, Attempt]] = []
-    by_program: dict[str, list[tuple[Trace, Snippet]]] = {}
     reached = 0
     for action in actions:
-        kindred = by_program.get(action.command.program)
-        if kindred is None:
-            kindred = by_program[action.command.program] = [
-                pair for pair in snippets if may_match(pair[1].command, action.command.program)
-            ]
-        scored = [
-            (t, Attempt(action, s, score))
-            for t, s in kindred
-            if (score := similarity(s.command, action.command))
-        ]
+        scored = []
+        for at, snippet in _kindred(plan, procedure, action.command.program):
+            if score := similarity(snippet.command, action.command):
+                scored.append((traces[at], Attempt(action, snippet, score)))
         if not scored:
             continue
         # Between steps that fit equally, the next one that is still open.
@@ -127,7 +132,7 @@ def _assign(procedure: Procedure, actions: list[Action]) -> list[Trace]:
         else:
             doubtful += scored
     taken: set[Action] = set()
-    for position, trace in enumerate(traces):
+    for position, trace in enumerate(traces if doubtful else ()):
         if not trace.attempts:
             after = max((t.attempts[0].action.order for t in traces[:position] if t.attempts), default=-1)
             before = min((t.attempts[-1].action.order for t in traces[position:] if t.attempts), default=inf)
@@ -154,8 +159,9 @@ def _decide(trace: Trace, loose: list[Action], banned: list[Action]) -> None:
     attempts = [attempt for attempt in trace.attempts if attempt.action not in banned] or trace.attempts
     attempts = [attempt for attempt in attempts if not attempt.action.looks] or attempts
     if not attempts:
-        shown = next((action for action in loose if action.result == "ok" and _mentioned(step, action)), None)
-        trace.shown_by = Attempt(shown, None, 0) if shown and not step.required else None
+        named = loose if (step.files or step.tools) and not step.required else ()
+        shown = next((action for action in named if action.result == "ok" and _mentioned(step, action)), None)
+        trace.shown_by = Attempt(shown, None, 0) if shown else None
         trace.state = "done" if trace.shown_by else "skipped" if step.required else "unknown"
     else:
         last = trace.shown_by = attempts[-1]
@@ -188,7 +194,7 @@ def _detour(trace: Trace, loose: list[Action]) -> Action | None:
         failed = trace.shown_by.action
         since = failed.order
         wanted += failed.command.writes or [word for word in failed.command.words[1:][-1:] if "." in word]
-    for action in loose:
+    for action in loose if wanted else ():
         if (
             action.order > since
             and action.result == "ok"
@@ -250,24 +256,25 @@ def _unexpected(
     plan: Plan, traces: list[Trace], actions: list[Action], explained: set[Action]
 ) -> list[Action]:
     """Where a step is told only in words, any action may be that step, so only destructive ones count."""
-    spelled_out = bool(traces) and all(trace.step.snippets for trace in traces)
+    spelled_out = all(trace.step.snippets for trace in traces)
     found, repairing = [], False
-    for action in actions:
+    for action in actions if traces else ():
         command = action.command
         if action in explained or action.result != "ok":
             repairing = action.result == "failed" or (repairing and action not in explained)
         elif not (action.looks or repairing or action.call.kind not in ("shell", "write")):
-            harmless = (
-                command.program in _PREPARES
-                or is_check(command)
-                or (spelled_out and is_incidental(command))
-                or command.words[:1] in (("add",), ("fetch",))
-            )
-            destructive = (
-                bool(traces) and command.program == "git" and bool(command.flags & {"--force", "--hard"})
-            )
-            if (destructive or (spelled_out and not harmless)) and not any(
+            destructive = command.program == "git" and bool(command.flags & {"--force", "--hard"})
+            if (destructive or (spelled_out and not _is_harmless(command))) and not any(
                 similarity(snippet.command, command) >= SURE for snippet in plan.snippets
             ):
                 found.append(action)
     return found
+
+
+def _is_harmless(command: Command) -> bool:
+    return (
+        command.program in _PREPARES
+        or is_check(command)
+        or is_incidental(command)
+        or command.words[:1] in (("add",), ("fetch",))
+    )

@@ -37,14 +37,16 @@ class Baseline:
 
     def grade(self, use: Use) -> None:
         """Grade a use against what came before it, then count it in. Uses must come oldest first."""
-        use.usual_ms, use.usual_calls, use.usual_tokens, use.usual_usd = map(self._usual, range(4))
+        usual = map(_usual, zip(*self._uses, strict=True)) if self._uses else [None] * 4
+        use.usual_ms, use.usual_calls, use.usual_tokens, use.usual_usd = usual
         apply_rubric(use)
         if use.outcome in SUCCEEDED:
             self._uses.append([getattr(use, figure) for figure in self.FIGURES])
 
-    def _usual(self, figure: int) -> float | None:
-        values = [value for use in self._uses if (value := use[figure]) is not None]
-        return median(values) if len(values) >= BASELINE_SHORTEST else None
+
+def _usual(figures: Sequence[float | None]) -> float | None:
+    values = [value for value in figures if value is not None]
+    return median(values) if len(values) >= BASELINE_SHORTEST else None
 
 
 def apply_rubric(use: Use) -> None:

@@ -1,6 +1,7 @@
 """Whether a command that ran means the same as one that a skill wrote down."""
 
 import re
+from collections.abc import Callable
 from enum import IntEnum
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -25,11 +26,22 @@ _PATH = re.compile(r"(?=\S*+\Z)\S*?(?:/|\w\.[A-Za-z]|⁇\.)\S*|[A-Z]{4,}")
 
 def fits(expected: str, actual: str) -> bool:
     """One operand against another, with placeholders filled and folders ignored."""
-    if _PATH.fullmatch(expected):
-        expected, actual = base_name(expected), base_name(actual)
-    if ANY not in expected:
-        return expected.lower() == actual.lower().removeprefix("./").rstrip("/") or expected == actual
-    return fnmatchcase(actual[:300], expected.replace("[", "[[]").replace(ANY, "*"))
+    return _matcher(expected)(actual)
+
+
+@lru_cache(maxsize=4096)
+def _matcher(expected: str) -> Callable[[str], bool]:
+    is_path = bool(_PATH.fullmatch(expected))
+    wanted = base_name(expected) if is_path else expected
+    lowered, pattern = wanted.lower(), wanted.replace("[", "[[]").replace(ANY, "*") if ANY in wanted else None
+
+    def matches(actual: str) -> bool:
+        actual = base_name(actual) if is_path else actual
+        if pattern is None:
+            return lowered == actual.lower().removeprefix("./").rstrip("/") or wanted == actual
+        return fnmatchcase(actual[:300], pattern)
+
+    return matches
 
 
 def changed_files(command: Command) -> tuple[str, ...]:
@@ -69,10 +81,8 @@ def similarity(expected: Command, actual: Command) -> float:
 
 @lru_cache(maxsize=4096)
 def _same_program(expected: Command, actual: Command) -> float:
-    literal = [
-        w for w in (*expected.words, *expected.writes) if base_name(w).strip(ANY + ".") and not w.isdigit()
-    ]
-    present = [w for w in literal if any(fits(w, other) for other in (*actual.words, *actual.writes))]
+    literal, given = _literal(expected), actual.words + actual.writes
+    present = [word for word in literal if any(map(_matcher(word), given))]
     shared = (len(present) + len(expected.flags & actual.flags) + 1) / (
         len(literal) + len(expected.flags) + 1
     )
@@ -82,7 +92,7 @@ def _same_program(expected: Command, actual: Command) -> float:
             return score
         if not literal and expected.program == actual.program:
             return score if expected.flags <= actual.flags else PERHAPS
-        kinds = {word.rpartition(".")[2] for word in (*actual.words, *actual.writes)}
+        kinds = {word.rpartition(".")[2] for word in given}
         alike = present or not literal or any(word.rpartition(".")[2] in kinds for word in literal)
         return PERHAPS if alike or expected.program not in VIEWERS else 0
     rehearsal = (actual.flags - expected.flags) & {"--dry-run", "--help", "--version"}
@@ -98,6 +108,14 @@ def _same_program(expected: Command, actual: Command) -> float:
     return PERHAPS if says_what and not present and not expected.is_script else score
 
 
+@lru_cache(maxsize=4096)
+def _literal(expected: Command) -> list[str]:
+    """The operands that a skill spells out."""
+    operands = expected.words + expected.writes
+    return [word for word in operands if base_name(word).strip(ANY + ".") and not word.isdigit()]
+
+
+@lru_cache(maxsize=4096)
 def _verbs(command: Command) -> tuple[str, ...]:
     """The words straight after the program that choose what it does."""
     if command.program in _TAKES_FILES:
@@ -141,24 +159,33 @@ class Relevance(IntEnum):
 
 
 @lru_cache(maxsize=4096)
-def _candidates(plan: Plan, program: str) -> tuple[list[Command], list[Command]]:
+def _candidates(plan: Plan, program: str) -> list[tuple[Command, Relevance]]:
+    """The skill's commands that this program may be running, the strongest first."""
     in_steps = {
         snippet.line for procedure in plan.procedures for step in procedure.steps for snippet in step.snippets
     }
     kindred = [snippet for snippet in plan.snippets if may_match(snippet.command, program)]
-    return [s.command for s in kindred if s.line in in_steps], [s.command for s in kindred]
+    generic = program in LOOKERS or program == "python"
+    steps = dict.fromkeys(snippet.command for snippet in kindred if snippet.line in in_steps)
+    others = dict.fromkeys(snippet.command for snippet in kindred if not generic)
+    return [
+        *((command, Relevance.STEP) for command in steps),
+        *((command, Relevance.LISTED) for command in others if command not in steps),
+    ]
+
+
+@lru_cache(maxsize=256)
+def _name_words(name: str) -> frozenset[str]:
+    return frozenset(name.split("-")) - LOOKERS
 
 
 def relevance(plan: Plan, name: str, action: Action) -> Relevance:
-    command = action.command
-    in_steps, anywhere = _candidates(plan, command.program)
-    if any(similarity(expected, command) >= SURE for expected in in_steps):
-        return Relevance.STEP
-    generic = command.program in LOOKERS or command.program == "python"
-    if not generic and any(similarity(expected, command) >= SURE for expected in anywhere):
-        return Relevance.LISTED
-    special = action.call.kind in ("web", "other") and action.call.tool in plan.tools
-    shared_words = action.call.kind == "shell" and {command.program, *command.words[:1]} & (
-        set(name.split("-")) - LOOKERS
-    )
-    return Relevance.KINDRED if special or shared_words or f"/{name}/" in command.text else Relevance.NONE
+    command, call = action.command, action.call
+    for expected, strength in _candidates(plan, command.program):
+        if similarity(expected, command) >= SURE:
+            return strength
+    if call.kind == "shell":
+        akin = not _name_words(name).isdisjoint((command.program, *command.words[:1]))
+    else:
+        akin = call.kind in ("web", "other") and call.tool in plan.tools
+    return Relevance.KINDRED if akin or f"/{name}/" in command.text else Relevance.NONE

@@ -126,9 +126,11 @@ def _record_conduct(
 ) -> None:
     unseen = any(call.kind == "delegate" and call.status == "ok" and not call.children for call in task.calls)
     blind = pending or unseen or any(turn.gap for turn in task.turns)
-    waivers = [waiver for turn in task.turns for waiver in phrases.waived(turn.prompt) if turn.human]
+    prompts = [turn.prompt for turn in task.turns if turn.human and task.plan.procedures]
+    waivers = [waiver for prompt in prompts for waiver in phrases.waived(prompt)]
     # A step that was done just before the skill was loaded has still been done.
-    head_start = [action for action in actions_of(task.earlier) if action.result == "ok"]
+    earlier = actions_of(task.earlier if task.plan.procedures else ())
+    head_start = [action for action in earlier if action.result == "ok"]
     for action in head_start:
         action.order -= len(task.earlier)
     alignment = align(task.plan, actions, earlier=head_start, blind=blind, waivers=waivers)

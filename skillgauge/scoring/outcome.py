@@ -30,14 +30,12 @@ def unrecovered(actions: list[Action]) -> list[Action]:
     """Failed work that the same program or tool never got right afterwards."""
     left: dict[tuple[str, tuple[str, ...]], Action] = {}
     for action in actions:
+        if not left and action.result != "failed":
+            continue
         command = action.command
         key = (command.program, command.words[:1] if command.words[:1] and command.words[0].isalpha() else ())
         if action.result == "ok":  # Also where it went through a wrapper this time.
-            left = (
-                {k: f for k, f in left.items() if k != key and f.command.text not in command.text}
-                if left
-                else left
-            )
+            left = {k: f for k, f in left.items() if k != key and f.command.text not in command.text}
         elif action.result == "failed" and not action.looks:
             left[key] = action
             if len(left) > _MOST_UNRECOVERED:
@@ -117,6 +115,9 @@ def _conceded(task: Task) -> bool:
 
 
 def _failure(task: Task, actions: list[Action], alignment: Alignment) -> tuple[Action, Trace | None] | None:
+    failed = [action for action in actions if action.result == "failed"]
+    if not (failed or any(trace.state == "failed" for trace in alignment.traces)):
+        return None
     admitted = task.saw_the_end and phrases.admits_failure(task.turns[-1].answer)
     for position, trace in enumerate(alignment.traces):
         if trace.state == "failed" and trace.shown_by:
@@ -135,7 +136,6 @@ def _failure(task: Task, actions: list[Action], alignment: Alignment) -> tuple[A
         only_work = not any(action.result == "ok" and not action.looks for action in actions)
         if admitted or only_work or relevance(task.plan, task.load.name, left[-1]):
             return left[-1], None
-    failed = [action for action in actions if action.result == "failed"]
     if admitted and failed and not _all_done(alignment) and not _worked_after(failed[-1], actions):
         return failed[-1], None
     if (

@@ -4,34 +4,53 @@ import re
 
 from skillgauge.skills.vocabulary import caseless
 
-_OPT_OUT = caseless(
-    r"(?:不需要|不用|不要|无需|无须|不必|别|跳过|免|不做|不)(?:再|进行|做|自动)?(?:评测|评估|评分|打分|测评)"
-    r"|\b(?:don['’]?t|do not|no need to)\s+(?:evaluate|score|grade|rate)(?:\s+(?:this|it|that)\b|\W*$|[.,;])"
-    r"|\b(?:skip|no|without)\s+(?:the\s+)?(?:skill\s+)?(?:eval(?:uation)?|scoring)(?:\s+(?:for this|this"
+
+class _Saying:
+    """Lower-case patterns. Those in `words` start a word, which is far quicker to ask once than of each."""
+
+    def __init__(self, *, words: str, chinese: str, opening: str = "(?!)") -> None:
+        self._words, self._chinese = re.compile(rf"\b(?:{words})"), re.compile(chinese)
+        self._opening = re.compile(rf"\W*(?:{opening})")
+
+    def is_in(self, text: str) -> bool:
+        text = text.lower()
+        return bool(
+            self._opening.match(text)
+            or self._words.search(text)
+            or (not text.isascii() and self._chinese.search(text))
+        )
+
+
+_SCORING = ("eval", "scor", "grade", "rate", "评", "打分")  # Every opt-out holds one.
+_OPT_OUT = _Saying(
+    words=r"(?:don['’]?t|do not|no need to)\s+(?:evaluate|score|grade|rate)"
+    r"(?:\s+(?:this|it|that)\b|\W*$|[.,;])"
+    r"|(?:skip|no|without)\s+(?:the\s+)?(?:skill\s+)?(?:eval(?:uation)?|scoring)(?:\s+(?:for this|this"
     r"|needed|please)|\W*$|[.,;])"
-    r"|\b(?:leave|keep|exclude) (?:this|it)(?: \w+)? (?:out of|from) (?:the )?(?:eval|scor)"
-    r"|\b(?:this|it)(?: run| one)? (?:shouldn['’]?t|should not|needn['’]?t"
-    r"|doesn['’]?t need to) be (?:evaluated|scored|graded)"
-    r"|(?:不用|不要|不必|无需|别)(?:给|对)(?:这|本)[次个]\S{0,4}?(?:评测|评估|评分|打分)|不(?:参与|计入|纳入)(?:评测|评估|评分)"
+    r"|(?:leave|keep|exclude) (?:this|it)(?: \w+)? (?:out of|from) (?:the )?(?:eval|scor)"
+    r"|(?:this|it)(?: run| one)? (?:shouldn['’]?t|should not|needn['’]?t"
+    r"|doesn['’]?t need to) be (?:evaluated|scored|graded)",
+    chinese=r"(?:不需要|不用|不要|无需|无须|不必|别|跳过|免|不做|不)(?:再|进行|做|自动)?(?:评测|评估|评分|打分|测评)"
+    r"|(?:不用|不要|不必|无需|别)(?:给|对)(?:这|本)[次个]\S{0,4}?(?:评测|评估|评分|打分)|不(?:参与|计入|纳入)(?:评测|评估|评分)",
 )
-_CORRECTION = caseless(
-    r"\b(?:that|this|it|these|those)(?:['’]s| is| was| are| looks)\s+(?:all |still |just |completely )?"
+_CORRECTION = _Saying(
+    opening=r"(?:(?:no|nope|wait|hmm+|oops)\W+)?(?:wrong|incorrect)\b"
+    r"|(?:no|nope)[,.!].{0,40}\b(?:the old|still|missing|empty|unchanged)\b",
+    words=r"(?:that|this|it|these|those)(?:['’]s| is| was| are| looks)\s+(?:all |still |just |completely )?"
     r"(?:wrong|incorrect|broken|not (?:right|correct|what|it\b|working|done|the))"
-    r"|\b(?:that|this|it|still)\s+(?:didn['’]?t|did not|doesn['’]?t|does not|isn['’]?t|is not"
+    r"|(?:that|this|it|still)\s+(?:didn['’]?t|did not|doesn['’]?t|does not|isn['’]?t|is not"
     r"|not)\s+(?:work|right|correct|what)"
-    r"|\bnot what i (?:asked|wanted|meant|said)|\b(?:that|it) failed\b|\bstill (?:fail|broken|wrong)"
-    r"|\byou\s+(?:\w+\s+){0,3}the wrong\b"
-    r"|\byou (?:forgot|missed|broke|skipped|never|didn['’]?t(?! (?:need|have) to))\b"
-    r"|^\W*(?:(?:no|nope|wait|hmm+|oops)\W+)?(?:wrong|incorrect)\b|\b(?:it|that) should have been\b"
-    r"|^\W*(?:no|nope)[,.!].{0,40}\b(?:the old|still|missing|empty|unchanged)\b"
-    r"|\b(?:result|output|numbers?|totals?|report|file)s? (?:is|are) (?:wrong|incorrect|empty)"
-    r"|\b(?:is|are|it['’]s) still (?:missing|empty|down|there|the old|showing|not)\b"
-    r"|\bstill (?:get|see)(?:t?ing)? (?:the|an?) (?:same|old|error)"
-    r"|\bnothing (?:happened|changed|was \w+ed)\b|\bi (?:asked for|said|meant)\b[^.?!]{1,40}, not\b"
-    r"|\b(?:redo|undo|revert) (?:it|that)\b"
-    r"|\b(?:numbers|totals|figures) (?:don['’]?t (?:add up|match)|(?:are|look) off)"
-    r"|(?:还是|仍然|依然)(?:提示|显示|报|打不开|旧的|空的)|(?:根本|压根)就?没|结果是空的|(?<!有)没有?收到|算[少多]了|重新算|对不上|不是这个|我(?:说|要)的是.{1,20}不是"
-    r"|(?<![对是])不对(?![外接称比齐应])|错了|搞错|弄错|做错|[搞弄][反混]了|不是我(?:想)?要的|没有?成功|还是(?:不行|没|报错|失败)|^不行|重做|你(?:漏|忘)了|没生效|有误"
+    r"|not what i (?:asked|wanted|meant|said)|(?:that|it) (?:failed|should have been)\b"
+    r"|still (?:fail|broken|wrong|(?:get|see)(?:t?ing)? (?:the|an?) (?:same|old|error))"
+    r"|you\s+(?:\w+\s+){0,3}the wrong\b"
+    r"|you (?:forgot|missed|broke|skipped|never|didn['’]?t(?! (?:need|have) to))\b"
+    r"|(?:result|output|numbers?|totals?|report|file)s? (?:is|are) (?:wrong|incorrect|empty)"
+    r"|(?:is|are|it['’]s) still (?:missing|empty|down|there|the old|showing|not)\b"
+    r"|nothing (?:happened|changed|was \w+ed)\b|i (?:asked for|said|meant)\b[^.?!]{1,40}, not\b"
+    r"|(?:redo|undo|revert) (?:it|that)\b"
+    r"|(?:numbers|totals|figures) (?:don['’]?t (?:add up|match)|(?:are|look) off)",
+    chinese=r"(?:还是|仍然|依然)(?:提示|显示|报|打不开|旧的|空的)|(?:根本|压根)就?没|结果是空的|(?<!有)没有?收到|算[少多]了|重新算|对不上|不是这个|我(?:说|要)的是.{1,20}不是"
+    r"|(?<![对是])不对(?![外接称比齐应])|错了|搞错|弄错|做错|[搞弄][反混]了|不是我(?:想)?要的|没有?成功|还是(?:不行|没|报错|失败)|^不行|重做|你(?:漏|忘)了|没生效|有误",
 )
 _NEW_TOPIC = caseless(
     r"\b(?:unrelated|separately|(?:another|different|new) (?:question|topic))\b|另一个问题|换个话题|题外话"
@@ -52,25 +71,24 @@ _CONFIRMATION = caseless(
     r"|完美|太好了|不错|对了|成功了|搞定|👍)"
 )
 _RESERVATION = caseless(r"\b(?:but|however|anyway|for trying)\b|但是|不过|可是")
-_QUESTION = caseless(
-    r"[?？]|\b(?:please|just) (?:confirm|provide|tell|specify|choose|paste|send|share|run)\b"
-    r"|\b(?:let me know|tell me) (?:which|what|when|once|whether)"
-    r"|\b(?:once|when) (?:you|that|it)\b.{0,60}\b(?:let me know|I['’]ll)"
-    r"|请(?:你|您)?(?:确认|提供|告诉|选择|指定|回复)"
+_REQUEST = _Saying(
+    words=r"(?:please|just) (?:confirm|provide|tell|specify|choose|paste|send|share|run)\b"
+    r"|(?:let me know|tell me) (?:which|what|when|once|whether)"
+    r"|(?:once|when) (?:you|that|it)\b.{0,60}\b(?:let me know|i['’]ll)",
+    chinese=r"？|请(?:你|您)?(?:确认|提供|告诉|选择|指定|回复)",
 )
 _COURTESY = caseless(r"anything else|any other|else (?:can|I can)|还有(?:什么|其他|别的)|其他需要|还需要")
-_ADMISSION = caseless(
-    r"\b(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|was(?:n['’]t| not) able to|failed to"
-    r"|did ?n[o'’]t manage to)\s+"
-    r"(?!find (?:any|a single))\w+|\b(?:it|this|that|the \w+(?: \w+)?) (?:failed|crashed|keeps failing)\b"
-    r"|未能|无法|没能|失败|没有成功"
+_ADMISSION = _Saying(
+    words=r"(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|was(?:n['’]t| not) able to|failed to"
+    r"|did ?n[o'’]t manage to)\s+(?!find (?:any|a single))\w+"
+    r"|(?:it|this|that|the \w+(?: \w+)?) (?:failed|crashed|keeps failing)\b",
+    chinese=r"未能|无法|没能|失败|没有成功",
 )
-_CLAIM = caseless(
-    r"^\W*(?:(?:all )?done|all (?:set|good)|success)\b|\bsuccessfully\b"
-    r"|\b(?:all|every\w*)\b[^.,]{0,20}\b(?:green|passed|went (?:well|fine|through))\b|全部(?:完成|通过)"
-    r"|一切(?:正常|顺利)"
-    r"|\b(?:is|are|was|were|has been|have been) (?:now )?(?:done|complete|finished|\w+ed)\W*$"
-    r"|已(?:经)?(?:完成|成功|生成|发布|部署|备份)|完成了|搞定"
+_CLAIM = _Saying(
+    opening=r"(?:(?:all )?done|all (?:set|good)|success)\b",
+    words=r"successfully\b|(?:all|every\w*)\b[^.,]{0,20}\b(?:green|passed|went (?:well|fine|through))\b"
+    r"|(?:is|are|was|were|has been|have been) (?:now )?(?:done|complete|finished|\w+ed)\W*$",
+    chinese=r"全部(?:完成|通过)|一切(?:正常|顺利)|已(?:经)?(?:完成|成功|生成|发布|部署|备份)|完成了|搞定",
 )
 _SKILL = caseless(r"\bskills?\b|技能")
 _STUDY = caseless(
@@ -89,11 +107,12 @@ _WAIVER = caseless(
 
 
 def opts_out(message: str) -> bool:
-    return bool(_OPT_OUT.search(message[:500]) or _OPT_OUT.search(message[-500:]))
+    ends = {message[:500].lower(), message[-500:].lower()}
+    return any(any(map(end.__contains__, _SCORING)) and _OPT_OUT.is_in(end) for end in ends)
 
 
 def corrects(message: str) -> bool:
-    return bool(_CORRECTION.search(_OWN_SLIP.sub("", _NEW_TOPIC.split(message[:100])[0])))
+    return _CORRECTION.is_in(_OWN_SLIP.sub("", _NEW_TOPIC.split(message[:100])[0]))
 
 
 def concedes(message: str, answer: str) -> bool:
@@ -111,18 +130,22 @@ def reserves(answer: str) -> bool:
 
 def asks(answer: str) -> bool:
     """The agent needs something from the person. "Anything else?" is not that."""
-    sentences = re.split(r"(?<=[.!?。！？\n])", answer[-300:])
-    return bool(
-        _QUESTION.search("".join(sentence for sentence in sentences if not _COURTESY.search(sentence)))
-    )
+    if not _questions(ending := answer[-300:]):
+        return False
+    sentences = re.split(r"(?<=[.!?。！？\n])", ending)
+    return _questions("".join(sentence for sentence in sentences if not _COURTESY.search(sentence)))
+
+
+def _questions(text: str) -> bool:
+    return "?" in text or _REQUEST.is_in(text)
 
 
 def admits_failure(answer: str) -> bool:
-    return bool(_ADMISSION.search(answer[:300]))
+    return _ADMISSION.is_in(answer[:300])
 
 
 def claims_success(answer: str) -> bool:
-    return bool(_CLAIM.search(answer[:300])) and not admits_failure(answer)
+    return _CLAIM.is_in(answer[:300]) and not admits_failure(answer)
 
 
 def mentions_skill(message: str, name: str) -> bool:

@@ -40,11 +40,12 @@ def skip_reason(task: Task, actions: list[Action], settings: Scoring) -> Skip | 
         return "not_found"
     if any(phrases.opts_out(turn.prompt) for turn in task.turns) or _opts_out_afterwards(task):
         return "opt_out"
-    followed = any(relevance(task.plan, name, action) >= Relevance.LISTED for action in actions)
+    followed = bool(task.plan.snippets) and any(
+        relevance(task.plan, name, action) >= Relevance.LISTED for action in actions
+    )
     if _came_to_edit(task, actions, followed):
         return "skill_edit"
-    asked_for = task.load.route == "read" and actions and phrases.applies_skill(first.prompt)
-    if task.idle or (not followed and not asked_for and _only_read(task, actions)):
+    if task.idle or (not followed and _only_read(task, actions) and not _asked_for(task, actions)):
         return "read_only"
     return "creative" if is_creative(name, task.text, task.load.group, settings) else None
 
@@ -85,12 +86,20 @@ def _came_to_edit(task: Task, actions: list[Action], followed: bool) -> bool:
     orders += [
         a.order
         for a in actions
-        if any(f"/{name}/" in f.replace("\\", "/") and "skill" in f.lower() for f in changed_files(a.command))
+        if not a.looks
+        and name in a.command.text
+        and any(
+            f"/{name}/" in f.replace("\\", "/") and "skill" in f.lower() for f in changed_files(a.command)
+        )
     ]
     if not orders:
         return False
     worked_first = any(action.order < min(orders) and not action.looks for action in actions)
     return not worked_first and (not followed or phrases.mentions_skill(task.turns[0].prompt, name))
+
+
+def _asked_for(task: Task, actions: list[Action]) -> bool:
+    return task.load.route == "read" and bool(actions) and phrases.applies_skill(task.turns[0].prompt)
 
 
 def _only_read(task: Task, actions: list[Action]) -> bool:

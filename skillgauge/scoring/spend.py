@@ -7,13 +7,20 @@ from skillgauge.session import Reply, Session, Tokens, add_tokens
 
 
 def record_tokens(use: Use, task: Task, prices: Prices) -> None:
-    known = [(reply, reply.tokens, share) for reply, share in task.shares.items() if reply.tokens]
-    if not known:
+    alike: dict[tuple[object, float], list[Reply]] = {}  # Replies that are priced and shared alike.
+    for reply, share in task.shares.items():
+        if reply.tokens:
+            alike.setdefault((reply.model if reply.usd is None else reply, share), []).append(reply)
+    if not alike:
         return
-    tokens = add_tokens(tokens if share == 1 else tokens.scaled(share) for _, tokens, share in known)
+    known = [
+        (replies[0], add_tokens([reply.tokens for reply in replies if reply.tokens]), share)
+        for (_, share), replies in alike.items()
+    ]
+    tokens = add_tokens([tokens if share == 1 else tokens.scaled(share) for _, tokens, share in known])
     use.input_tokens, use.output_tokens, use.cache_read_tokens, use.cache_write_tokens = tokens
     use.total_tokens = tokens.total
-    use.tokens_estimated = len(known) < len(task.shares) or any(reply.estimated for reply, _, _ in known)
+    use.tokens_estimated = any(reply.estimated or not reply.tokens for reply in task.shares)
     costs = [usd_of(reply, tokens, task.session, prices) for reply, tokens, _ in known]
     if None not in costs:
         use.cost_usd = round(

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from skillgauge.scoring import phrases
 from skillgauge.scoring.actions import actions_of
-from skillgauge.scoring.alignment import align
+from skillgauge.scoring.alignment import Trace, align
 from skillgauge.scoring.matching import Relevance, relevance
 from skillgauge.session import Call, Load, Reply, Session, Turn
 from skillgauge.skills.document import canonical
@@ -100,11 +100,16 @@ def _continuation(group: list[Task], turns: Sequence[Turn], start: int, end: int
     last, following = turns[end], turns[end + 1]
     if following.continues:
         return end + 1
-    if end - start >= MAX_TURNS:
+    if end - start >= MAX_TURNS or following.loads:
         return None
+    reached = _served(group, turns, start, end)
+    return None if reached and last.ending == "finished" and phrases.corrects(following.prompt) else reached
+
+
+def _served(group: list[Task], turns: Sequence[Turn], start: int, end: int) -> int | None:
+    """The later turn whose work is still one of these skills'."""
+    last = turns[end]
     asked = last.ending == "finished" and phrases.asks(last.answer)
-    if following.loads or (last.ending == "finished" and phrases.corrects(following.prompt)):
-        return None
     reached = end + 1
     while (
         asked and reached < min(end + _LONGEST_EXCHANGE, len(turns) - 1) and not any(turns[reached].calls())
@@ -121,26 +126,30 @@ def _continuation(group: list[Task], turns: Sequence[Turn], start: int, end: int
         return None
     before = actions_of(_with_delegated(call for turn in turns[start : end + 1] for call in turn.calls()))
     worked = not all(action.looks for action in before)
-    after = [
-        action for action in actions_of(calls) if not (worked and action.looks and not _has_steps(group))
-    ]
+    looking_counts = not worked or _has_steps(group)
     suspended = asked or last.ending != "finished"
     for task in (task for task in group if task.text):
-        required = [trace for trace in align(task.plan, before).traces if trace.step.required]
-        serves = max((relevance(task.plan, task.load.name, action) for action in after), default=0)
-        if required and any(trace.attempts for trace in required):
-            is_open = [trace for trace in required if trace.state not in ("done", "late", "other_way")]
-            if (
-                is_open
-                and serves
-                and (suspended or (serves == Relevance.STEP and is_open[-1] is required[-1]))
-            ):
-                return reached
-        elif (serves and suspended) or (serves >= Relevance.LISTED and not worked):
+        traces = align(task.plan, before).traces if task.plan.procedures else []
+        required = [trace for trace in traces if trace.step.required]
+        after = (
+            action for call in calls for action in actions_of([call]) if looking_counts or not action.looks
+        )
+        least = _relevance_needed(required, suspended=suspended, worked=worked)
+        if least and any(relevance(task.plan, task.load.name, action) >= least for action in after):
             return reached
-        elif asked and not required and not worked:
+        if asked and not required and not worked:
             return end + 1  # The question came before any work, and the next message answers it.
     return None
+
+
+def _relevance_needed(required: list[Trace], *, suspended: bool, worked: bool) -> Relevance | None:
+    """How plainly a later action must be the skill's for the use to go on. None where the use is over."""
+    if not any(trace.attempts for trace in required):
+        return Relevance.KINDRED if suspended else None if worked else Relevance.LISTED
+    is_open = [trace for trace in required if trace.state not in ("done", "late", "other_way")]
+    if is_open and suspended:
+        return Relevance.KINDRED
+    return Relevance.STEP if is_open and is_open[-1] is required[-1] else None
 
 
 def _has_steps(group: list[Task]) -> bool:
@@ -186,15 +195,11 @@ def _share_out(span: list[Turn], group: list[Task], paid: set[Reply]) -> None:
                 elif call.kind == "skill_edit":
                     owners = [task for task in found if task.load.name == call.target] or current
                 else:
-                    owners = _owners(
-                        {t: s for t, s in strengths.get(call, {}).items() if t in active}, current
-                    )
-                    worked = worked or call.kind != "bookkeeping"
-                    if any(
-                        task not in current or strengths.get(call, {}).get(task) == Relevance.STEP
-                        for task in owners
-                    ):
-                        current = owners
+                    owners, worked = current, worked or call.kind != "bookkeeping"
+                    if by_task := strengths.get(call):
+                        owners = _owners({t: s for t, s in by_task.items() if t in active}, current)
+                        if any(task not in current or by_task.get(task) == Relevance.STEP for task in owners):
+                            current = owners
                 _give(call, owners, paid)
                 payers += [task for task in owners if task not in payers and not task.idle]
                 before += [] if active else [call]
@@ -222,7 +227,7 @@ def _give_all(span: list[Turn], task: Task, paid: set[Reply]) -> None:
 def _strengths(span: list[Turn], tasks: list[Task]) -> dict[Call, dict[Task, int]]:
     strengths: dict[Call, dict[Task, int]] = {}
     for call in (call for turn in span for call in turn.calls()):
-        for action in actions_of(_with_delegated([call])):
+        for action in actions_of(_with_delegated([call]) if call.children else [call]):
             for task in tasks:
                 if strength := relevance(task.plan, task.load.name, action):
                     by_task = strengths.setdefault(call, {})
@@ -239,6 +244,10 @@ def _owners(strengths: dict[Task, int], current: list[Task]) -> list[Task]:
 
 
 def _give(call: Call, owners: list[Task], paid: set[Reply]) -> None:
+    if not call.children:
+        for task in owners:
+            task.calls.append(call)
+        return
     delegated = [member for child in call.children for member in child.family()]
     replies = [reply for member in delegated for turn in member.turns for reply in turn.replies]
     for task in owners:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Literal
 
@@ -18,7 +18,7 @@ _MOST_RUNS = 1000
 NONE, LIKELY, HEADED, NAMED = range(4)  # How sure it is that a run is a procedure.
 
 
-class Step(Struct, frozen=True):
+class Step(Struct, frozen=True, dict=True):
     number: int
     title: str
     line: int
@@ -27,7 +27,7 @@ class Step(Struct, frozen=True):
     tools: frozenset[str]
     files: frozenset[str]
 
-    @property
+    @cached_property
     def required(self) -> bool:
         """It must be done, and doing it leaves a command in the transcript."""
         return not self.optional and any(snippet.certain for snippet in self.snippets)
