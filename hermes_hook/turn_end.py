@@ -20,7 +20,8 @@ LIMIT_SECONDS = 1.0
 
 def report() -> None:
     with suppress(Exception):
-        event = json.loads(sys.argv[-1] if sys.argv[1:] else sys.stdin.buffer.read())
+        # cmd.exe passes on, as arguments, the part of the hook's line that is meant for other shells.
+        event = json.loads(sys.argv[-1] if sys.argv[-1].startswith("{") else sys.stdin.buffer.read())
         session = event.get("session_id") or event.get("thread-id")
         if session and isinstance(session, str):
             link = json.loads(Path(__file__).with_name("link.json").read_bytes())

@@ -23,13 +23,25 @@ def program(python: PurePath, script: PurePath) -> list[str]:
 
 
 def shell_line(python: PurePath, script: PurePath, *, cmd: bool) -> str:
-    """For bash, or else cmd.exe. Python exits 2 if the script is gone, which tells an agent to go on."""
+    """For bash; with `cmd`, for cmd.exe and PowerShell as well.
+
+    Python exits 2 if the script is gone, which tells an agent to go on. Bash and PowerShell end at
+    `; exit 0` and take the rest for a comment; cmd.exe knows neither `;` nor `#`, and obeys the rest.
+    """
     if cmd:
-        words = (
-            word if re.fullmatch(r"[\w:\\.-]+", word) else f'"{word}"' for word in program(python, script)
-        )
-        return f"{' '.join(words)} 2>NUL || exit 0"
+        return f"{_for_any_shell(python)} -I -S {_for_any_shell(script)} ; exit 0 # 2>NUL || exit 0"
     return f"{shlex.join([python.as_posix(), '-I', '-S', script.as_posix()])} 2>/dev/null || exit 0"
+
+
+def _for_any_shell(path: PurePath) -> str:
+    """Quotes open after the root, since PowerShell takes a line that opens with one for a string."""
+    text = path.as_posix()
+    if re.fullmatch(r"[\w:/.-]+", text):
+        return text
+    root, slash, rest = text.partition("/")
+    # Double quotes don't protect these from bash or PowerShell. Single ones do, at the cost of cmd.exe.
+    pieces = re.split(r"([$`“”„]+)", rest)
+    return root + slash + "".join(f"'{p}'" if at % 2 else f'"{p}"' for at, p in enumerate(pieces) if p)
 
 
 class TurnHook(Struct, frozen=True):
@@ -126,5 +138,5 @@ class TurnHook(Struct, frozen=True):
         return program(Path(sys.executable), self.script)
 
     def _line(self) -> str:
-        """Claude Code runs hooks in bash on Windows too."""
-        return shell_line(Path(sys.executable), self.script, cmd=os.name == "nt" and self.agent == "codex")
+        """On Windows, which shell runs a hook depends on what is installed and on the session."""
+        return shell_line(Path(sys.executable), self.script, cmd=os.name == "nt")

@@ -1,10 +1,12 @@
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
+import sys
 import tomllib
 from contextlib import closing
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
@@ -136,5 +138,45 @@ def test_doctor_counts_what_was_passed_over(cli, install, home, data_folder):
 
 def test_windows_paths_are_quoted_for_each_shell():
     paths = PureWindowsPath(r"C:\Program Files\python.exe"), PureWindowsPath(r"C:\张&三\h.py")
-    assert shell_line(*paths, cmd=True).startswith(r'"C:\Program Files\python.exe" -I -S "C:\张&三\h.py" ')
+    assert shell_line(*paths, cmd=True).startswith('C:/"Program Files/python.exe" -I -S C:/"张&三/h.py" ')
     assert shell_line(*paths, cmd=False).startswith("'C:/Program Files/python.exe' -I -S 'C:/张&三/h.py' ")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links to Python")
+@pytest.mark.parametrize("shell", [("bash", "-c"), ("pwsh", "-NoProfile", "-Command")], ids=lambda s: s[0])
+def test_the_windows_line_reports_a_turn_and_never_blocks(install, home, data_folder, shell):
+    if not shutil.which(shell[0]):
+        pytest.skip(f"needs {shell[0]}")
+    install("claude-code")
+    python, script = home / "py (x86) & “3”", home / "hooks/skillgauge/turn_end.py"
+    python.symlink_to(Path(sys.executable).resolve())
+    command = [*shell, shell_line(python, script, cmd=True)]
+    fire(command, b'{"session_id": "s1"}')
+    fire([python, script, ";", "exit", "0", "#"], b'{"session_id": "as cmd.exe calls it"}')
+    assert [row[1] for row in inbox(data_folder)] == ["s1", "as cmd.exe calls it"]
+    for gone in (script, python):
+        gone.unlink()
+        done = subprocess.run(command, input=b"{}", capture_output=True, timeout=60)
+        assert (done.returncode, done.stdout) == (0, b"")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        r'"C:\a b\python.exe" -I -S "C:\a b\hooks\skillgauge\turn_end.py" 2>NUL || exit 0',
+        "'C:/a b/python.exe' -I -S 'C:/a b/hooks/skillgauge/turn_end.py' 2>/dev/null || exit 0",
+        shell_line(
+            PureWindowsPath("C:/p.exe"), PureWindowsPath("C:/$ b/hooks/skillgauge/turn_end.py"), cmd=True
+        ),
+    ],
+)
+def test_a_line_in_any_released_form_is_replaced_and_removed(cli, install, home, line):
+    file = home / "settings.json"
+    settings = json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": line}]}]}})
+    file.write_text(settings, "utf-8")
+    install("claude-code")
+    assert file.read_text("utf-8").count("turn_end.py") == 1
+    fire(stop_hook(file))
+    file.write_text(settings, "utf-8")
+    cli("uninstall")
+    assert not file.exists()
