@@ -14,7 +14,13 @@ from skillgauge.skills.shell import Command, parse
 Result = Literal["ok", "failed", "stopped"]
 
 FILE_WRITER = "write"
-_MASKED = ("\nTraceback (most recent call last)", ": command not found\n", "\nfatal: ", "\nmake: *** ")
+_MASKED = (
+    "\nTraceback (most recent call last)",
+    ": command not found\n",
+    ": CommandNotFoundException",
+    "\nfatal: ",
+    "\nmake: *** ",
+)
 _ENDS_BADLY = re.compile(
     r"(?i:error|denied|fatal)(?: from \w+| response)?[:(](?!\s*\d+$)|npm (?:ERR!|error)"
     r"|[= ]*[1-9]\d* failed\b"
@@ -123,4 +129,8 @@ def _reports_by_exit(command: Command, output: str) -> bool:
 
 
 def _named_in(command: Command, output: str) -> bool:
-    return f"{command.program}:" in output or (command.is_script and command.program in output)
+    return (
+        f"{command.program}:" in output
+        or (command.is_script and command.program in output)
+        or f"\n{command.path} : " in f"\n{output}"  # Windows PowerShell's form.
+    )

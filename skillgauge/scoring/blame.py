@@ -14,6 +14,10 @@ _MISSING_PROGRAM = re.compile(
     r"([\w.+-]{1,60}): (?:command )?not found|command not found: ([\w.+-]+)"
     r"|'([\w.+-]{1,60})' (?:is not recognized|不是内部或外部命令)"
     r"|([\w.+-]{1,60})[:：] ?未找到命令"
+    r"|无法将 ?[“\"']?([\w.+-]{1,60})[”\"']? ?项识别为"
+    r"|术语 ?[“\"']([\w.+-]{1,60})[”\"'] ?(?:不会被|未被|无法)识别"
+    # The one part of PowerShell's message that is the same in every language and code page.
+    r"|\(([\w.+-]{1,60}):String\) \[\], CommandNotFound"
 )
 _MISSING_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([^'/.][^']*)'")
 _MISSING_FILE = re.compile(
@@ -23,7 +27,8 @@ _MISSING_FILE = re.compile(
 )
 _MISUSE = re.compile(
     r"(?:unrecogni[sz]ed|unknown|invalid|illegal|no such) (?:option|argument|flag|command|choice|subcommand)"
-    r"|^usage:|syntax ?error|no rule to make target|missing script|is not a \w+ command",
+    r"|^usage:|syntax ?error|no rule to make target|missing script|is not a \w+ command"
+    r"|parameter cannot be found|not a valid statement separator|不是此版本中的有效语句分隔符",
     re.I | re.M,
 )
 _BUG = re.compile(
@@ -37,10 +42,13 @@ _UNSET = re.compile(
     r"|环境变量.{0,40}(?:未|没有)(?:设置|配置)"
 )
 _OUTSIDE = {
+    "sandbox": r"windows sandbox(?: failed)?:|setup refresh (?:failed|had errors)|^bwrap: |^sandbox-exec: "
+    r"|CreateProcess(?:AsUser|WithLogon)W failed",
     "permission": r"permission denied|not permitted|access (?:is )?denied"
     r"|read-?only (?:file ?system|database)|EACCES"
     r"|\bforbidden\b|AccessDenied|not authori[sz]ed|insufficient (?:priv|perm)|must be (?:run as )?root"
-    r"|are you root|not in the sudoers|protected branch|^denied:|权限不[够足]|[没无]有?权限|拒绝访问",
+    r"|are you root|not in the sudoers|protected branch|^denied:|权限不[够足]|[没无]有?权限|拒绝访问"
+    r"|running scripts is disabled|禁止运行脚本|UnauthorizedAccess|PSSecurityException|访问被拒绝",
     "network": r"connection (?:refused|reset|timed out|closed|error)|could not resolve|failed to connect"
     r"|unreachable"
     r"|name resolution|name or service not known|\bECONN|\bENOTFOUND|timed out|timeout|certificate verif"
@@ -61,10 +69,12 @@ _OUTSIDE = {
     r"|未登录|认证失败|鉴权失败|登录已?(?:过期|失效)|密钥无效",
     "resources": r"no space left|disk (?:is )?full|out of memory|cannot allocate|address already in use"
     r"|locked by|is locked|\bENOSPC|EADDRINUSE|already allocated"
-    r"|(?:could not get|acquir\w+)(?: \w+){0,2} lock|没有空间|空间不足|内存不足|被占用",
+    r"|(?:could not get|acquir\w+)(?: \w+){0,2} lock|没有空间|空间不足|内存不足|被占用"
+    r"|used by another process|另一个?(?:进程|程序)(?:正在)?使用",
 }
 _OUTSIDE_PATTERNS = {kind: re.compile(pattern, re.I) for kind, pattern in _OUTSIDE.items()}
 _OUTSIDE_FIXES = {
+    "sandbox": note("Repair the agent's sandbox, which could not start the command."),
     "permission": note(
         "Give the agent's user access to that path, or name one in the skill that it may write."
     ),
@@ -74,7 +84,9 @@ _OUTSIDE_FIXES = {
     "resources": note("Free the disk, memory, port or lock that the error names."),
 }
 _TELLING = re.compile(
-    r"error|fatal|fail|denied|not found|no such|cannot|can't|refused|exception|错误|失败", re.I
+    r"error|fatal|fail|denied|not found|no such|cannot|can't|refused|exception|not recognized"
+    r"|错误|失败|无法将|无法加载",
+    re.I,
 )
 
 
@@ -124,6 +136,8 @@ def _judge(
         if len(w) > 2 and w not in text and re.search(rf"(?<![\w/]){re.escape(w)}(?![\w/])", output)
     ]
     script = excerpt(actual.program, 60)
+    if _OUTSIDE_PATTERNS["sandbox"].search(output[:500]):  # Before all else, since nothing ran.
+        return "environment", "sandbox", 0.9, _OUTSIDE_FIXES["sandbox"]
     if action.call.status == "denied":
         return (
             "environment",

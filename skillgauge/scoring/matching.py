@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from skillgauge.scoring.actions import FILE_WRITER, Action
+from skillgauge.skills.cmdlets import PROGRAMS
 from skillgauge.skills.procedure import Plan
 from skillgauge.skills.programs import LOOKERS, NESTED, VIEWERS, names, only_looks, runs_tests
 from skillgauge.skills.shell import ANY, Command, base_name
@@ -59,16 +60,23 @@ def may_match(expected: Command, program: str) -> bool:
     return (
         expected.program == program
         or bool(expected.writes)
-        or {expected.program, program} <= VIEWERS
+        or _are_alike(expected.program, program)
         or runs_tests(expected)
     )
+
+
+def _are_alike(one: str, other: str) -> bool:
+    """Two viewers, or a script in its bash and its PowerShell form."""
+    if one in VIEWERS:
+        return other in VIEWERS
+    return one.endswith((".sh", ".ps1")) and one.replace(".ps1", ".sh") == other.replace(".ps1", ".sh")
 
 
 def similarity(expected: Command, actual: Command) -> float:
     if expected.program in _WRITERS and expected.writes:
         same_file = any(fits(one, other) for one in expected.writes for other in changed_files(actual))
         return 1 if same_file and actual.program != "rm" else 0
-    if expected.program != actual.program and not (expected.program in VIEWERS and actual.program in VIEWERS):
+    if expected.program != actual.program and not _are_alike(expected.program, actual.program):
         return (
             OTHER_WAY if actual.program not in LOOKERS and runs_tests(expected) and runs_tests(actual) else 0
         )
@@ -143,6 +151,9 @@ def breaks(rule: Prohibition, action: Action) -> bool:
         return False
     if action.call.kind != "shell":
         return banned.program == action.call.tool and not banned.words
+    spellings = {banned.path.lower(), actual.path.lower()}
+    if not banned.words and not banned.flags and len(spellings & PROGRAMS.keys()) > 1:
+        return False  # "Never `grep`" may well mean "use `Select-String`".
     same = banned.program == actual.program and all(
         any(fits(w, other) for other in actual.words) for w in banned.words
     )

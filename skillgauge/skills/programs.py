@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from skillgauge.skills.cmdlets import PROGRAMS
 from skillgauge.skills.shell import Command
 
 
@@ -11,8 +12,16 @@ def names(listed: str) -> frozenset[str]:
 
 
 VIEWERS = names("cat head tail less more bat nl sed type Get-Content")
-SCAFFOLDING = names("cd pushd popd set export unset true false : sleep exit source . read wait clear")
-LOOKERS = VIEWERS | names(
+_DISPLAYS = names("Out-String Out-Null Out-Host Out-Default Format-Table Format-List Format-Wide")
+# Cmdlets that only reshape what is piped into them. `parse` gives cmdlets in title case.
+PLUMBING = _DISPLAYS | names(
+    "Select-Object Where-Object Foreach-Object Format-Hex Convertto-Json Convertfrom-Json Convertto-Csv "
+    "Convertfrom-Csv"
+)
+SCAFFOLDING = _DISPLAYS | names(
+    "cd pushd popd set export unset true false : sleep exit source . read wait clear"
+)
+LOOKERS = (VIEWERS | PLUMBING) | names(
     "ls ll dir tree find fd grep wc stat file du df pwd which whereis command whoami id hostname uname date "
     "echo printf printenv env ps pgrep lsof top free uptime test [ diff cmp sort uniq cut tr awk jq yq "
     "column "
@@ -58,6 +67,7 @@ def only_looks(command: Command) -> bool:
     if (
         command.program in LOOKERS
         or command.program in SCAFFOLDING
+        or (command.program.startswith(("Get-", "Test-", "Resolve-", "Select-")) and not command.is_script)
         or command.flags & {"--help", "--version"}
     ):
         return True
@@ -73,6 +83,8 @@ def is_incidental(command: Command) -> bool:
     if command.writes:
         return False
     if command.program == "curl":
+        if command.path != "curl" and command.path.lower() in PROGRAMS:
+            return not command.flags & {"-X", "-d", "-F", "-T"}
         return not re.search(r" (?:-[a-zA-Z]*[XdFTO]|--(?:request|data|json|form|upload))", command.text)
     return bool(
         command.program in _INCIDENTAL

@@ -8,14 +8,14 @@ from itertools import chain, islice
 from msgspec import Struct
 
 from skillgauge.skills import vocabulary as words
+from skillgauge.skills.cmdlets import is_cmdlet
 from skillgauge.skills.outline import Block, Outline
-from skillgauge.skills.programs import COMMON, SCAFFOLDING
+from skillgauge.skills.programs import COMMON, PLUMBING, SCAFFOLDING
 from skillgauge.skills.shell import Command, base_name, parse_template
 
 MAX_SNIPPETS = 3000  # Of fenced commands, and of code spans.
-SHELL_LANGUAGES = frozenset(
-    ("bash", "sh", "shell", "zsh", "console", "terminal", "powershell", "pwsh", "cmd")
-)
+_WINDOWS_LANGUAGES = frozenset(("powershell", "pwsh", "ps1", "cmd", "bat", "batch"))
+SHELL_LANGUAGES = _WINDOWS_LANGUAGES | {"bash", "sh", "shell", "zsh", "console", "terminal"}
 CODE_SPAN = re.compile(r"`([^`\n]{1,2000})`")
 FILE_NAME = re.compile(r"[\w./~${}-]{0,200}[\w}]\.[A-Za-z][A-Za-z0-9]{0,5}|[A-Z]{4,20}")
 _CLAUSE_END = re.compile(
@@ -75,9 +75,8 @@ def snippets(outline: Outline) -> list[Snippet]:
             )
             certain = certain and _is_order(outline, line, before)
             found += [Snippet(command, line, certain) for command in commands]
-    return sorted(
-        (s for s in found if s.command.program not in SCAFFOLDING), key=lambda snippet: snippet.line
-    )
+    idle = SCAFFOLDING | PLUMBING
+    return sorted((s for s in found if s.command.program not in idle), key=lambda snippet: snippet.line)
 
 
 def _is_order(outline: Outline, line: int, before: str) -> bool:
@@ -90,14 +89,15 @@ def _fenced(outline: Outline, fence: Block) -> Iterator[Snippet]:
     lead_in = outline.lead_in(fence.start - 1)
     if (fence.language and fence.language not in SHELL_LANGUAGES) or _warns(lead_in):
         return
-    prompted = [line for line in fence.text.split("\n") if line.startswith("$ ")]
-    commands = parse_template("\n".join(prompted) if prompted else fence.text)
+    prompted = [line for line in fence.text.split("\n") if line.startswith(("$ ", "PS> ", "PS C:"))]
+    source = "\n".join(prompted) if prompted else fence.text
+    commands = parse_template(source, windows=fence.language in _WINDOWS_LANGUAGES)
     if not fence.language and not (commands and _is_command(commands[0], "", COMMON)):
         return
     lines = fence.text.split("\n")
     offset = -1
     for command in commands:
-        if command.is_script or _PROGRAM.fullmatch(command.program):
+        if command.is_script or _PROGRAM.fullmatch(command.program) or is_cmdlet(command.program):
             opening = command.text[:12].partition("⁇")[0]
             onward = chain(range(max(offset + (not command.joint), 0), len(lines)), range(len(lines)))
             offset = next((at for at in onward if opening in lines[at] and lines[at][:1] != "#"), 0)
@@ -124,6 +124,8 @@ def _is_command(command: Command, before: str, known: frozenset[str]) -> bool:
             or command.text != command.path
             or bool(re.search(r"(?i)\brun|execute|运行|执行", before))
         )
+    if is_cmdlet(command.program):  # A header's name has the same shape.
+        return bool(command.flags or (has_arguments and told_to_run))
     if f" -m {command.path}" in command.text:  # A module, whose dotted name is no file's.
         return True
     if not _PROGRAM.fullmatch(command.program) or FILE_NAME.fullmatch(command.program):
@@ -181,7 +183,11 @@ def prohibitions(outline: Outline) -> list[Prohibition]:
             FILE_NAME.fullmatch(code) or re.fullmatch(r"[\w./-]{0,200}\.[a-z]{3,12}", code)
         ) and words.CHANGING.search(before):
             found.append(Prohibition(line, code, file=code, folder=folder))
-        elif _may_be_command(code) and code[0].islower() and len(commands := parse_template(code)) == 1:
+        elif (
+            _may_be_command(code)
+            and (code[0].islower() or is_cmdlet(code.partition(" ")[0]))
+            and len(commands := parse_template(code)) == 1
+        ):
             found.append(Prohibition(line, code, commands[0], folder=folder))
     return found
 

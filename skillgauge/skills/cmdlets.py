@@ -1,0 +1,159 @@
+"""PowerShell's cmdlets and cmd's built-in commands, as the POSIX commands that do the same."""
+
+import re
+
+Arguments = list[tuple[str, ...]]  # An argument is several values where commas join them.
+Named = dict[str, list[str]]
+
+WRITES = ">"  # In place of a program: the operand is a file that is written.
+_SPELLINGS = {
+    "cd": "set-location sl chdir",
+    "pushd": "push-location",
+    "popd": "pop-location",
+    "pwd": "get-location gl",
+    "cat": "get-content gc type import-csv",
+    "ls": "get-childitem gci dir",
+    "stat": "get-item gi",
+    "grep": "select-string sls findstr",
+    "rm": "remove-item ri del erase rd rmdir",
+    "cp": "copy-item cpi copy xcopy robocopy",
+    "mv": "move-item mi move rename-item rni ren",
+    "touch": "new-item ni",
+    "mkdir": "md",
+    "test": "test-path",
+    "which": "get-command gcm",
+    "realpath": "resolve-path rvpa convert-path",
+    "dirname": "split-path",
+    "curl": "invoke-webrequest iwr invoke-restmethod irm",
+    "zip": "compress-archive",
+    "unzip": "expand-archive",
+    "sha256sum": "get-filehash",
+    "diff": "compare-object compare fc",
+    "sort": "sort-object",
+    "uniq": "get-unique group-object group",
+    "wc": "measure-object measure",
+    "tee": "tee-object",
+    "echo": "write-output write write-host write-warning write-error write-verbose",
+    "date": "get-date",
+    "ps": "get-process gps tasklist",
+    "kill": "stop-process spps taskkill",
+    "sleep": "start-sleep",
+    "sh": "invoke-expression iex",
+    "set": "chcp setlocal endlocal cls set-variable set-strictmode set-executionpolicy import-module "
+    "add-type new-object join-path write-progress",
+    WRITES: "set-content add-content ac out-file clear-content export-csv",
+    "Select-Object": "select",
+    "Where-Object": "where ?",
+    "Foreach-Object": "foreach %",
+    "Start-Process": "start saps",
+    "Format-Table": "ft",
+    "Format-List": "fl",
+    "Out-String": "",
+    "Out-Null": "",
+    "Convertto-Json": "",
+    "Convertfrom-Json": "",
+}
+PROGRAMS = {name: to for to, listed in _SPELLINGS.items() for name in (*listed.split(), to.lower())}
+_SWITCHES = (
+    "recurse force raw file directory hidden whatif confirm verbose append nonewline passthru wait unique "
+    "simplematch casesensitive notmatch allmatches quiet list usebasicparsing nonewwindow descending autosize"
+)
+_VALUED = (
+    "path literalpath filepath destination destinationpath newname pattern filter include itemtype type name "
+    "value target uri outfile method body infile form totalcount head first tail last skip argumentlist "
+    "encoding erroraction"
+)
+_KNOWN = (*_SWITCHES.split(), *_VALUED.split())
+_OPERANDS = ("uri", "pattern", "path", "literalpath", "filepath", "", "filter", "include", "name")
+_PARAMETER = re.compile(r"-([A-Za-z]\w*)(?::(.*))?")
+_CMD_SWITCH = re.compile(r"/[A-Za-z?]{1,3}(?::.*)?")
+_CMD_FLAGS = {"/s": "-r", "/e": "-r", "/mir": "-r", "/q": "-f", "/f": "-f"}
+_CMDLET = re.compile(r"[A-Z][A-Za-z]+-[A-Z][A-Za-z0-9]+")
+
+
+def is_cmdlet(name: str) -> bool:
+    return "-" in name and (name.lower() in PROGRAMS or bool(_CMDLET.fullmatch(name)))
+
+
+def posix_form(name: str, arguments: Arguments) -> list[str]:
+    """A cmdlet with no counterpart keeps its name, in title case. Other programs are left as they are."""
+    words, key = [",".join(values) for values in arguments], name.lower()
+    program = PROGRAMS.get(key, name.title() if is_cmdlet(name) else "")
+    if key in ("where", "where.exe") and words and re.fullmatch(r"[a-z][\w.-]*", words[0]):
+        return ["which", *words]
+    if key == "cd" and words[1:] and words[0].lower() == "/d":
+        return ["cd", *words[1:]]
+    # `rm` and `curl` may be aliases or the real programs, and only the parameters tell.
+    is_posix = program == key and not any(word[:1] == "-" and word[1:].lower() in _KNOWN for word in words)
+    if not program or is_posix:
+        return [name, *words]
+    if "-" not in key and any(map(_CMD_SWITCH.fullmatch, words)):
+        flags = [_CMD_FLAGS.get(word.lower(), "") for word in words if program in ("rm", "cp")]
+        return [program, *filter(None, flags), *(word for word in words if not _CMD_SWITCH.fullmatch(word))]
+    return _translated(program, _bound(arguments))
+
+
+def _bound(arguments: Arguments) -> Named:
+    """Values by their parameter's full name; positional ones are under the empty name."""
+    named: Named = {}
+    waiting = ""
+    for values in arguments:
+        if found := _PARAMETER.fullmatch(values[0]):
+            given = found[1].lower()
+            full = given if given in _KNOWN else next((k for k in _KNOWN if k.startswith(given)), given)
+            named[full] = [found[2]] if found[2] else []
+            waiting = "" if found[2] or full in _SWITCHES.split() else full
+        else:
+            named.setdefault(waiting, []).extend(values)
+            waiting = ""
+    return named
+
+
+def _values(named: Named, *parameters: str) -> list[str]:
+    return [value for parameter in parameters for value in named.get(parameter, ())]
+
+
+def _translated(program: str, named: Named) -> list[str]:
+    operands = _values(named, *_OPERANDS)
+    target = _values(named, "destination", "destinationpath", "newname")
+    rehearsal = ["--dry-run"] if "whatif" in named else []
+    match program:
+        case "cat" | "Select-Object" if count := _values(named, "totalcount", "head", "first"):
+            return ["head", "-n", *count, *operands]
+        case "cat" | "Select-Object" if count := _values(named, "tail", "last", "skip"):
+            return ["tail", "-n", *count, *operands]
+        case "ls" if "recurse" in named:
+            return ["find", *operands]
+        case "rm" | "cp" | "mv":
+            flags = [f"-{switch[0]}" for switch in ("recurse", "force") if switch in named]
+            return [program, *flags, *rehearsal, *operands, *target]
+        case "touch":
+            return _new_item(named)
+        case "zip":
+            return [program, *target, *operands] if target else [program, *operands[::-1]]
+        case "curl":
+            options = {"-o": "outfile", "-d": "body", "-T": "infile", "-F": "form"}
+            given = [word for flag, key in options.items() for v in named.get(key, ()) for word in (flag, v)]
+            method = "".join(named.get("method", ())).upper()
+            return [program, *(["-X", method] if method not in ("", "GET") else []), *operands, *given]
+        case "Start-Process" if operands:
+            rest = " ".join([*operands[1:], *named.get("argumentlist", ())])
+            return [operands[0], *rest.replace('"', "").split()]
+        case ">":
+            return [program, *operands[:1]]
+    if "-" in program:
+        flags = [f"--{key}" for key in named if key and key not in _OPERANDS]
+        return [program, *flags, *rehearsal, *_values(named, *named)]
+    return [program, *operands, *target]
+
+
+def _new_item(named: Named) -> list[str]:
+    kind = "".join(_values(named, "itemtype", "type")).lower()
+    paths = _values(named, "path", "")
+    if "name" in named:
+        paths = ["/".join([*paths[:1], *named["name"]])]
+    if kind.startswith("d"):
+        return ["mkdir", "-p", *paths]
+    if kind.startswith(("s", "j", "h")):
+        return ["ln", "-s", *_values(named, "target", "value"), *paths]
+    return [WRITES if "value" in named else "touch", *paths]
