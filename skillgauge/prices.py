@@ -17,8 +17,11 @@ class Prices:
         """By the user's settings, which outrank both the agent's figure and the list."""
         return _cost(self._own.get(model.lower()), tokens) if self._own else None
 
-    def listed(self, model: str, tokens: Tokens) -> float | None:
-        return _cost(_list_price(model), tokens)
+    def listed(self, model: str, tokens: Tokens, lasting: int = 0) -> float | None:
+        """`lasting` counts the cache writes that are kept for an hour."""
+        price, surcharge = _list_price(model)
+        cost = _cost(price, tokens)
+        return cost and cost + lasting * surcharge / 1e6
 
 
 def _cost(price: Price | None, tokens: Tokens) -> float | None:
@@ -31,7 +34,8 @@ def _cost(price: Price | None, tokens: Tokens) -> float | None:
 
 
 @lru_cache(maxsize=256)
-def _list_price(model: str) -> Price | None:
+def _list_price(model: str) -> tuple[Price | None, float]:
+    """With what a lasting cache write costs on top."""
     from genai_prices import Usage, calc_price
 
     def rate(name: str, **counts: int) -> float:
@@ -48,5 +52,6 @@ def _list_price(model: str) -> Price | None:
             )
         except LookupError:
             continue
-        return price if price.output else None
-    return None
+        lasting = rate(name, input_tokens=_SAMPLE, cache_write_tokens=_SAMPLE, cache_write_1h_tokens=_SAMPLE)
+        return price if price.output else None, lasting - (price.cache_write or 0)
+    return None, 0

@@ -64,7 +64,9 @@ class Load(Struct):
     key: str = ""  # What tells this load from others of the same text, such as the call's id.
     portable: bool = False  # `key` is unique in the world, and a fork that copies the load keeps it.
     weak: bool = False  # It may have been opened for another reason, so following it has to show.
-    partial: bool = False  # `text` may be cut or have other output after it, so it names no version.
+    partial: bool = (
+        False  # `text` may be cut, filled in or have other output after it, so it names no version.
+    )
 
 
 class Call(Struct, eq=False):
@@ -95,6 +97,7 @@ class Reply(Struct, eq=False):
     estimated: bool = False
     context_size: int = 0  # Characters read and written, by which a session's total is apportioned.
     written_size: int = 0
+    lasting: int = 0  # Of its cache writes, those kept for an hour, which cost more.
 
 
 class Turn(Struct, eq=False):

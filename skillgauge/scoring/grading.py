@@ -9,7 +9,7 @@ from typing import NamedTuple
 from skillgauge.results import SUCCEEDED, Use
 from skillgauge.wording import Note, note
 
-RUBRIC = 1
+RUBRIC = 2
 """Raise this when measuring or grading changes: stored results are then scored again."""
 
 WEIGHTS = {"effectiveness": 0.45, "efficiency": 0.25, "cost": 0.30}

@@ -41,12 +41,16 @@ def measure(
     found = Measurement(edits=_edits(session))
     prices = Prices(settings.prices)
     waits = []
+    seen: set[str] = set()
     for task in find_tasks(session):
         load = task.load
         root = (conversation or session.id) if task.session is session else task.session.id
         use_id = digest(
             session.agent, "" if load.portable else root, load.name, load.key, task.occurrence, size=12
         )
+        if use_id in seen:  # A subagent that starts from a copy of the conversation.
+            continue
+        seen.add(use_id)
         alive = (
             idle < DEAD_AFTER and not task.following and not session.closed and not task.turns[0].superseded
         )

@@ -99,6 +99,7 @@ _STUDY = caseless(
 _APPLY = caseless(
     r"\b(?:use|using|with|run|apply|follow)\b(?:\s+\S+){0,3}[\s/]+skills?\b|\bfollow\b.{0,200}SKILL\.md|(?:用|按照?|通过|运行).{0,40}(?:技能|skill)"
 )
+_BY_MEANS = caseless(r"(?:\b(?:with|using|use|via) |用|按照?|通过|\.)\W{0,2}$")
 _WAIVER = caseless(
     r"(?:\b(?:skip|don['’]?t|do not|without|no need to|i['’]ll(?=[^.,;]{1,40}myself)|i(?:['’]ve"
     r"| have)? already)\b|我自己来?|我已经|跳过|不要|不用|无需|先不"
@@ -152,11 +153,18 @@ def mentions_skill(message: str, name: str) -> bool:
     return bool(_SKILL.search(message[:500])) or name in message[:500]
 
 
+def means_skill(message: str, name: str) -> bool:
+    """It is surely the subject. A name of one word may be a file's ending or a kind of work."""
+    before, named, _ = message[:500].partition(name)
+    as_subject = named and "-" in name and not _BY_MEANS.search(before[-12:])
+    return bool(as_subject or _SKILL.search(message[:500]))
+
+
 def studies_skill(message: str, name: str) -> bool:
     """The person asks about the skill, not for its work."""
     return (
         mentions_skill(message, name)
-        and bool(_STUDY.search(message[:300]))
+        and bool(_STUDY.search(message[:300].replace(name, " ")))
         and not _APPLY.search(message[:300])
     )
 

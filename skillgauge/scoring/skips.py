@@ -106,7 +106,12 @@ def _only_read(task: Task, actions: list[Action]) -> bool:
     last, name = task.turns[-1], task.load.name
     if task.load.weak:
         return True
-    if task.load.route in ("tool", "read") and phrases.studies_skill(task.turns[0].prompt, name):
+    prompt = task.turns[0].prompt
+    if (
+        task.load.route in ("tool", "read")
+        and phrases.studies_skill(prompt, name)
+        and (phrases.means_skill(prompt, name) or all(_is_inside(name, action) for action in actions))
+    ):
         return True
     if last.ending != "finished" and task.saw_the_end:
         return False
@@ -118,5 +123,10 @@ def _only_read(task: Task, actions: list[Action]) -> bool:
         return False
     if not actions:
         return task.load.route in ("tool", "auto") or not task.plan.procedures
-    inspected = all(action.looks and f"/{name}/" in action.command.text for action in actions)
+    inspected = all(_is_inside(name, action) for action in actions)
     return inspected and task.load.route == "tool"
+
+
+def _is_inside(name: str, action: Action) -> bool:
+    """It only looks at the skill's own files."""
+    return action.looks and f"/{name}/" in action.command.text.replace("\\", "/") + "/"

@@ -13,10 +13,7 @@ def record_tokens(use: Use, task: Task, prices: Prices) -> None:
             alike.setdefault((reply.model if reply.usd is None else reply, share), []).append(reply)
     if not alike:
         return
-    known = [
-        (replies[0], add_tokens([reply.tokens for reply in replies if reply.tokens]), share)
-        for (_, share), replies in alike.items()
-    ]
+    known = [(*_as_one(replies), share) for (_, share), replies in alike.items()]
     tokens = add_tokens([tokens if share == 1 else tokens.scaled(share) for _, tokens, share in known])
     use.input_tokens, use.output_tokens, use.cache_read_tokens, use.cache_write_tokens = tokens
     use.total_tokens = tokens.total
@@ -28,12 +25,18 @@ def record_tokens(use: Use, task: Task, prices: Prices) -> None:
         )
 
 
+def _as_one(replies: list[Reply]) -> tuple[Reply, Tokens]:
+    lasting = sum([reply.lasting for reply in replies])
+    tokens = add_tokens([reply.tokens for reply in replies if reply.tokens])
+    return Reply(None, model=replies[0].model, usd=replies[0].usd, lasting=lasting), tokens
+
+
 def usd_of(reply: Reply, tokens: Tokens, session: Session, prices: Prices) -> float | None:
     model = reply.model or session.model or ""
     own = prices.own(model, tokens)
     if own is not None or reply.usd is not None:
         return reply.usd if own is None else own
-    return prices.listed(model, tokens) if session.list_priced else None
+    return prices.listed(model, tokens, reply.lasting) if session.list_priced else None
 
 
 def record_time(use: Use, task: Task) -> None:

@@ -9,11 +9,17 @@ from skillgauge.errors import SourceError
 from skillgauge.session import Call, Load
 from skillgauge.skills.catalog import read_skill
 from skillgauge.skills.programs import SCAFFOLDING, VIEWERS, only_looks
-from skillgauge.skills.shell import Command, parse
+from skillgauge.skills.shell import ANY, MAX_COMMAND_CHARS, Command, parse
 
 _OPENING = re.compile(
     r"---(?<![^\n]---)\r?\n(?:.*\n){0,20}?name:[ \t]*+[\"']?([^\n\"']{1,200}?)[\"']?[ \t]*+\r?$", re.MULTILINE
 )
+_PATH = re.compile(r"""(?<![^\s"'`=(,])[^\s"'`=(,]{1,400}/SKILL\.md""")
+_NUMBER = re.compile(r"(?<![\w/.])\d{1,6}(?=p|\s|$)")
+# Windows PowerShell reads a file in the system's code page unless it is told otherwise.
+_GARBLES = re.compile(r"(?!.*utf-?8).*\b(?:get-content|gc|type)\s", re.IGNORECASE | re.DOTALL)
+_ASCII_START = re.compile(r"[\0-\x7f]{0,200}")
+_INSPECTORS = ("git", "grep", "diff", "find")
 _ROOTED = re.compile(r"[/~$]|[A-Za-z]:")
 _TRUNCATED = re.compile(r"\d (?:tokens|chars|lines) truncated")
 _LINE_NUMBER = re.compile(r"^ {0,6}\d{1,6}[\t→]", re.MULTILINE)
@@ -27,22 +33,24 @@ def plugin_of(folder: str) -> str:
 
 
 def note_skill_reads(
-    call: Call, output: str, at: float | None, *, customary: bool, cwd: str = "", alone: bool = True
+    call: Call,
+    output: str,
+    at: float | None,
+    *,
+    customary: bool,
+    cwd: str = "",
+    alone: bool = True,
+    home: str = "",
 ) -> None:
     """Give a finished call its loads.
 
     `customary`: reading the file is how this agent loads a skill. `alone`: the output is all this call's.
     """
-    if "SKILL.md" not in call.target or call.kind not in ("read", "shell") or call.status == "denied":
+    if "SKILL.md" not in call.target or call.kind not in ("read", "shell", "code") or call.status == "denied":
         return
-    commands = [c for c in parse(call.target) if c.program not in SCAFFOLDING] if call.kind == "shell" else []
-    reads = [c for c in commands if c.program in VIEWERS and only_looks(c)]
-    named = [word for command in reads for word in command.words] if call.kind == "shell" else [call.target]
-    named = [word.replace("\\", "/") for word in named]
-    paths = list(dict.fromkeys(word for word in named if word.endswith("/SKILL.md")))
     output = _LINE_NUMBER.sub("", output) if _LINE_NUMBER.match(output) else output
     openings = list(_OPENING.finditer(output))
-    only_reads = len(reads) == len(commands) and all(word in paths or "/" not in word for word in named)
+    paths, limit, only_reads = _what_is_read(call, cwd, shows_skill=bool(openings))
     loads = []
     for position, path in enumerate(paths):
         folder = path.removesuffix("/SKILL.md")
@@ -55,12 +63,18 @@ def note_skill_reads(
             continue
         end = next((later.start() for later in openings if opening and later.start() > opening.start()), None)
         text = output[opening.start() if opening else 0 : end].strip()
-        whole = bool(opening) and only_reads and alone and not _may_be_cut(reads, text)
+        whole = bool(opening) and only_reads and alone and not _may_be_cut(text, limit)
+        whole = whole and (text.isascii() or not _GARBLES.match(call.target))
         if on_disk := _as_it_was(folder, text, at):
             text, whole = on_disk, True
-        weak = not (customary and (_INSTALLED.search(folder) or _PLUGIN.search(folder)))
-        if text and "*" not in name:
-            name = opening[1] if opening else name
+        installed = (
+            _INSTALLED.search(folder)
+            or _PLUGIN.search(folder)
+            or (home and folder.startswith(f"{home}/skills/"))
+        )
+        name = opening[1] if opening and (opening[1].isascii() or name.isascii()) else name
+        if text and name.strip(f".{ANY}") and "*" not in name:
+            weak = not (customary and installed)
             loads.append(
                 Load(name, "read", text, folder, plugin_of(folder), call.id, weak=weak, partial=not whole)
             )
@@ -70,16 +84,48 @@ def note_skill_reads(
         call.status = "ok" if call.status == "pending" else call.status
 
 
-def _may_be_cut(reads: list[Command], text: str) -> bool:
-    limits = [
-        int(n)
-        for c in reads
-        if c.program != "cat"
-        for n in re.findall(r"(?<![\w/.])\d{1,6}(?=p|\s|$)", c.text)[-1:] or ["10"]
-    ]
-    return (" truncated" in text and bool(_TRUNCATED.search(text))) or (
-        bool(limits) and text.count("\n") + 2 >= min(limits)
-    )
+def join_reads(earlier: Load | None, later: Load) -> Load:
+    """Of two reads in a row. The second may be the rest of the file, or the file again and better."""
+    if not (earlier and earlier.text and later.text and earlier.folder == later.folder):
+        return later
+    if not _OPENING.match(later.text):
+        if earlier.partial and later.text[:200] not in earlier.text:
+            earlier.text += f"\n{later.text}"
+    elif not later.partial or later.text.count("\n") >= earlier.text.count("\n"):
+        earlier.text, earlier.partial = later.text, later.partial
+    return earlier
+
+
+def _what_is_read(call: Call, cwd: str, *, shows_skill: bool) -> tuple[list[str], int | None, bool]:
+    """The SKILL.md files, the most lines that are shown of one, and whether the call does nothing else."""
+    if call.kind == "read":
+        path = call.target.replace("\\", "/")
+        return [path] if path.endswith("/SKILL.md") else [], None, True
+    line = parse(call.target) if call.kind == "shell" else ()
+    commands = [command for command in line if command.program not in SCAFFOLDING]
+    reads = [command for command in commands if command.program in VIEWERS and only_looks(command)]
+    named = [word.replace("\\", "/") for command in reads for word in command.words]
+    if "SKILL.md" in named:
+        entered = [command.words[0] for command in line if command.program == "cd" and command.words]
+        named[named.index("SKILL.md")] = f"{entered[-1] if entered else '.'}/SKILL.md"
+    paths = list(dict.fromkeys(word for word in named if word.endswith("/SKILL.md")))
+    inspected = any(c.program in _INSPECTORS and "SKILL.md" in c.text for c in commands)
+    if paths or inspected or not shows_skill:
+        only_reads = len(reads) == len(commands) and all(word in paths or "/" not in word for word in named)
+        return paths, min(filter(None, map(_line_limit, reads)), default=None), only_reads
+    # It was read through a variable, a script or a program that we don't know, so it may be cut anywhere.
+    paths = list(dict.fromkeys(_PATH.findall(re.sub(r"\\+", "/", call.target[:MAX_COMMAND_CHARS]))))
+    return paths, 1, call.kind == "shell" and (len(commands) == 1 or all(map(only_looks, commands)))
+
+
+def _line_limit(read: Command) -> int | None:
+    numbers = _NUMBER.findall(read.text) if read.text[:4] != "cat " else ()
+    return int(numbers[-1]) if numbers else 10 if read.program in ("head", "tail") else None
+
+
+def _may_be_cut(text: str, limit: int | None) -> bool:
+    truncated = " truncated" in text and bool(_TRUNCATED.search(text))
+    return truncated or (limit is not None and text.count("\n") + 2 >= limit)
 
 
 def _as_it_was(folder: str, seen: str, at: float | None) -> str | None:
@@ -87,7 +133,9 @@ def _as_it_was(folder: str, seen: str, at: float | None) -> str | None:
     try:
         if at and os.path.isabs(folder) and os.path.getmtime(f"{folder}/SKILL.md") <= at:
             text = read_skill(Path(folder)).text.strip()
-            return text if text[:200] == seen.replace("\r\n", "\n")[: len(text[:200])] else None
+            return (
+                text if seen.replace("\r\n", "\n").startswith(_ASCII_START.findall(text, 0, 200)[0]) else None
+            )
     except (OSError, ValueError, SourceError):
         return None
     return None

@@ -1,78 +1,23 @@
 """A source for agents that append each session to a JSONL file of its own."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from io import BytesIO
-from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
-import msgspec
-
-from skillgauge.errors import SourceError
-from skillgauge.redact import excerpt
 from skillgauge.session import Session
-from skillgauge.sources.base import Problem, Reported, Revision, blocks, folder_stamp, stamp_of
-from skillgauge.sources.values import whole_characters, word
+from skillgauge.sources.base import Problem, Reported, Revision, folder_stamp, stamp_of
+from skillgauge.sources.jsonl import Transcript
+from skillgauge.sources.values import word
 
-T = TypeVar("T")
-_BLOCKS_KEPT = 32
+_COMPRESSED = ".jsonl.zst"
 
 
 class Identity(NamedTuple):
-    """`parent` is the session that delegated to this one."""
+    """`key` is empty for a file that is no session. `parent` is the session that delegated to this one."""
 
     key: str
     parent: str | None = None
-
-
-class Transcript:
-    """One file being read. What is wrong with it gathers in `oddities`."""
-
-    def __init__(self, file: Path, key: str) -> None:
-        self.file, self.key = file, key
-        self.oddities: Counter[str] = Counter()
-        self._begun: Iterator[bytes] | None = None
-
-    def holds(self, clue: Callable[[bytes], bool]) -> bool:
-        """Whether any lines do. What was read on the way is kept for `records`, unless it is a lot."""
-        unread, seen = blocks(self.file), []
-        try:
-            for position, block in enumerate(unread):
-                if position < _BLOCKS_KEPT:
-                    seen.append(block)
-                if clue(block):
-                    self._begun = chain(seen, unread) if position < _BLOCKS_KEPT else None
-                    return True
-        except SourceError:
-            if self.file.exists():
-                raise
-        return False
-
-    def records(self, decoder: "msgspec.json.Decoder[T]") -> Iterator[T]:
-        """A half-written last line waits for its end; a damaged one is passed over and counted."""
-        unread, self._begun = self._begun or blocks(self.file), None
-        return chain.from_iterable(self._decode(decoder, block) for block in unread)
-
-    def _decode(self, decoder: "msgspec.json.Decoder[T]", block: bytes) -> list[T]:
-        with suppress(ValueError, RecursionError):
-            return decoder.decode_lines(block)
-        records = []
-        for line in filter(bytes.strip, BytesIO(block)):
-            try:
-                records.append(decoder.decode(line))
-            except (ValueError, RecursionError):
-                try:
-                    records.append(decoder.decode(whole_characters(line)))
-                except (ValueError, RecursionError):
-                    if line.endswith(b"\n"):
-                        self.oddities["damaged line"] += 1
-        return records
-
-    def unknown(self, kind: str) -> None:
-        self.oddities[f"unknown record type {excerpt(kind, 40)!r}"] += 1
 
 
 class Dialect(Protocol):
@@ -104,7 +49,8 @@ class TranscriptSource:
         self.problems: list[Problem] = []
         self._dialect, self._folders, self._loose = dialect, folders, dict.fromkeys(map(str, files))
         self._identities: dict[str, Identity] = {}
-        self._files: dict[str, str] = {}
+        self._files: dict[str, list[str]] = {}  # By key. A session can go on in another file.
+        self._indexed = False
         self._children: dict[str, list[str]] = {}
         self._counted: set[str] = set()
 
@@ -113,12 +59,14 @@ class TranscriptSource:
 
     def revisions(self) -> Iterator[Revision]:
         self.problems, self._counted = [], set()
-        return iter(self._index())
+        self._index()
+        return self._revisions(list(self._files))
 
     def touched(self, files: Iterable[Path]) -> Iterator[Revision]:
-        return self._revisions(
-            file for file in map(str, files) if file.endswith(".jsonl") or file in self._loose
-        )
+        if not self._indexed:
+            self._index()
+        own = [file for file in map(str, files) if file.endswith(".jsonl") or file in self._loose]
+        return self._revisions(dict.fromkeys(filter(None, map(self._add, own))))
 
     def without_skills(self, keys: Sequence[str]) -> set[str]:
         return set()
@@ -127,12 +75,14 @@ class TranscriptSource:
         return [(folder, True) for folder in self._folders]
 
     def read(self, key: str, reported: Reported | None = None, *, whole: bool = False) -> Session | None:
-        if key not in self._files or not os.path.exists(self._files[key]):
+        if key not in self._files or not all(map(os.path.exists, self._files[key])):
             self._index()
         if key not in self._files:
             return None
         climbed = {key}
-        while (parent := self._identities[self._files[key]].parent) in self._files and parent not in climbed:
+        while (
+            parent := self._identities[self._files[key][0]].parent
+        ) in self._files and parent not in climbed:
             climbed.add(key := parent or key)
         family = [key]
         for member in family:
@@ -144,17 +94,25 @@ class TranscriptSource:
 
     def _read(self, key: str, unread: set[str], counted: set[str] | None, *, needed: bool) -> Session:
         """A file is decoded only where it, or a session that delegated to it, mentions a skill."""
-        transcript = Transcript(Path(self._files[key]), key)
+        files = self._files[key]
+        first, *sequels = map(Path, sorted(files, key=_last_written) if len(files) > 1 else files)
+        transcript = Transcript(first, key, sequels)
         needed = needed or transcript.holds(self._dialect.may_use_skill)
         own = [
             child
             for child in self._children.get(key, ())
-            if child in unread and os.path.exists(self._files[child])
+            if child in unread and os.path.exists(self._files[child][0])
         ]
+        # A subagent may replay its parent's model calls, so the parent is billed first.
+        session = self._dialect.read(transcript, [], counted) if own and counted is not None else None
+        billed = {member.id: member.parts for member in session.family()} if session else {}
+        transcript.oddities.clear()
         children = [self._read(child, unread - {*own}, counted, needed=needed) for child in own]
         if not needed:
             return Session(key, self.agent, 0, 0, {key: None}, children=children)
         session = self._dialect.read(transcript, children, counted)
+        for member in session.family() if billed else ():
+            member.parts = billed.get(member.id, member.parts)
         session.oddities = dict(transcript.oddities)
         return session
 
@@ -167,37 +125,57 @@ class TranscriptSource:
                 inner + os.sep + name
                 for inner, _, names in walked
                 for name in names
-                if name.endswith(".jsonl")
+                if name.endswith((".jsonl", _COMPRESSED))
             ),
         ]
 
-    def _index(self) -> list[Revision]:
+    def _index(self) -> None:
         files, known = self._list(), self._identities
         self._identities = {file: known[file] for file in files if file in known}
-        self._files, self._children = {}, {}
-        return list(self._revisions(files))
-
-    def _revisions(self, files: Iterable[str]) -> Iterator[Revision]:
+        self._files, self._children, self._indexed = {}, {}, True
+        compressed = 0
         for file in files:
-            try:
-                status = os.stat(file)
-                yield Revision(self._add(file).key, stamp_of(status), status.st_mtime)
-            except FileNotFoundError:
-                continue
-            except OSError as error:
-                self.problems.append(Problem(Path(file), error.strerror or str(error)))
+            if file.endswith(_COMPRESSED):
+                compressed += not os.path.exists(file.removesuffix(".zst"))
+            else:
+                self._add(file)
+        problem = Problem(self.path, f"{compressed} compressed transcript(s) (.zst) are not read", False)
+        self.problems += [problem] if compressed and problem not in self.problems else []
 
-    def _add(self, file: str) -> Identity:
-        identity = self._identities.get(file) or self._dialect.identify(Path(file))
-        if not identity.key.isascii():  # It may come from a file's name, which need not be Unicode.
-            identity = Identity(word(identity.key), identity.parent and word(identity.parent))
-        if self._files.get(identity.key) != file:
-            self._identities[file], self._files[identity.key] = identity, file
-            if identity.parent and identity.key not in (
-                siblings := self._children.setdefault(identity.parent, [])
-            ):
-                siblings.append(identity.key)
-        return identity
+    def _revisions(self, keys: Iterable[str]) -> Iterator[Revision]:
+        for key in keys:
+            found = []
+            for file in self._files.get(key, ()):
+                try:
+                    found.append(os.stat(file))
+                except OSError as error:
+                    self._unreadable(file, error)
+            if found:
+                yield Revision(key, " ".join(sorted(map(stamp_of, found))), found[0].st_mtime)
+
+    def _add(self, file: str) -> str:
+        """Returns its key, if it has one."""
+        try:
+            key, parent = self._identities.get(file) or self._dialect.identify(Path(file))
+        except OSError as error:
+            self._unreadable(file, error)
+            return ""
+        if not key.isascii():  # It may come from a file's name, which need not be Unicode.
+            key, parent = word(key), parent and word(parent)
+        self._identities[file] = Identity(key, parent)
+        if key and file not in (files := self._files.setdefault(key, [])):
+            files.append(file)
+            if parent and len(files) == 1:
+                self._children.setdefault(parent, []).append(key)
+        return key
+
+    def _unreadable(self, file: str, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            self.problems.append(Problem(Path(file), error.strerror or str(error)))
+
+
+def _last_written(file: str) -> tuple[float, str]:
+    return os.path.getmtime(file) if os.path.exists(file) else 0, file
 
 
 def first_bytes(file: Path, size: int = 8192) -> bytes:

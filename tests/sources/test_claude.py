@@ -1,4 +1,5 @@
 import json
+import os
 import time
 
 import pytest
@@ -190,3 +191,104 @@ def test_damaged_records_never_crash_or_add_tokens(tmp_path_factory, damage):
         records[position][key] = value
     file = write(tmp_path_factory.mktemp("claude"), user("Hello."), records)
     assert sum(measured.use.total_tokens or 0 for measured in skillgauge.score(file)) <= 5 * 135
+
+
+def tokens(cli, claude):
+    return sum(sum((session["tokens"] or {}).values()) for session in cli.json("trace", claude)["sessions"])
+
+
+def test_a_workflows_agents_belong_to_the_use_and_its_journal_is_no_session(cli, claude):
+    file = write(
+        claude, user("Deploy."), skill(), tool("Workflow", "Launched.", script="run()"), say("Live.")
+    )
+    agent = write(claude, user("Do the steps"), steps(), say("Done."), session=file.stem, agent="a1")
+    (folder := agent.parent / "workflows" / "wf_1").mkdir(parents=True)
+    agent.rename(folder / agent.name)
+    (folder / "journal.jsonl").write_text('{"type": "started", "agentId": "a1"}\n')
+    (measured,) = skillgauge.score(claude)
+    assert (measured.use.steps_done, measured.use.total_tokens, tokens(cli, claude)) == (3, 945, 945)
+
+
+@pytest.mark.parametrize("project", ["-a", "-z"])
+@pytest.mark.parametrize(("copied", "added"), [(False, 0), (True, 0), (True, 1), (False, 1)])
+def test_a_session_in_two_project_folders_is_read_as_one(cli, claude, project, copied, added):
+    file = write(claude, good())
+    cli("scan")
+    (other := claude / "projects" / project / file.name).parent.mkdir()
+    later = [{"type": "custom-title"}, *good() * added]
+    other.write_text((file.read_text() if copied else "") + "".join(f"{json.dumps(r)}\n" for r in later))
+    os.utime(file, (1, 1))
+    cli("scan")
+    assert [use["skipped"] for use in cli.json("uses")["uses"]] == [None] * (1 + added)
+    assert tokens(cli, claude) == 5 * 135 * (1 + added)
+    assert cli.json("scan")["sessions"] == 0
+
+
+def test_a_side_question_does_not_pay_for_the_history_that_it_replays(cli, claude):
+    history = good()
+    file = write(claude, [{**record, "requestId": "first"} for record in history])
+    replayed = [{**record, "requestId": "second"} for record in history]
+    write(claude, replayed, user("By the way?"), say("Yes."), session=file.stem, agent="aside_question-1")
+    assert [session["tokens"]["output"] for session in cli.json("trace", claude)["sessions"]] == [50, 10]
+    assert len(list(skillgauge.score(claude))) == 1
+
+
+def test_an_advisors_tokens_count(cli, claude):
+    (answer,) = say("Hello.")
+    usage = answer["message"]["usage"]
+    usage["iterations"] = [{**usage, "type": "message"}, {"type": "advisor_message", "input_tokens": 900}]
+    write(claude, user("Hi."), [answer])
+    assert tokens(cli, claude) == 135 + 900
+
+
+def test_a_cache_write_that_lasts_an_hour_costs_twice_the_input(claude):
+    write(claude, good())
+    records = good()
+    for record in records:
+        record["message"].get("usage", {})["cache_creation"] = {"ephemeral_1h_input_tokens": 20}
+    write(claude, records)
+    short, lasting = sorted(measured.use.cost_usd for measured in skillgauge.score(claude))
+    assert lasting - short == pytest.approx(5 * 20 * (2 - 1.25) * 3 / 1e6)
+
+
+@pytest.mark.parametrize(
+    ("report", "errors", "outcome"),
+    [
+        (list, 0, "unverified"),
+        (lambda: tool("TaskOutput", "<task_id>b1</task_id>\n<exit_code>0</exit_code>"), 0, "verified"),
+        (lambda: tool("TaskOutput", "<task_id>b1</task_id>\n<exit_code>1</exit_code>"), 1, "failed"),
+        (lambda: user("<task-notification><task-id>b1</task-id> failed with exit code 2"), 1, "failed"),
+        (lambda: user("<task-notification><task-id>b1</task-id> failed with exit code 143"), 0, "unverified"),
+    ],
+)
+def test_a_command_in_the_background_ends_as_it_is_later_reported(claude, report, errors, outcome):
+    started = "Command running in background with ID: b1."
+    check = tool("Bash", started, command="npm test", run_in_background=True)
+    write(claude, user("Deploy."), skill(), steps(), check, report(), say("There it is."))
+    assert [(m.use.tool_errors, m.use.outcome) for m in skillgauge.score(claude)] == [(errors, outcome)]
+
+
+def test_runs_appended_to_one_file_are_a_use_each(tmp_path):
+    result = [{"type": "result", "subtype": "success"}]
+    file = write(tmp_path, good()[1:], result, good()[1:], result)
+    assert [measured.use.steps_done for measured in skillgauge.score(file)] == [3, 3]
+
+
+def test_only_files_with_a_part_in_a_use_are_decoded(claude):
+    file = write(claude, user("Look around."), say("Looking."))
+    write(claude, good(), session=file.stem, agent="a1")
+    write(claude, user("Look."), say("Nothing."), session=file.stem, agent="a2")
+    (session,) = conversations(open_path(claude)[0])
+    assert sorted((m.id.partition("/")[2], len(m.turns)) for m in session.family()) == [
+        ("", 0),
+        ("agent-a1", 1),
+        ("agent-a2", 0),
+    ]
+
+
+def test_a_write_to_one_file_has_the_whole_family_read(claude):
+    file = write(claude, good())
+    write(claude, user("Look."), say("Nothing."), session=file.stem, agent="a1")
+    (source,) = open_path(claude)
+    (revision,) = source.touched([file])
+    assert len(source.read(revision.key).children) == 1

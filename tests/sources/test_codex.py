@@ -207,3 +207,104 @@ def test_tokens_are_counted_once_among_any_records(tmp_path, steps):
     session = read(rollout)
     in_replies = sum(reply.tokens.total for turn in session.turns for reply in turn.replies if reply.tokens)
     assert in_replies == session.parts[rollout.id].total == 1100 * rollout.total
+
+
+def loads(rollout):
+    return [load for call in calls(rollout) for load in call.loads]
+
+
+@pytest.mark.parametrize(
+    ("command", "workdir"),
+    [
+        ("cat SKILL.md", "/u/.agents/skills/tidy"),
+        ("cd /u/.agents/skills/tidy && cat SKILL.md", None),
+        (f"viewer --all {PATH}", None),
+        (r"$p='C:\u\.agents\skills\tidy\SKILL.md'; Get-Content -LiteralPath $p", None),
+        (r"[IO.File]::ReadAllText('C:\u\.agents\skills\tidy\SKILL.md')", None),
+    ],
+)
+def test_a_skill_is_found_however_its_file_is_printed(rollout, command, workdir):
+    rollout.call("exec_command", {"cmd": command, "workdir": workdir}, exited(0, SKILL))
+    assert [(load.name, load.text, load.weak) for load in loads(rollout)] == [("tidy", SKILL, False)]
+
+
+def test_naming_the_file_without_showing_it_loads_nothing(rollout):
+    assert loads(rollout.shell(f"git log -- {PATH}", "abc123 Tidy").shell(f"wc -l {PATH}", "5")) == []
+
+
+def test_skills_in_a_home_of_any_name_are_installed_ones(rollout, tmp_path):
+    rollout.shell(f"cat {tmp_path}/skills/tidy/SKILL.md", SKILL).shell("cat /src/skills/tidy/SKILL.md", SKILL)
+    assert [load.weak for load in loads(rollout)] == [False, True]
+
+
+def test_a_skill_read_in_ranges_is_joined(rollout):
+    rollout.shell(f"sed -n 1,5p {PATH}", SKILL).shell(f"sed -n 6,9p {PATH}", "2. Run `make check`.")
+    assert loads(rollout)[0].text == f"{SKILL}\n2. Run `make check`."
+
+
+def test_a_read_that_windows_garbled_names_no_version_and_yields_to_a_clean_one(rollout):
+    text, path = "---\nname: 整理\n---\n1. 运行 `make tidy`", r"C:\u\.codex\skills\整理\SKILL.md"
+    rollout.shell(f"Get-Content {path}", text.encode().decode("gbk", "replace"))
+    assert [(load.name, load.partial) for load in loads(rollout)] == [("整理", True)]
+    first, _ = loads(rollout.shell(f"Get-Content -Encoding UTF8 {path}", text))
+    assert (first.text, first.partial) == (text, False)
+
+
+def test_a_scripts_shell_commands_have_the_exit_codes_that_it_prints(rollout):
+    script = "".join(f'text(await tools.shell_command({{command: "make {name}"}}));' for name in "ab")
+    printed = "".join(f"Exit code: {code}\nWall time: 1 seconds\nOutput:\nsaid\n" for code in (0, 2))
+    made = calls(rollout.call("exec", script, SCRIPT + printed))
+    assert [(call.target, call.status) for call in made] == [("make a", "ok"), ("make b", "error")]
+
+
+def test_a_scripts_command_is_known_in_its_event_by_its_text(rollout):
+    rollout.item("custom_tool_call", name="exec", input='tools.exec_command({cmd: "make"})', call_id="c")
+    ended = {"type": "CommandExecution", "id": "other", "command": ["bash", "-lc", "make"], "exit_code": 2}
+    rollout.event("item_completed", item=ended).item("custom_tool_call_output", call_id="c", output=SCRIPT)
+    assert [(call.status, call.exit_code) for call in calls(rollout)] == [("error", 2)]
+
+
+@pytest.mark.parametrize(
+    ("output", "status"),
+    [
+        ("`powershell.exe -Command make` rejected: blocked by policy", "denied"),
+        (
+            f'exec_command failed for `make {"-x " * 90}`: CreateProcess {{ message: "Rejected(..)" }}',
+            "denied",
+        ),
+        (exited(0, "`main` rejected: fetch first"), "ok"),
+    ],
+)
+def test_a_refusal_is_read_wherever_the_command_leaves_room_for_it(rollout, output, status):
+    assert calls(rollout.call("exec_command", {"cmd": "make"}, output))[0].status == status
+
+
+def test_an_answer_ends_a_turn_where_no_event_does(tmp_path):
+    rollout = Rollout(tmp_path)
+    for _ in range(2):
+        rollout.event("user_message", message="Tidy").shell("make tidy").say("Tidied.")
+    assert [turn.ending for turn in read(rollout).turns] == ["finished", "finished"]
+
+
+def test_an_editors_preamble_is_not_the_persons_words(tmp_path):
+    rollout = Rollout(tmp_path).ask(
+        "# Context from my IDE setup:\n\n## Open tabs:\n\n## My request for Codex:\n不对"
+    )
+    assert read(rollout).turns[0].prompt == "不对"
+
+
+def test_turns_that_were_rolled_back_are_superseded(rollout):
+    rollout.answer().ask("Again").answer().event("thread_rolled_back", num_turns=1).ask("Better").answer()
+    assert [turn.superseded for turn in read(rollout).turns] == [False, True, False]
+
+
+def test_a_subagent_that_a_script_starts_hangs_from_that_call(rollout, tmp_path):
+    rollout.call("exec", "await tools.agents__spawn_agent({})", SCRIPT)
+    Rollout(tmp_path, rollout.at, source={"subagent": {"thread_spawn": {"parent_thread_id": rollout.id}}})
+    [session] = conversations(codex.open_home(tmp_path), whole=True)
+    assert len(next(session.turns[0].calls()).children) == 1
+
+
+def test_compressed_rollouts_are_not_passed_over_in_silence(cli, rollout, tmp_path):
+    rollout.file.with_name("rollout-old.jsonl.zst").write_bytes(b"")
+    assert "1 compressed transcript(s)" in cli.json("scan", tmp_path)["warnings"][0]

@@ -5,19 +5,23 @@ import re
 from itertools import islice, pairwise
 from pathlib import Path
 
+from msgspec import structs
 from stringzilla import find
 
 from skillgauge.session import Session
 from skillgauge.sources.base import Source, real_path
 from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message
 from skillgauge.sources.claude.thread import Thread
-from skillgauge.sources.transcripts import Identity, Transcript, TranscriptSource, first_bytes
+from skillgauge.sources.delegation import attach_by_time
+from skillgauge.sources.jsonl import Transcript
+from skillgauge.sources.transcripts import Identity, TranscriptSource, first_bytes
 
 _SESSION = re.compile(rb'"session(?:Id|_id)":\s*"([\w-]{1,100})"')
 _TYPED = re.compile(
     rb'(?<!\\)"type":\s*"(?:user|assistant|system|summary|file-history-snapshot|queue-operation)"'
 )
 _COMMAND = re.compile(rb"<command-name>(?!/?(?:clear|exit|compact|model|resume|login|cost|context|config)<)")
+_CLUES = (b'"Skill"', b"SKILL.md", b"Base directory for this skill")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -25,7 +29,7 @@ class ClaudeCode:
     agent = "claude-code"
 
     def may_use_skill(self, lines: bytes) -> bool:
-        if find(lines, b'"Skill"') >= 0 or find(lines, b"SKILL.md") >= 0:
+        if any(find(lines, clue) >= 0 for clue in _CLUES):
             return True
         at = find(lines, b"<command-name>")
         return at >= 0 and bool(_COMMAND.search(lines, at))
@@ -35,6 +39,8 @@ class ClaudeCode:
         if _UUID.fullmatch(stem):
             return Identity(stem)
         owner = {inner: outer for outer, inner in pairwise(folders)}.get("subagents")
+        if owner and not stem.startswith("agent-"):
+            return Identity("")  # Such as a workflow's journal.
         if not owner and (named := _SESSION.search(first_bytes(file, 2**16))):
             owner = named[1].decode()
         if stem.startswith("agent-"):
@@ -49,6 +55,8 @@ class ClaudeCode:
             if record.type not in CONVERSATION:
                 if record.type not in BOOKKEEPING and not record.type.startswith("api-request"):
                     transcript.unknown(record.type)
+                elif record.attachment and record.attachment.type in ("queued_command", "file"):
+                    main.note_attachment(record, record.attachment)
             elif record.type == "result":
                 main.end_run(record)
             elif isinstance(record.message, Message) and record.type != "system":
@@ -65,7 +73,8 @@ class ClaudeCode:
         for member in (session, *session.children):
             member.started_at = member.started_at or transcript.file.stat().st_mtime
             member.last_at = member.last_at or member.started_at
-        _attach(session)
+        if session.children:
+            _attach(session)
         return session
 
 
@@ -74,11 +83,19 @@ def _attach(session: Session) -> None:
     calls = [call for turn in session.turns for call in turn.calls() if call.kind == "delegate"]
     for child in sorted(session.children, key=lambda child: child.started_at):
         prompt = child.turns[0].prompt.strip() if child.turns else ""
+        loads = [load for turn in child.turns[:1] for load in turn.loads]
         fitting = [
-            call for call in calls if child.id.endswith(f"/{call.id}") or (prompt and call.target in prompt)
+            call
+            for call in calls
+            if child.id.endswith(f"/{call.id}")
+            or (call.target and call.target in prompt and call.tool != "Skill")
+            or (call.tool == "Skill" and loads and f":{call.target}".endswith(f":{loads[0].name}"))
         ]
         if fitting:
-            min(fitting, key=lambda call: len(call.children)).children.append(child)
+            (call := min(fitting, key=lambda call: len(call.children))).children.append(child)
+            if call.tool == "Skill" and loads and not call.loads:  # The use starts with the call that forked.
+                call.loads = (structs.replace(loads[0], route="tool"),)
+    attach_by_time(session, session.children)
 
 
 def is_home(path: Path) -> bool:

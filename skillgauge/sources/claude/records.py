@@ -2,41 +2,20 @@
 
 from msgspec import Raw, Struct, json
 
-from skillgauge.session import Tokens
+from skillgauge.session import Tokens, add_tokens
+from skillgauge.skills.programs import names
 from skillgauge.sources.values import count
 
 CONVERSATION = frozenset(("user", "assistant", "system", "result"))
-BOOKKEEPING = frozenset(
-    (
-        *(
-            "attachment",
-            "progress",
-            "summary",
-            "file-history-snapshot",
-            "queue-operation",
-            "last-prompt",
-            "mode",
-        ),
-        *(
-            "cost-state",
-            "permission-mode",
-            "custom-title",
-            "ai-title",
-            "agent-name",
-            "agent-setting",
-            "pr-link",
-        ),
-        *(
-            "tools-used",
-            "stream_event",
-            "rate_limit_event",
-            "worktree-state",
-            "tag",
-            "atis-latch",
-            "call-started",
-        ),
-    )
+BOOKKEEPING = names(
+    "attachment progress summary file-history-snapshot queue-operation last-prompt mode cost-state tag "
+    "permission-mode custom-title ai-title agent-name agent-setting pr-link tools-used stream_event "
+    "rate_limit_event worktree-state atis-latch call-started"
 )
+
+
+class CacheWrites(Struct, gc=False):
+    ephemeral_1h_input_tokens: int | None = None
 
 
 class Usage(Struct, gc=False):
@@ -44,13 +23,20 @@ class Usage(Struct, gc=False):
     output_tokens: int | None = None
     cache_read_input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
+    cache_creation: CacheWrites | None = None
+    iterations: "list[Usage] | None" = None
+    type: str | None = None
 
     def tokens(self) -> Tokens:
         fresh, output = self.input_tokens or 0, self.output_tokens or 0
         read, written = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
         if (fresh | output | read | written) >> 48:  # One of them is negative or absurd.
-            return Tokens(count(fresh), count(output), count(read), count(written))
-        return Tokens(fresh, output, read, written)
+            fresh, output, read, written = map(count, (fresh, output, read, written))
+        tokens = Tokens(fresh, output, read, written)
+        for part in self.iterations or ():
+            if part.type == "advisor_message":  # A second model's call, which the totals leave out.
+                tokens = add_tokens((tokens, part.tokens()))
+        return tokens
 
 
 class Block(Struct, gc=False):
@@ -70,6 +56,13 @@ class Message(Struct, gc=False):
     content: str | list[Block] | None = None
     usage: Usage | None = None
     stop_reason: str | None = None
+
+
+class Attachment(Struct, gc=False):
+    type: str = ""
+    filename: str | None = None
+    prompt: Raw = Raw()
+    content: Raw = Raw()
 
 
 class Record(Struct, gc=False):
@@ -94,6 +87,7 @@ class Record(Struct, gc=False):
     usage: Usage | None = None
     duration_ms: float | None = None
     total_cost_usd: float | None = None
+    attachment: Attachment | None = None
 
 
 class Arguments(Struct, gc=False):
@@ -111,5 +105,13 @@ class Arguments(Struct, gc=False):
     run_in_background: bool | None = None
 
 
+def value_of(raw: Raw) -> object:
+    try:
+        return _decode(raw)
+    except (ValueError, RecursionError):
+        return None
+
+
+_decode = json.Decoder().decode
 DECODER = json.Decoder(Record)
 ARGUMENTS = json.Decoder(Arguments)

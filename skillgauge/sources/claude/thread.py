@@ -2,12 +2,15 @@
 
 import re
 
-from skillgauge.session import Call, Reply, Session, Tokens, Turn, add_tokens
+from skillgauge.session import Call, Reply, Session, Tokens, Turn, add_tokens, clip
 from skillgauge.sources.claude import tools
-from skillgauge.sources.claude.records import Block, Message, Record, Usage
-from skillgauge.sources.values import count, epoch
+from skillgauge.sources.claude.loads import Loads
+from skillgauge.sources.claude.records import Attachment, Block, Message, Record, Usage, value_of
+from skillgauge.sources.skill_reads import note_skill_reads
+from skillgauge.sources.values import count, epoch, mapping, text
 
-_COMMAND = re.compile(r"<command-name>/?([^<\n]{1,200})</command-name>")
+_STARTED = re.compile(r"Command running in background with ID: ([\w-]+)")
+_ENDED = re.compile(r"<task.id>([\w-]+)<(?:(?!<task.id>).){0,3000}?exit[_ ]code[> ](\d{1,10})", re.DOTALL)
 _ASIDES = ("<local-command-", "<bash-", "<system-reminder>", "<ide_", "Caveat: ")
 _MACHINERY = ("<task-notification>", "<teammate-message", "Stop hook feedback")
 
@@ -20,8 +23,8 @@ class Thread:
         self._usage: dict[str, Usage] = {}
         self._callers: dict[str, Reply] = {}  # By the call's id, as a later row may repeat a call.
         self._waiting: dict[str, Call] = {}
-        self._launches: dict[str, tuple[Call, str]] = {}  # Skill calls whose text has yet to come.
-        self._command: tuple[str, str, str] | None = None
+        self._running: dict[str, Call] = {}
+        self._loads = Loads()
         self._clock: float | None = None
 
     def add(self, record: Record, message: Message) -> None:
@@ -44,14 +47,36 @@ class Thread:
                 if call := self._waiting.pop(block.tool_use_id, None):
                     call.seconds = seconds and seconds / len(results)
                     tools.close_call(call, block, at)
+                    if call.background and (started := _STARTED.match(call.output)):
+                        self._running[started[1]] = call
+                    elif call.kind == "bookkeeping":
+                        self._note_exits(call.output)
         elif not record.isCompactSummary:
             texts = [block.text for block in blocks if block.type == "text"]
+            if self._loads.command and texts and texts[0].startswith("<local-command-stderr>"):
+                self._command_failed(record, texts[0], at)
             self._user(
                 record,
                 "\n".join([t for t in texts if not t.startswith(_ASIDES)]),
                 at,
                 bool(blocks and not texts),
             )
+
+    def note_attachment(self, record: Record, attachment: Attachment) -> None:
+        """What was said while the agent worked, and files that a prompt named with @."""
+        at, file = epoch(record.timestamp), attachment.filename or ""
+        if attachment.type == "queued_command" and (said := text(value_of(attachment.prompt))):
+            if said.startswith(_MACHINERY):
+                self._note_exits(said)
+            elif self.session.turns and self.session.turns[-1].ending == "open":
+                turn = self._open(record, said, at, continues=True)
+                turn.human = self._attended
+        elif attachment.type == "file" and file.endswith("SKILL.md") and self.session.turns:
+            content = text(mapping(mapping(value_of(attachment.content)).get("file")).get("content"))
+            call = Call(record.uuid or "", "Read", "read", file, status="ok")
+            note_skill_reads(call, content, at, customary=False)
+            if not (turn := self.session.turns[-1]).replies:  # Later ones restore files after a compaction.
+                turn.loads += call.loads
 
     def end_run(self, record: Record) -> None:
         """The `result` of a headless run has the true totals; its messages hold only early output counts."""
@@ -74,20 +99,23 @@ class Thread:
 
     def finish(self) -> Session:
         session = self.session
-        billed = [
-            reply.tokens
-            for key, reply in self._replies.items()
-            if reply.tokens and key not in (self._counted or ())
-        ]
+        replies = self._replies
+        if (counted := self._counted) is not None:
+            # A side question replays the conversation's messages under new request ids.
+            root = session.id.partition("/")[0]
+            in_family = {key: f"{root}/{key.partition(':')[0]}" for key in replies}
+            replies = {
+                key: r for key, r in replies.items() if key not in counted and in_family[key] not in counted
+            }
+            counted.update(in_family, in_family.values())
+        billed = [reply.tokens for reply in replies.values() if reply.tokens]
         session.parts[session.id] = add_tokens(billed) if billed else None
-        if self._counted is not None:
-            self._counted.update(self._replies)
         session.model = next((reply.model for reply in reversed(self._replies.values()) if reply.model), None)
         return session
 
     def _turn(self, record: Record, at: float | None) -> Turn:
         """`stream-json` leaves the prompt out, so a turn may have to be made up."""
-        if not self.session.turns:
+        if not self.session.turns or self.session.closed:
             self._open(record, "", at).human = False
         return self.session.turns[-1]
 
@@ -95,34 +123,44 @@ class Thread:
         turns = self.session.turns
         if turns and turns[-1].ending == "open":
             turns[-1].ending = "finished" if continues or not turns[-1].replies else "interrupted"
-        human = self._attended and not continues
+        human, self.session.closed = self._attended and not continues, False
         turns.append(Turn(record.sessionId or self.session.id, prompt, at, human=human, continues=continues))
         return turns[-1]
 
     def _user(self, record: Record, text: str, at: float | None, is_picture: bool) -> None:
-        command, self._command = self._command, None
-        launch = self._launches.get(record.sourceToolUseID or next(iter(self._launches), ""))
         injected = record.isMeta or record.isSynthetic or tools.is_skill_body(text)
-        if injected and text and launch and launch[0].status == "ok":
-            call, arguments = self._launches.pop(launch[0].id)
-            call.loads = (tools.loaded(call.target, text, arguments, call.id, by_tool=True),)
-        elif injected and text and command:
-            name, arguments, key = command
-            self._open(record, arguments, at).loads.append(
-                tools.loaded(name, text, arguments, key, by_tool=False)
-            )
-        elif text.startswith("[Request interrupted"):
+        if injected and text:
+            if unclaimed := self._loads.take(record, text):
+                load, arguments = unclaimed
+                waiting = self.session.turns and not (self._attended or self.session.turns[-1].replies)
+                (self.session.turns[-1] if waiting else self._open(record, arguments, at)).loads.append(load)
+                return
+        else:
+            self._loads.command = None
+        if text.startswith("[Request interrupted"):
             self._turn(record, at).ending = "interrupted"
         elif text.startswith(_MACHINERY):
+            self._note_exits(text)
             self._open(record, "", at, continues=True)
         elif injected or not (text or is_picture):
             return
-        elif text.startswith("<command-") and (named := _COMMAND.search(text)):
-            # A built-in such as /model has no text after it, and is no turn.
-            arguments = text.partition("<command-args>")[2].partition("</command-args>")[0].strip()
-            self._command = (named[1], arguments, record.uuid or "")
-        else:
+        # A built-in such as /model has no text after it, and is no turn.
+        elif not (text.startswith("<command-") and self._loads.note_command(record, text)):
             self._open(record, text, at)
+
+    def _command_failed(self, record: Record, error: str, at: float | None) -> None:
+        name, arguments, key = self._loads.command or ("", "", "")
+        call = Call(key, "Bash", "shell", "", output=clip(error.removesuffix("</local-command-stderr>")))
+        if name and (load := tools.broke_on_loading(call, name, key, "slash")):
+            turn = self._open(record, arguments, at)
+            turn.loads, turn.replies, turn.ending = [load], [Reply(at, calls=[call])], "finished"
+
+    def _note_exits(self, report: str) -> None:
+        """Of commands that were left running. One that a signal ended was stopped on purpose."""
+        for task, code in _ENDED.findall(report) if self._running else ():
+            if (call := self._running.pop(task, None)) and int(code) < 128:
+                call.exit_code, call.status = int(code), "error" if int(code) else "ok"
+                call.output = clip(report.partition("<output>")[2].partition("</output>")[0])
 
     def _assistant(
         self, record: Record, message: Message, blocks: list[Block], at: float | None, seconds: float | None
@@ -141,11 +179,13 @@ class Thread:
         if not (reply := self._replies.get(key)):
             reply = self._replies[key] = Reply(at, seconds=0, model=message.model)
             turn.replies.append(reply)
-            self._launches = {}
+            self._loads.launches = {}
         reply.seconds = None if seconds is None or reply.seconds is None else reply.seconds + seconds
         reply.at = at
-        if message.usage and message.usage != self._usage.get(key):
-            self._usage[key], reply.tokens = message.usage, message.usage.tokens()
+        if (usage := message.usage) and usage != self._usage.get(key):
+            self._usage[key], reply.tokens = usage, usage.tokens()
+            if usage.cache_creation and (lasting := usage.cache_creation.ephemeral_1h_input_tokens):
+                reply.lasting = lasting if 0 < lasting <= reply.tokens.cache_write else 0
         for block in blocks:
             reply.written_size += len(block.text) + len(block.input)
             if block.type == "text":
@@ -156,6 +196,6 @@ class Thread:
                 reply.calls.append(call)
                 self._waiting[call.id] = call
                 if call.kind == "skill":
-                    self._launches[call.id] = (call, arguments)
+                    self._loads.launches[call.id] = (call, arguments)
         goes_on = reply.calls or not reply.text or message.stop_reason == "tool_use"
         turn.ending = "open" if goes_on else "finished"

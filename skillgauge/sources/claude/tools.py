@@ -2,11 +2,10 @@
 
 import re
 
-import msgspec
-
-from skillgauge.session import Call, Kind, Load, clip
+from skillgauge.session import Call, Kind, Load, Route, clip
 from skillgauge.skills.document import split_name
-from skillgauge.sources.claude.records import ARGUMENTS, Arguments, Block
+from skillgauge.sources.claude.records import ARGUMENTS, Arguments, Block, value_of
+from skillgauge.sources.claude.template import unfilled
 from skillgauge.sources.skill_reads import note_skill_reads
 from skillgauge.sources.values import text
 
@@ -16,16 +15,20 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("Write", "Edit", "MultiEdit", "NotebookEdit"), "write"),
     **dict.fromkeys(("Grep", "Glob", "LS", "LSP"), "search"),
     **dict.fromkeys(("WebFetch", "WebSearch"), "web"),
-    **dict.fromkeys(("Task", "Agent"), "delegate"),
+    **dict.fromkeys(("Task", "Agent", "Workflow"), "delegate"),
     **dict.fromkeys(("AskUserQuestion", "ExitPlanMode"), "ask"),
     **dict.fromkeys(("TodoWrite", "ToolSearch", "EnterPlanMode", "BashOutput", "KillShell"), "bookkeeping"),
     "Skill": "skill",
 }
+_POLLS = ("TaskOutput", "BashOutput")
 _REFUSED = re.compile(
     r"The user doesn't want to|Permission (?:to use|for this)"
-    r"|.{0,80}(?:requested permissions? to|requires? approval)"
+    r"|.{0,80}(?:requested permissions? to|requires? approval)|(?:Hook )?PreToolUse:"
 )
 _EXIT = re.compile(r"(?:Error: )?Exit code (\d{1,5})")
+_BROKEN = re.compile(
+    r'\w+ command (permission check )?failed for pattern "(?:!`|```!)(.{1,2000}?)`+": ?', re.DOTALL
+)
 _BASE = "Base directory for this skill: "
 
 
@@ -52,26 +55,33 @@ def open_call(block: Block) -> tuple[Call, str]:
 
 
 def close_call(call: Call, block: Block, at: float | None) -> None:
-    call.status = "error" if block.is_error else "ok"
+    call.status = (
+        "error" if block.is_error else "unknown" if call.background and call.kind == "shell" else "ok"
+    )
     reads_skill = "SKILL.md" in call.target
     if not (
         block.is_error
         or reads_skill
         or (call.kind == "shell" and "|" in call.target)
-        or call.kind == "delegate"
+        or call.kind in ("delegate", "skill")
+        or call.background
+        or call.tool in _POLLS
     ):
         return  # Only an error, or one that a pipe may hide, makes the output worth decoding.
-    try:
-        output = text(msgspec.json.decode(block.content))
-    except (ValueError, RecursionError):
-        output = ""
+    output = text(value_of(block.content))
     call.output = clip(output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"))
-    if call.kind == "delegate":
-        call.background = call.background or output.startswith("Async agent launched")
+    if (
+        call.kind == "skill" and "(forked execution" in output[:300]
+    ):  # A subagent has the text and does the work.
+        call.kind, call.background = "delegate", "in the background)" in output[:300]
+    elif call.kind == "delegate":
+        call.background = call.background or output.startswith(("Async agent launched", "Workflow launched"))
     if block.is_error:
         if exited := _EXIT.match(output):
             call.exit_code, call.output = int(exited[1]), call.output[exited.end() :].lstrip()
-        if _REFUSED.match(call.output):
+        if call.kind == "skill" and (load := broke_on_loading(call, call.target, call.id, "tool")):
+            call.loads = (load,)
+        elif _REFUSED.match(call.output):
             call.status, call.seconds = "denied", 0  # The time was a person's.
         elif "[Request interrupted" in output[:200] or "Sibling tool call errored" in output[:200]:
             call.status = "interrupted"
@@ -84,6 +94,17 @@ def close_call(call: Call, block: Block, at: float | None) -> None:
             load.portable = True
 
 
+def broke_on_loading(call: Call, qualified: str, key: str, route: Route) -> Load | None:
+    """A command that the skill has run as it loads failed. The call becomes that command."""
+    if not (found := _BROKEN.search(call.output, 0, 2200)):
+        return None
+    call.kind, call.target, call.output = "shell", found[2].strip(), call.output[found.end() :]
+    call.status = "denied" if found[1] else "error"
+    group, name = split_name(qualified)
+    body = f"```bash\n{call.target}\n```"
+    return Load(name, route, body, group=group, key=key, portable=bool(key), partial=True)
+
+
 def is_skill_body(body: str) -> bool:
     return body.startswith(_BASE)
 
@@ -93,9 +114,7 @@ def loaded(qualified: str, body: str, arguments: str, key: str, *, by_tool: bool
     folder = None
     if is_skill_body(body):
         folder, _, body = body.removeprefix(_BASE).partition("\n")
-    body, appended, _ = body.rpartition("\n\nARGUMENTS: ") if "\n\nARGUMENTS: " in body else (body, "", "")
-    if not appended and len(arguments) > 3:
-        body = body.replace(arguments, "$ARGUMENTS")
+    body, sure = unfilled(body, arguments, folder and folder.strip())
     group, name = split_name(qualified)
     own = split_name(folder.strip())[1] if folder else ""
     if (
@@ -112,4 +131,5 @@ def loaded(qualified: str, body: str, arguments: str, key: str, *, by_tool: bool
         group,
         key,
         portable=bool(key),
+        partial=not sure,
     )

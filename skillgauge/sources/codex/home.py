@@ -10,7 +10,9 @@ from skillgauge.session import Session
 from skillgauge.sources.base import Source, real_path
 from skillgauge.sources.codex.records import BOOKKEEPING, DECODER, Payload
 from skillgauge.sources.codex.thread import Thread
-from skillgauge.sources.transcripts import Identity, Transcript, TranscriptSource, first_bytes
+from skillgauge.sources.delegation import attach_by_time
+from skillgauge.sources.jsonl import Transcript
+from skillgauge.sources.transcripts import Identity, TranscriptSource, first_bytes
 from skillgauge.sources.values import epoch, mapping
 
 _ROLLOUT = re.compile(
@@ -46,7 +48,7 @@ class Codex:
         return Identity(named[0] if (named := _UUID.search(file.stem)) else file.stem)
 
     def read(self, transcript: Transcript, children: list[Session], counted: set[str] | None) -> Session:
-        thread = Thread(transcript.key)
+        thread = Thread(transcript.key, transcript.file.as_posix().rpartition("/sessions/")[0])
         session, replaying, before = thread.session, False, None
         for record in transcript.records(DECODER):
             kind, payload, at = record.type, record.payload, epoch(record.timestamp)
@@ -78,11 +80,17 @@ class Codex:
         session.started_at = session.started_at or transcript.file.stat().st_mtime
         session.last_at = session.last_at or session.started_at
         session.children = children
-        spawns = {call.id: call for turn in session.turns for call in turn.calls() if call.kind == "delegate"}
-        for child in children:
-            if call := spawns.get(thread.spawned.get(child.id, "")):
-                call.children.append(child)
+        if children:
+            _attach(session, thread.spawned)
         return thread.finish()
+
+
+def _attach(session: Session, spawned: dict[str, str]) -> None:
+    spawns = {call.id: call for turn in session.turns for call in turn.calls() if call.kind == "delegate"}
+    for child in session.children:
+        if call := spawns.get(spawned.get(child.id, "")):
+            call.children.append(child)
+    attach_by_time(session, session.children)
 
 
 def _starts_own_turn(payload: Payload, thread_id: str) -> bool:

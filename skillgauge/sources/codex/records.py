@@ -53,6 +53,7 @@ class Item(Struct, gc=False):
     content: Raw = Raw()
     exit_code: int | None = None
     status: Any = None
+    command: Any = None
 
 
 class Payload(Struct, gc=False):
@@ -80,6 +81,7 @@ class Payload(Struct, gc=False):
     message: Raw = Raw()
     content: Raw = Raw()
     output: Raw = Raw()
+    num_turns: int | None = None
 
 
 class Record(Struct, gc=False):

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from itertools import chain
 
 from stringzilla import find
 
@@ -9,19 +10,20 @@ from skillgauge.session import Call, Load, Reply, Session, Tokens, Turn, add_tok
 from skillgauge.skills.document import split_name
 from skillgauge.sources.codex import tools
 from skillgauge.sources.codex.records import BOOKKEEPING, Info, Payload, text_of
-from skillgauge.sources.skill_reads import note_skill_reads, plugin_of
-from skillgauge.sources.values import mapping, text
+from skillgauge.sources.skill_reads import join_reads, note_skill_reads, plugin_of
+from skillgauge.sources.values import count, mapping, text
 
 _INJECTED = re.compile(
     r"<skill>\s*<name>([^<\n]+)</name>\s*<path>([^<\n]*)</path>(.*?)</skill>\s*(?=<skill>|\Z)", re.DOTALL
 )
+_OWN_WORDS = re.compile(r"\n## My request(?: for Codex)?:\s*")
 _CALLS = frozenset(
     ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "image_generation_call")
 )
 
 
 class Thread:
-    def __init__(self, key: str) -> None:
+    def __init__(self, key: str, home: str = "") -> None:
         self.session = Session(key, "codex", 0, 0, {key: None})
         self.attended = True
         self.cwd = ""
@@ -29,6 +31,9 @@ class Thread:
         self._reply: Reply | None = None  # The model call whose tokens have yet to come.
         self._waiting: dict[str, tuple[list[Call], str, str]] = {}  # With the folder and the process polled.
         self._running: dict[str, list[Call]] = {}
+        self._home = home
+        self._marks_turns = False  # Early releases stored neither a turn's start nor its end.
+        self._last_read: Load | None = None  # Only until another call ends.
         self._total = Tokens()
         self._spent: list[Tokens] = []
         self._at: float | None = None
@@ -50,15 +55,16 @@ class Thread:
             if tokens := self.new_tokens(payload.info):
                 self._bill(tokens)
         elif kind in ("task_started", "turn_started"):
+            self._marks_turns = True
             self._open(continues=False)
         elif kind == "user_message":
             self._prompt(text_of(payload.message))
         elif kind == "item_completed" and item and item.type == "UserMessage":
             self._prompt(text_of(item.content))
         elif kind == "item_completed" and item and item.type == "CommandExecution":
-            self._exited(item.id, item.exit_code, declined=item.status == "declined")
+            self._exited(item.id, item.command, item.exit_code, declined=item.status == "declined")
         elif kind == "exec_command_end":
-            self._exited(payload.call_id, payload.exit_code, declined=False)
+            self._exited(payload.call_id, None, payload.exit_code, declined=False)
         elif kind in ("task_complete", "turn_complete"):
             turn = self._turn()
             error = text(mapping(payload.error).get("message") or payload.error)
@@ -68,6 +74,8 @@ class Thread:
             self._turn().ending = "interrupted"
         elif kind == "error" and (turn := self._turn()).ending == "open":
             turn.ending, turn.error = "died", text_of(payload.message) or "error"
+        elif kind == "thread_rolled_back":
+            self._take_back(count(payload.num_turns))
         elif kind == "sub_agent_activity" and payload.agent_thread_id:
             self.spawned.setdefault(payload.agent_thread_id, payload.event_id or "")
 
@@ -103,8 +111,19 @@ class Thread:
         return Tokens(*(max(now - then, 0) for now, then in zip(self._total, before, strict=True)))
 
     def finish(self) -> Session:
+        self._end_unmarked()
         self.session.parts[self.session.id] = add_tokens(self._spent) if self._spent else None
         return self.session
+
+    def _end_unmarked(self) -> None:
+        for turn in () if self._marks_turns else self.session.turns[-1:]:
+            if turn.ending == "open" and turn.answer:
+                turn.ending = "finished"
+
+    def _take_back(self, prompts: int) -> None:
+        for turn in reversed(self.session.turns):
+            if prompts and not turn.superseded:
+                turn.superseded, prompts = True, prompts - bool(turn.prompt)
 
     def _lap(self) -> float | None:
         """Time runs on from the last record of either side, so that the parts add up to the whole."""
@@ -120,12 +139,15 @@ class Thread:
         if turns and turns[-1].ending == "open":
             turns[-1].ending = "finished" if continues else "interrupted"
         turns.append(Turn(self.session.id, "", self._at, human=False, continues=continues))
-        self._reply, self._clock = None, self._at
+        self._reply, self._last_read, self._clock = None, None, self._at
         return turns[-1]
 
     def _prompt(self, prompt: str) -> None:
         """Words typed while the agent works steer the task in hand."""
+        self._end_unmarked()
         turn = self._turn()
+        if prompt.startswith("# "):  # An editor puts the open files first.
+            prompt = _OWN_WORDS.split(prompt)[-1]
         if turn.replies or turn.ending != "open":
             turn = self._open(continues=turn.ending == "open" and not turn.answer)
         turn.prompt, turn.human = f"{turn.prompt}\n{prompt}".strip(), self.attended
@@ -169,11 +191,17 @@ class Thread:
             )
             self._waiting[payload.call_id or ""] = (calls, text(given.get("workdir")) or self.cwd, polled)
 
-    def _exited(self, key: str | None, code: int | None, *, declined: bool) -> None:
-        for calls in (self._waiting.get(key or "", ([],))[0], *self._running.values()):
-            if len(calls) == 1 and calls[0].id == key and (declined or code is not None):
-                calls[0].status = "denied" if declined else "error" if code else "ok"
-                calls[0].exit_code = -1 if code is None else code
+    def _exited(self, key: str | None, words: object, code: int | None, *, declined: bool) -> None:
+        """A command inside a script has an id of its own, so it is known by its text."""
+        typed = text(words[-1:] if isinstance(words, list) else words).strip()
+        groups = [*(waiting[0] for waiting in self._waiting.values()), *self._running.values()]
+        by_id = (calls[0] for calls in groups if len(calls) == 1 and calls[0].id == key)
+        by_text = (
+            c for calls in groups for c in calls if typed and c.target == typed and c.exit_code is None
+        )
+        if (declined or code is not None) and (call := next(chain(by_id, by_text), None)):
+            call.status = "denied" if declined else "error" if code else "ok"
+            call.exit_code = -1 if code is None else code
 
     def _result(self, payload: Payload) -> None:
         if not (waiting := self._waiting.pop(payload.call_id or "", None)):
@@ -192,4 +220,8 @@ class Thread:
             if call.kind == "delegate" and (child := text(mapping(output).get("agent_id"))):
                 self.spawned[child] = call.id
             elif "SKILL.md" in call.target and not call.loads:
-                note_skill_reads(call, output, self._at, customary=True, cwd=folder, alone=len(calls) == 1)
+                alone = len(calls) == 1
+                note_skill_reads(
+                    call, output, self._at, customary=True, cwd=folder, alone=alone, home=self._home
+                )
+        self._last_read = join_reads(self._last_read, calls[0].loads[0]) if len(calls[0].loads) == 1 else None

@@ -32,12 +32,13 @@ _KINDS: dict[str, Kind] = {
     "spawn_agent": "delegate",
     "js_repl": "code",
 }
+_SCRIPT_SHELLS = ("exec_command", "shell_command")
 _TARGETS = ("cmd", "command", "file_path", "path", "pattern", "query", "url", "task_name", "message")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
 _LITERAL = r""""[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|`[^`\\]*(?:\\.[^`\\]*)*`"""
 # Strings and comments are matched too, so that a call that they only mention is passed over.
 _SCRIPT = re.compile(
-    rf"""\btools\.(?P<tool>\w+)\s*\(|["']?\bcmd["']?\s*:\s*(?P<cmd>{_LITERAL})|(?<!\\)(?P<string>{_LITERAL})|//[^\n]*""",
+    rf"""\btools\.(?P<tool>\w+)\s*\(|["']?\b(?:cmd|command)["']?\s*:\s*(?P<cmd>{_LITERAL})|(?<!\\)(?P<string>{_LITERAL})|//[^\n]*""",
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
@@ -51,6 +52,10 @@ _RUNNING = re.compile(r"^(?:Process running with session|Script running with cel
 _HEADS = ("Chunk ID:", "Wall time", "Exit code:", "Process ", "Script ")
 _REFUSED = re.compile(
     r".{0,200}?(?:rejected by user|Rejected\(|action was rejected|patch rejected)", re.DOTALL
+)
+_TURNED_DOWN = re.compile(r"rejected by user|Rejected\(|` rejected: |; reject command")  # After the command.
+_PRINTED_HEAD = re.compile(
+    r"^Exit code: (-?\d{1,10})\nWall time: .*\n(?:Total output lines: .*\n)?Output:\n", re.MULTILINE
 )
 _FAILED = re.compile(
     r"[\w ]{0,30}\bfailed\b|unsupported call|execution error|[Ee]rror:|Script (?:error|terminated)"
@@ -104,17 +109,19 @@ def _script_calls(key: str, script: str) -> list[Call]:
     for found in _SCRIPT.finditer(script):
         if found["tool"]:
             tools.append(found["tool"])
-        elif found["cmd"] and "exec_command" in script:
+        elif found["cmd"] and any(tool in script for tool in _SCRIPT_SHELLS):
             command = _unquoted(found["cmd"]).strip()
             calls.append(Call(key, "exec_command", "shell", command, hash(command)))
         elif "*** Begin Patch" in (found["string"] or "") and "tools.apply_patch" in script:
             calls += _writes(key, _unquoted(found["string"]))
     seen = {call.tool for call in calls}
     for tool in dict.fromkeys(tools or ["exec"]):
-        if tool in ("exec", "exec_command", "apply_patch"):
-            calls += [] if tool in seen else [Call(key, "exec", "code", script, hash(script))]
+        if tool in ("exec", "apply_patch", *_SCRIPT_SHELLS):
+            found_inside = ("exec_command" if tool in _SCRIPT_SHELLS else tool) in seen
+            calls += [] if found_inside else [Call(key, "exec", "code", script, hash(script))]
         else:
-            calls.append(Call(key, tool, _KINDS.get(tool, "other"), "", hash(script)))
+            kind = _KINDS.get(tool) or _KINDS.get(tool.rpartition("__")[2], "other")
+            calls.append(Call(key, tool, kind, "", hash(script)))
     return calls
 
 
@@ -150,10 +157,9 @@ def close_calls(calls: list[Call], output: str) -> tuple[str, str | None]:
         status = "pending"
     elif code is None and "aborted by user" in (head or output)[:80]:
         status = "interrupted"
-    elif code is None and _FAILED.match(output):
-        status = "denied" if _REFUSED.match(body) else "error"
-    elif not head and code is None and _REFUSED.match(output):
-        status = "denied"
+    elif code is None and ((failed := _FAILED.match(output)) or not head):
+        refused = _REFUSED.match(body) or (calls[0].kind == "shell" and _TURNED_DOWN.search(body[-300:]))
+        status = "denied" if refused else "error" if failed else status
     for call in calls:
         if call.exit_code is None:
             call.status, call.exit_code = status, code if call.kind == "shell" else None
@@ -171,13 +177,17 @@ def _close_script(calls: list[Call], body: str, status: Status) -> tuple[str, st
     lines = body.split("\n") if '"exit_code"' in body or '"session_id"' in body else []
     printed = [found if "output" in (found := leading_object(line) or {}) else {} for line in lines]
     results = [result for result in printed if result]
+    if not results and "Exit code: " in body:
+        lines, printed = [], []
+        results = [{"exit_code": int(code)} for code in _PRINTED_HEAD.findall(body)]
+        body = _PRINTED_HEAD.sub("", body)
     for position, call in enumerate(shells):
         code = results[position].get("exit_code") if len(results) == len(shells) else None
         if isinstance(code, int):
             call.exit_code, call.status = code, "error" if code else "ok"
-        elif status == "ok" or len(calls) > 1:
+        elif call.exit_code is None and (status == "ok" or len(calls) > 1):
             call.status = "unknown"
-    if results:
+    if results and lines:
         body = "\n".join(text(r["output"]) if r else line for r, line in zip(printed, lines, strict=True))
     unfinished = len(calls) == len(results) == 1 and calls[0].status == "unknown"
     return body, word(results[0].get("session_id")) if unfinished else None

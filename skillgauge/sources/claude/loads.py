@@ -1,0 +1,59 @@
+"""Pairs each start of a skill, by the Skill tool or a slash command, with the text that follows it."""
+
+import re
+
+from msgspec import structs
+
+from skillgauge.session import Call, Load
+from skillgauge.skills.document import split_name
+from skillgauge.sources.claude import tools
+from skillgauge.sources.claude.records import Record
+from skillgauge.sources.skill_reads import plugin_of
+
+_COMMAND = re.compile(r"<command-name>/?([^<\n]{1,200})</command-name>")
+_AGAIN = re.compile(r"Skill /\S+ (?:is already loaded|was loaded earlier)")
+_PRELOADED = "<skill-format>true</skill-format>"
+
+
+class Loads:
+    def __init__(self) -> None:
+        self.launches: dict[str, tuple[Call, str]] = {}  # Skill calls whose text has yet to come.
+        self.command: tuple[str, str, str] | None = None  # Its name, its arguments and the record's id.
+        self._latest: dict[str, Load] = {}
+
+    def note_command(self, record: Record, text: str) -> bool:
+        if named := _COMMAND.search(text):
+            arguments = text.partition("<command-args>")[2].partition("</command-args>")[0].strip()
+            self.command = (named[1], arguments, record.uuid or "")
+        return bool(named)
+
+    def take(self, record: Record, text: str) -> tuple[Load, str] | None:
+        """Of a text that Claude Code put in. A load that no call claims comes back, with its arguments."""
+        if text.startswith("(Re-invocation of /"):  # The text is in the next record.
+            return None
+        command, self.command = self.command, None
+        launch = self.launches.get(record.sourceToolUseID or next(iter(self.launches), ""))
+        if launch and launch[0].status == "ok":
+            call, arguments = self.launches.pop(launch[0].id)
+            # Some gateways number their calls afresh in each session.
+            key = call.id if len(call.id) > 20 or call.id.startswith("toolu_") else record.uuid or call.id
+            call.loads = (self._load(call.target, text, arguments, key, by_tool=True),)
+            return None
+        if command:
+            return self._load(command[0], text, command[1], command[2], by_tool=False), command[1]
+        tags, preloaded, body = text.partition(_PRELOADED) if text.startswith("<command-") else ("", "", text)
+        if not (preloaded or tools.is_skill_body(body)):
+            return None
+        # A subagent that is given a skill, or that is there to run one.
+        named = _COMMAND.search(tags)
+        load = tools.loaded(named[1] if named else "", body.lstrip(), "", record.uuid or "", by_tool=False)
+        load.route, load.group = "auto" if preloaded else "slash", load.group or plugin_of(load.folder or "")
+        return (load, "") if load.name else None
+
+    def _load(self, name: str, text: str, arguments: str, key: str, *, by_tool: bool) -> Load:
+        if not _AGAIN.match(text):
+            self._latest[name] = tools.loaded(name, text, arguments, key, by_tool=by_tool)
+            return self._latest[name]
+        group, bare = split_name(name)
+        earlier = self._latest.get(name) or Load(bare, "tool", text, group=group, partial=True)
+        return structs.replace(earlier, route="tool" if by_tool else "slash", key=key, portable=bool(key))

@@ -1,0 +1,83 @@
+"""Reads one session's JSONL quickly: in blocks, and line by line only where a block is damaged."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from io import BytesIO
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from skillgauge.errors import SourceError
+from skillgauge.redact import excerpt
+from skillgauge.sources.base import blocks
+from skillgauge.sources.values import whole_characters
+
+T = TypeVar("T")
+_BLOCKS_KEPT = 32
+
+
+class Transcript:
+    """One session being read. What is wrong with it gathers in `oddities`.
+
+    `sequels` are further files of the same session, which may repeat lines of `file`.
+    """
+
+    def __init__(self, file: Path, key: str, sequels: Sequence[Path] = ()) -> None:
+        self.file, self.key, self._sequels = file, key, sequels
+        self.oddities: Counter[str] = Counter()
+        self._begun: Iterator[bytes] | None = None
+
+    def holds(self, clue: Callable[[bytes], bool]) -> bool:
+        """Whether any lines do. What was read on the way is kept for `records`, unless it is a lot."""
+        unread, seen = self._blocks(), []
+        try:
+            for position, block in enumerate(unread):
+                if position < _BLOCKS_KEPT:
+                    seen.append(block)
+                if clue(block):
+                    self._begun = chain(seen, unread) if position < _BLOCKS_KEPT else None
+                    return True
+        except SourceError:
+            if self.file.exists():
+                raise
+        return False
+
+    def records(self, decoder: "msgspec.json.Decoder[T]") -> Iterator[T]:
+        """A half-written last line waits for its end; a damaged one is passed over and counted."""
+        unread, self._begun = self._begun or self._blocks(), None
+        return chain.from_iterable(self._decode(decoder, block) for block in unread)
+
+    def unknown(self, kind: str) -> None:
+        self.oddities[f"unknown record type {excerpt(kind, 40)!r}"] += 1
+
+    def _blocks(self) -> Iterator[bytes]:
+        return _without_repeats([self.file, *self._sequels]) if self._sequels else blocks(self.file)
+
+    def _decode(self, decoder: "msgspec.json.Decoder[T]", block: bytes) -> list[T]:
+        with suppress(ValueError, RecursionError):
+            return decoder.decode_lines(block)
+        records = []
+        for line in filter(bytes.strip, BytesIO(block)):
+            try:
+                records.append(decoder.decode(line))
+            except (ValueError, RecursionError):
+                try:
+                    records.append(decoder.decode(whole_characters(line)))
+                except (ValueError, RecursionError):
+                    if line.endswith(b"\n"):
+                        self.oddities["damaged line"] += 1
+        return records
+
+
+def _without_repeats(files: list[Path]) -> Iterator[bytes]:
+    earlier: set[int] = set()
+    for file in files:
+        own: set[int] = set()
+        for block in blocks(file):
+            new = [line for line in BytesIO(block) if hash(line.rstrip()) not in earlier]
+            own.update(hash(line.rstrip()) for line in new)
+            yield b"".join(new)
+        earlier |= own
