@@ -124,7 +124,8 @@ def _parse(source: str, depth: int, windows: bool = False) -> tuple[Command, ...
                 children = children[:1]
             # A redirection belongs to the last command of what it follows.
             pending.append((children[-1], redirects))
-            pending += [(child, ()) for child in reversed(children[:-1])]
+            for child in children[-2::-1]:
+                pending.append((child, ()))
     return tuple(commands)
 
 
@@ -160,12 +161,10 @@ def _commands(node: Node, redirects: tuple[Node, ...], joint: str, depth: int) -
     arguments = node.children_by_field_name("argument")
     del arguments[MAX_WORDS - 1 : -1]  # The last is often the destination.
     text, end = _text(node), node.end_byte
-    inner = [
-        c
-        for a in (arguments if "$(" in text else ())
-        if "$(" in (s := _text(a))
-        for c in parse(s.partition("$(")[2].rpartition(")")[0], depth + 1)
-    ]
+    inner: list[Command] = []
+    for argument in arguments if "$(" in text else ():
+        if "$(" in (typed := _text(argument)):
+            inner += parse(typed.partition("$(")[2].rpartition(")")[0], depth + 1)
     words = [_unquoted(name), *map(_unquoted, arguments)]
     if "-Command" in words:  # Its variables and quotes are PowerShell's to read.
         words[1:] = map(_verbatim, arguments)
