@@ -101,7 +101,8 @@ class Worker:
                     else self._look(claim, reported[claim.home], claim.session_id not in scored)
                 )
                 looks.append((claim, look))
-                read |= dict.fromkeys(look[0].members if look else (), claim.home)
+                if look:
+                    read |= dict.fromkeys(look[0].members, claim.home)
             except SourceBusyError as error:
                 self.busy[claim.home] = Problem(error.path, error.cause)
                 untried.append(claim)

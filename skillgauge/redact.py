@@ -32,7 +32,7 @@ _VALUE = (
     r"""|(?<=')[^'\s][^'\n]{0,300}+(?=')|[^\s"'`&;,，。；\\]{4,}))"""
 )
 _NAMES = (
-    r"(?:pass(?:word|wd|phrase)|(?<=[a-z_;])pwd|(?<=[_-])(?:pass|key)|secret|token|credentials?"
+    r"(?=[ackpst])(?:pass(?:word|wd|phrase)|(?<=[a-z_;])pwd|(?<=[_-])(?:pass|key)|secret|token|credentials?"
     r"""|(?:api ?|access|account|private|app)key|(?<=["_])auth)"""
     r"(?:[_-]?(?:key|id|value|base)){0,2}"
 )
@@ -65,7 +65,7 @@ _LABELS = (
 )
 _COOKIES = r"""cookie:[ \t]{0,3}(?P<value>(?![$<{\[])[^\s"'`;]{4,}(?:; ?[\w.-]+=[^\s"'`;]*)*)"""
 _RULES = (*((clues.split(), label + _VALUE) for clues, label in _LABELS), (["cookie"], _COOKIES))
-_CLUE = re.compile("|".join({clue for clues, _ in _RULES for clue in clues}))
+_CLUES = {clue for clues, _ in _RULES for clue in clues}
 _KEY_LIKE = re.compile(r"[A-Za-z0-9_-]{16}|-----BEGIN|eyJ|xox|xapp")
 _IN_URL = re.compile(
     r"(?<=://)(?:([^\s/:@\[]{0,100}:)(?![$<{])[^\s/]{1,2000}|(?=[a-zA-Z_-]{0,99}\d)[\w-]{20,2000})"
@@ -82,8 +82,9 @@ def redact(text: str) -> str:
     if "://" in text:
         text = _IN_URL.sub(rf"\1{MASK}", text)
     lowered = text.lower()
-    for clues, pattern in _RULES if _CLUE.search(lowered) else ():
-        if any(clue in lowered for clue in clues):
+    present = {clue for clue in _CLUES if clue in lowered}
+    for clues, pattern in _RULES if present else ():
+        if not present.isdisjoint(clues):
             text = re.sub(pattern, _mask_value, text, flags=re.IGNORECASE)
     return text
 

@@ -1,5 +1,6 @@
 """The `skillgauge` command. A command's module is imported only when it runs."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -89,4 +90,5 @@ def main() -> None:
         elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     gc.set_threshold(50_000, 20, 20)  # Scoring makes many small records and few cycles.
+    atexit.register(gc.freeze)  # Or Python would search all of memory for cycles on its way out.
     cli(prog_name="skillgauge")

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Self
 from filelock import FileLock, Timeout
 
 from skillgauge.errors import StoreError
-from store.migrations import MIGRATIONS, migrate
+from store.migrations import MIGRATIONS, create, migrate
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -95,7 +95,10 @@ class Store:
             version = self.value("PRAGMA user_version")
             if version > len(MIGRATIONS):
                 raise too_new(self.path, version)
-            migrate(self.db, version)
+            if version:
+                migrate(self.db, version)
+            else:
+                create(self.connection)
 
     def __enter__(self) -> Self:
         return self

@@ -1,5 +1,6 @@
 """The schema, as steps that are only ever appended. `PRAGMA user_version` counts those applied."""
 
+import sqlite3
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -140,6 +141,13 @@ BEGIN INSERT INTO unpushed (kind, key) VALUES ('forgotten', new.session_id); END
 """
 
 MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS, _M004_ODDITIES, _M005_CHECKUPS, _M006_TEAM)
+
+
+def create(connection: sqlite3.Connection) -> None:
+    """A new database takes all steps at once."""
+    connection.executescript(
+        f"BEGIN IMMEDIATE; {''.join(MIGRATIONS)}; PRAGMA user_version = {len(MIGRATIONS)}; COMMIT;"
+    )
 
 
 def migrate(db: "Database", version: int) -> None:

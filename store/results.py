@@ -36,7 +36,8 @@ class Form(Struct):
 
 def choose_form(store: Store, session: Session, home: str, *, is_new: bool = False) -> Form | None:
     """None where a fuller form of the same conversation has been scored."""
-    turns = [turn for member in session.family() for turn in member.turns]
+    family = list(session.family())
+    turns = [turn for member in family for turn in member.turns]
     weight = session.fidelity * 10**9 + sum(len(turn.replies) for turn in turns)
     query = "SELECT conversation, home, weight FROM forms WHERE session_id = ? AND agent = ?"
     known = [] if is_new else store.rows(query, session.id, session.agent)
@@ -45,11 +46,12 @@ def choose_form(store: Store, session: Session, home: str, *, is_new: bool = Fal
     if not same_source and scored_weight >= weight:
         return None
     complete = same_source and conversation == session.id and not any(turn.gap for turn in turns)
-    oddities: Counter[str] = Counter()
-    for member in session.family():
-        oddities.update(member.oddities)
-    members = [part for member in session.family() for part in member.parts]
-    return Form(session.agent, conversation, members, home, weight, complete, dict(oddities))
+    oddities: dict[str, int] = {}
+    for member in family:
+        for kind, count in member.oddities.items():
+            oddities[kind] = oddities.get(kind, 0) + count
+    members = [part for member in family for part in member.parts]
+    return Form(session.agent, conversation, members, home, weight, complete, oddities)
 
 
 class Batch:

@@ -38,6 +38,8 @@ def measure(
     session: Session, settings: Settings, *, idle: float, conversation: str | None = None
 ) -> Measurement:
     """`idle` is the seconds since the last write. `conversation` replaces the session's id in use ids."""
+    if not (session.turns or session.children):
+        return Measurement()
     found = Measurement(edits=_edits(session))
     prices = Prices(settings.prices)
     waits = []

@@ -13,7 +13,7 @@ from skillgauge.session import Session
 MAX_RECORD_BYTES = 64 * 2**20  # One message or line. A context window holds a few megabytes.
 MAX_FILE_BYTES = 256 * 2**20  # A file that has to be decoded in one piece.
 _TOO_LONG = f"a line is over the limit of {MAX_RECORD_BYTES >> 20} MB"
-_BLOCK = 2**17  # Small enough to stay in the processor's cache while it is searched and decoded.
+_BLOCK = 2**16  # Small enough to stay in the processor's cache while it is searched and decoded.
 
 Reported = Mapping[str, Sequence[str]]
 """What the agent's plugin said of each turn, as JSON, by session id."""

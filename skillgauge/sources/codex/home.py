@@ -24,6 +24,7 @@ _PARENT = re.compile(rb'"parent_thread_id":\s*"([\w-]{1,100})"')
 _SIGNS = (b'"arguments":', b'"input":', b'"action":', b"<skill>")  # Of a call, or of a skill's text.
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 _TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")  # UUID version 7, which sorts by time.
+_ECHOES = ("agent_message", "agent_reasoning")  # Events that only repeat the item beside them.
 _REPLAY_PAUSE = 1.0  # Seconds. A parent's history is copied into a fork in one burst.
 
 
@@ -51,12 +52,15 @@ class Codex:
         thread = Thread(transcript.key, transcript.file.as_posix().rpartition("/sessions/")[0])
         session, replaying, before = thread.session, False, None
         for record in transcript.records(DECODER):
-            kind, payload, at = record.type, record.payload, epoch(record.timestamp)
+            kind, payload = record.type, record.payload
             if kind in BOOKKEEPING:
                 continue
             if not isinstance(payload, Payload):
                 transcript.unknown(kind)
                 continue
+            if payload.type in _ECHOES and kind == "event_msg" and not replaying:
+                continue
+            at = epoch(record.timestamp)
             if replaying:
                 paused = at and before and at - before > _REPLAY_PAUSE
                 replaying = not (_starts_own_turn(payload, session.id) or paused)

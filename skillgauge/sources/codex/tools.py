@@ -135,7 +135,7 @@ def _unquoted(literal: str) -> str:
 def needed_output(calls: list[Call], output: Raw) -> str:
     """Of a command that plainly worked, the heading is enough. Outputs are half of a rollout's bytes."""
     call = calls[0]
-    plain = len(calls) == 1 and call.kind == "shell" and call.exit_code is None
+    plain = len(calls) == 1 and call.kind == "shell" and not call.exit_code and call.status != "denied"
     if plain and "|" not in call.target and "SKILL.md" not in call.target and _WORKED.match(output):
         return "Exit code: 0\nOutput:\n"
     return text_of(output)
