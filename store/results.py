@@ -2,12 +2,13 @@
 
 import json
 from collections import Counter
+from math import inf
 from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct, structs
 
-from skillgauge.results import Measured, Use
+from skillgauge.results import SUCCEEDED, Measured, Use
 from skillgauge.scoring.grading import BASELINE_LONGEST, Baseline
 from skillgauge.scoring.measure import Measurement
 from skillgauge.session import Session
@@ -61,7 +62,9 @@ class Batch:
         self.store, self.now = store, now
         self.counts: Counter[str] = Counter()
         self._pruned_before: float = store.get("pruned_before") or 0
-        self._stale: dict[tuple[str, str | None], float] = {}
+        self._stale: dict[
+            tuple[str, str | None], tuple[float, float]
+        ] = {}  # First and last use that changed.
 
     def save(self, form: Form, measurement: Measurement, inlet: str | None) -> None:
         store = self.store
@@ -128,7 +131,7 @@ class Batch:
         self._touch(use)
 
     def regrade_all(self) -> None:
-        self._stale |= dict.fromkeys(self.store.rows("SELECT DISTINCT skill, model FROM uses"), -1.0)
+        self._stale |= dict.fromkeys(self.store.rows("SELECT DISTINCT skill, model FROM uses"), (-1.0, inf))
 
     def grade(self) -> None:
         """A late arrival regrades what follows it, so that a backfill and live scoring agree."""
@@ -136,12 +139,16 @@ class Batch:
         columns = (*_GRADED, *_BASELINE)
         grades = attrgetter(*columns)
         update = f"UPDATE uses SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
-        for (skill, model), since in self._stale.items():
+        for (skill, model), (since, until) in self._stale.items():
             before = f"""SELECT {", ".join(Baseline.FIGURES)} FROM uses
                 WHERE {own} AND outcome IN ('verified', 'unverified') AND started_at < ?
                 ORDER BY started_at DESC, id DESC LIMIT ?"""
             baseline = Baseline(reversed(self.store.rows(before, skill, model, since, BASELINE_LONGEST)))
+            unchanged = 0  # Once the baseline holds none but these, it is what it was.
             for use in oldest_first(self.store, own, skill, model, since=since):
+                if unchanged == BASELINE_LONGEST:
+                    break
+                unchanged += use.started_at > until and use.outcome in SUCCEEDED
                 was = grades(use)
                 baseline.grade(use)
                 if (now := grades(use)) != was:
@@ -159,7 +166,8 @@ class Batch:
     def _touch(self, *uses: Use | None) -> None:
         for use in filter(None, uses):
             key = (use.skill, use.model)
-            self._stale[key] = min(self._stale.get(key, use.started_at), use.started_at)
+            since, until = self._stale.get(key, (inf, -inf))
+            self._stale[key] = min(since, use.started_at), max(until, use.started_at)
 
     def _supersede(self, use: Use) -> None:
         self.replace(_ungraded(structs.replace(use, skipped="superseded", settled=True, eval_time=self.now)))
