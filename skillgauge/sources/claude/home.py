@@ -10,11 +10,12 @@ from stringzilla import find
 
 from skillgauge.session import Session
 from skillgauge.sources.base import Source, real_path
-from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message
+from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message, value_of
 from skillgauge.sources.claude.thread import Thread
 from skillgauge.sources.delegation import attach_by_time
 from skillgauge.sources.jsonl import Transcript
 from skillgauge.sources.transcripts import Identity, TranscriptSource, first_bytes
+from skillgauge.sources.values import text
 
 _SESSION = re.compile(rb'"session(?:Id|_id)":\s*"([\w-]{1,100})"')
 _TYPED = re.compile(
@@ -39,9 +40,9 @@ class ClaudeCode:
         if _UUID.fullmatch(stem):
             return Identity(stem)
         owner = {inner: outer for outer, inner in pairwise(folders)}.get("subagents")
-        if owner and not stem.startswith("agent-"):
+        if owner and _UUID.fullmatch(owner) and not stem.startswith("agent-"):
             return Identity("")  # Such as a workflow's journal.
-        if not owner and (named := _SESSION.search(first_bytes(file, 2**16))):
+        if not (owner and stem.startswith("agent-")) and (named := _SESSION.search(first_bytes(file, 2**16))):
             owner = named[1].decode()
         if stem.startswith("agent-"):
             return Identity(f"{owner}/{stem}" if owner else stem, owner)
@@ -59,7 +60,10 @@ class ClaudeCode:
                     main.note_attachment(record, record.attachment)
             elif record.type == "result":
                 main.end_run(record)
-            elif isinstance(record.message, Message) and record.type != "system":
+            elif record.type == "system":
+                if record.subtype == "local_command":
+                    main.note_command_output(record, text(value_of(record.content)))
+            elif isinstance(record.message, Message):
                 thread = main
                 if record.parent_tool_use_id or (record.isSidechain and not is_subagent):
                     link = record.parent_tool_use_id or record.parentUuid or record.uuid or ""
@@ -93,9 +97,17 @@ def _attach(session: Session) -> None:
         ]
         if fitting:
             (call := min(fitting, key=lambda call: len(call.children))).children.append(child)
+            if child.id.endswith(f"/{call.id}") and call.status == "ok" and not call.background:
+                _supply_ending(child)
             if call.tool == "Skill" and loads and not call.loads:  # The use starts with the call that forked.
                 call.loads = (structs.replace(loads[0], route="tool"),)
     attach_by_time(session, session.children)
+
+
+def _supply_ending(child: Session) -> None:
+    """`stream-json` leaves out a subagent's last reply, and its tokens."""
+    if child.turns and (turn := child.turns[-1]).ending == "open" and turn.replies:
+        turn.ending, turn.replies[-1].estimated = "finished", True
 
 
 def is_home(path: Path) -> bool:

@@ -88,6 +88,7 @@ class Record(Struct, gc=False):
     duration_ms: float | None = None
     total_cost_usd: float | None = None
     attachment: Attachment | None = None
+    content: Raw = Raw()
 
 
 class Arguments(Struct, gc=False):

@@ -53,8 +53,8 @@ class Thread:
                         self._note_exits(call.output)
         elif not record.isCompactSummary:
             texts = [block.text for block in blocks if block.type == "text"]
-            if self._loads.command and texts and texts[0].startswith("<local-command-stderr>"):
-                self._command_failed(record, texts[0], at)
+            if self._loads.command and texts:
+                self.note_command_output(record, texts[0])
             self._user(
                 record,
                 "\n".join([t for t in texts if not t.startswith(_ASIDES)]),
@@ -77,6 +77,15 @@ class Thread:
             note_skill_reads(call, content, at, customary=False)
             if not (turn := self.session.turns[-1]).replies:  # Later ones restore files after a compaction.
                 turn.loads += call.loads
+
+    def note_command_output(self, record: Record, output: str) -> None:
+        """A slash command that breaks as it loads never reaches the model."""
+        if self._loads.command and output.startswith("<local-command-stderr>"):
+            (name, arguments, key), at = self._loads.command, epoch(record.timestamp)
+            call = Call(key, "Bash", "shell", "", output=clip(output.removesuffix("</local-command-stderr>")))
+            if load := tools.broke_on_loading(call, name, key, "slash"):
+                turn, self._loads.command = self._open(record, arguments, at), None
+                turn.loads, turn.replies, turn.ending = [load], [Reply(at, calls=[call])], "finished"
 
     def end_run(self, record: Record) -> None:
         """The `result` of a headless run has the true totals; its messages hold only early output counts."""
@@ -147,13 +156,6 @@ class Thread:
         # A built-in such as /model has no text after it, and is no turn.
         elif not (text.startswith("<command-") and self._loads.note_command(record, text)):
             self._open(record, text, at)
-
-    def _command_failed(self, record: Record, error: str, at: float | None) -> None:
-        name, arguments, key = self._loads.command or ("", "", "")
-        call = Call(key, "Bash", "shell", "", output=clip(error.removesuffix("</local-command-stderr>")))
-        if name and (load := tools.broke_on_loading(call, name, key, "slash")):
-            turn = self._open(record, arguments, at)
-            turn.loads, turn.replies, turn.ending = [load], [Reply(at, calls=[call])], "finished"
 
     def _note_exits(self, report: str) -> None:
         """Of commands that were left running. One that a signal ended was stopped on purpose."""

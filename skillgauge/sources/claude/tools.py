@@ -71,9 +71,9 @@ def close_call(call: Call, block: Block, at: float | None) -> None:
     output = text(value_of(block.content))
     call.output = clip(output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"))
     if (
-        call.kind == "skill" and "(forked execution" in output[:300]
+        call.kind == "skill" and "(forked execution" in call.output
     ):  # A subagent has the text and does the work.
-        call.kind, call.background = "delegate", "in the background)" in output[:300]
+        call.kind, call.background = "delegate", "execution, running in the background" in call.output
     elif call.kind == "delegate":
         call.background = call.background or output.startswith(("Async agent launched", "Workflow launched"))
     if block.is_error:
@@ -88,6 +88,10 @@ def close_call(call: Call, block: Block, at: float | None) -> None:
         elif call.kind == "skill" and "Unknown skill" in output:
             group, name = split_name(call.target)
             call.loads = (Load(name, "tool", None, group=group, key=call.id, portable=True),)
+    elif call.kind == "skill" and output.startswith("Launching "):
+        # Its text follows, except in a subagent's part of `stream-json`.
+        group, name = split_name(call.target)
+        call.loads = (Load(name, "tool", call.output, group=group, key=call.id, partial=True),)
     elif reads_skill:
         note_skill_reads(call, output.partition("\n\n<system-reminder>")[0], at, customary=False)
         for load in call.loads:
