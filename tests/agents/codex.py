@@ -39,6 +39,8 @@ class ResponsesModel(StreamingModel):
                 "name": reply.tool,
                 "arguments": arguments,
             }
+        if reply.tool == "exec":  # A script, which is sent as plain text.
+            item = {"type": "custom_tool_call", "call_id": f"call_{key}", "name": "exec", "input": reply.text}
         usage = {
             "input_tokens": uncached + cached,
             "input_tokens_details": {"cached_tokens": cached},
