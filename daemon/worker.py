@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _BATCH = 500
 _BATCH_SECONDS = 2  # Then the results are stored, and another process gets its turn.
 _BUSY_WAIT = 30
+_DAY = 86_400
 
 
 class Worker:
@@ -46,7 +47,12 @@ class Worker:
             from store.results import Batch
 
             with self.store.lock("worker"), self.store.transaction():
-                registry.reopen_scored(self.store)
+                if self.store.get("rules") == RUBRIC:
+                    registry.reopen_scored(self.store)
+                else:  # New rules may find uses where the old found none. Those are history, and no news.
+                    registry.reopen_all(self.store)
+                    self.store.set("news_since", (self.store.get("last_tick") or 0) - _DAY)
+                    self.store.set("rules", RUBRIC)
                 batch = Batch(self.store, time.time())
                 batch.regrade_all()
                 batch.grade()

@@ -44,6 +44,10 @@ _LABELS = (
         "pass token secret key",
         r"""--[a-z-]{0,20}(?:password|passwd|token|secret|(?:api|access|secret)-?key)[ \t]+["']?(?!-)""",
     ),
+    (
+        "-password -token -apikey securestring",
+        r"""(?:\s-(?:password|token|apikey)|ConvertTo-SecureString(?: -String)?)[ \t]+["']?(?!-)""",
+    ),
     ("password key token", r"""\b(?:password|api key|token) is:?[ \t]+["'`]?(?=\S{0,40}\d)"""),
     ("password secret", r"""(?:\blogin \S{1,60} password|_secret_access_key)[ \t]+["']?(?=\S{0,40}\d)"""),
     ("</", r"<(?:password|secret|token|apikey)>(?=[^\s<]{4,300}</)"),

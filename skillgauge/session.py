@@ -113,6 +113,10 @@ class Turn(Struct, eq=False):
     superseded: bool = False
     gap: bool = False  # Some of its messages were compacted away before they were stored.
     seconds: float | None = None  # For records that time a whole turn but not its parts.
+    interjections: list[str] = []  # What the person added while the agent worked.
+
+    def said(self) -> list[str]:
+        return [self.prompt, *self.interjections]
 
     def calls(self) -> Iterator[Call]:
         return (call for reply in self.replies for call in reply.calls)

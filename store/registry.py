@@ -200,6 +200,10 @@ def reopen_scored(store: Store) -> None:
     )
 
 
+def reopen_all(store: Store) -> None:
+    store.run("UPDATE registry SET due_at = 0, asked = asked + 1")
+
+
 def scored_before(store: Store, ids: Sequence[str]) -> set[str]:
     query = "SELECT session_id FROM forms WHERE session_id IN (SELECT value FROM json_each(?))"
     return {session_id for (session_id,) in store.rows(query, json.dumps(ids))}

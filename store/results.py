@@ -62,6 +62,7 @@ class Batch:
         self.store, self.now = store, now
         self.counts: Counter[str] = Counter()
         self._pruned_before: float = store.get("pruned_before") or 0
+        self._news_since: float = store.get("news_since") or 0
         self._stale: dict[
             tuple[str, str | None], tuple[float, float]
         ] = {}  # First and last use that changed.
@@ -101,6 +102,8 @@ class Batch:
     def put(self, measured: Measured, old: Use | None) -> None:
         use = measured.use
         use.skill = old.skill if old else use.skill or use.skill_name
+        if old and old.skill_digest and not use.skill_digest:  # The file that showed it has changed since.
+            use.skill_digest = old.skill_digest
         if measured.text is not None and not (old and old.skill_digest == use.skill_digest):
             use.skill = assign_key(
                 self.store, use.skill_name, use.skill_digest, measured.text, measured.folder, measured.group
@@ -180,7 +183,9 @@ class Batch:
         was_told = old and old.settled and not old.skipped
         if use.skipped or use.origin or not use.settled:  # Another machine's use is that machine's news.
             self.store.run("DELETE FROM outbox WHERE use_id = ?", use.id)
-        elif not was_told or (old and use.outcome == "failed" != old.outcome):
+        elif use.started_at >= self._news_since and (
+            not was_told or (old and use.outcome == "failed" != old.outcome)
+        ):
             self.store.run("INSERT OR REPLACE INTO outbox (use_id, problem) VALUES (?, ?)", use.id, problem)
         else:
             self.store.run("UPDATE outbox SET problem = ? WHERE use_id = ?", problem, use.id)

@@ -6,7 +6,15 @@ from skillgauge.redact import MASK, excerpt, printable, redact
 from tests.hostile.planted import PLACES, SECRET
 
 
-@pytest.mark.parametrize("template", [*PLACES, "-----BEGIN RSA PRIVATE KEY-----\n{}\n"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        *PLACES,
+        "Connect-Db -Password '{}'",
+        'ConvertTo-SecureString "{}" -AsPlainText',
+        "-----BEGIN RSA PRIVATE KEY-----\n{}\n",
+    ],
+)
 def test_secrets_are_masked(template):
     masked = redact(template.format(SECRET))
     assert SECRET[:8] not in masked

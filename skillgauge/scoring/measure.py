@@ -132,7 +132,7 @@ def _record_conduct(
 ) -> None:
     unseen = any(call.kind == "delegate" and call.status == "ok" and not call.children for call in task.calls)
     blind = pending or unseen or any(turn.gap for turn in task.turns)
-    prompts = [turn.prompt for turn in task.turns if turn.human and task.plan.procedures]
+    prompts = [words for turn in task.turns if turn.human and task.plan.procedures for words in turn.said()]
     waivers = [waiver for prompt in prompts for waiver in phrases.waived(prompt)]
     # A step that was done just before the skill was loaded has still been done.
     earlier = actions_of(task.earlier if task.plan.procedures else ())

@@ -8,14 +8,14 @@ from skillgauge.skills.vocabulary import caseless
 class _Saying:
     """Lower-case patterns. Those in `words` start a word, which is far quicker to ask once than of each."""
 
-    def __init__(self, *, words: str, chinese: str, opening: str = "(?!)") -> None:
+    def __init__(self, *, words: str, chinese: str, opening: str = "") -> None:
         self._words, self._chinese = re.compile(rf"\b(?:{words})"), re.compile(chinese)
-        self._opening = re.compile(rf"\W*(?:{opening})")
+        self._opening = re.compile(rf"\W*(?:{opening})") if opening else None
 
     def is_in(self, text: str) -> bool:
         text = text.lower()
         return bool(
-            self._opening.match(text)
+            (self._opening and self._opening.match(text))
             or self._words.search(text)
             or (not text.isascii() and self._chinese.search(text))
         )

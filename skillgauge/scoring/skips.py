@@ -38,7 +38,9 @@ def skip_reason(task: Task, actions: list[Action], settings: Scoring) -> Skip | 
         return "superseded"
     if task.load.text is None:
         return "not_found"
-    if any(phrases.opts_out(turn.prompt) for turn in task.turns) or _opts_out_afterwards(task):
+    if any(phrases.opts_out(words) for turn in task.turns for words in turn.said()) or _opts_out_afterwards(
+        task
+    ):
         return "opt_out"
     followed = bool(task.plan.snippets) and any(
         relevance(task.plan, name, action) >= Relevance.LISTED for action in actions

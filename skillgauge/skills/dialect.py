@@ -16,7 +16,8 @@ _OPENINGS = (
     r"select (?:-[A-Z]|[A-Z][a-z]++,)",
     r"(?:exit |\"[^\"$\n]{0,80}+)?\$LASTEXITCODE",
     r"[\w.:]++\\[\w.]",
-    r"(?:chcp|gci|sls|iwr|irm|findstr|xcopy|robocopy|taskkill|where\.exe) ",
+    r"(?:gci|sls) (?:-[A-Z][a-z]|['\"$.*])",
+    r"(?:chcp|iwr|irm|findstr|xcopy|robocopy|taskkill|where\.exe) ",
     r"(?:gc|del|copy|move|ren|md|rd|call) (?:-[A-Z][a-z]|['\"$]|[\w:-]*+[\\./])",
     r"(?:cd|dir|rmdir) /[A-Za-z] ",
     r"(?:rm|cp|mv|ls|dir|cat|type|mkdir|curl) [^\n;|&]{0,200}?(?<= )"
@@ -27,7 +28,7 @@ _SIGN = re.compile(
     rf"|(?<![>`])(?<!\$\{{)[ \t]*+(?:{'|'.join(_OPENINGS)}))"
 )
 _INERT = re.compile(
-    r"""(@['"]\r?\n)(?:.*?\n['"]@|.*)|'[^']*+'|"(?:[^"\\]|\\.)*+"|(?<!\S)#[^\n]*""", re.DOTALL
+    r"""(@['"]\r?\n)(?:.*?\n['"]@|.*)|'[^']*+'|"(?:\$\([^()]*+\)|[^"\\]|\\.)*+"|(?<!\S)#[^\n]*""", re.DOTALL
 )
 _BASH_ONLY = re.compile(r"<<|\[\[ |[;\n] *+(?:then|fi|done|esac)(?![\w-])")
 

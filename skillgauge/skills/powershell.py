@@ -75,10 +75,10 @@ class _Line:
         name = tokens[0].text.rpartition("$")[2].strip().rstrip("= \t").lower()
         rest = [token for token in tokens if token.kind != "assignment"]
         text = self.source[tokens[0].start : tokens[-1].end]
-        value = self._value(rest)
+        value, safe = self._value(rest), redact(text)
         # Apart from its name, a secret would no longer be known for one.
-        self.variables[name] = value if len(value) < _MAX_VALUE_CHARS and redact(text) == text else ANY
-        if rest:
+        self.variables[name] = value if len(value) < _MAX_VALUE_CHARS and safe == text else ANY
+        if rest and rest[0].text in safe:
             self._statement(rest, depth)
 
     def _control(self, tokens: list[Token], depth: int) -> None:

@@ -200,6 +200,8 @@ def commands_of(
         program = _program(words[0])
     if program in WINDOWS_SHELLS and (line := handed_over(program, words[1:])):
         found = list(parse(line, depth + 1, windows=True))
+        if redact(text) != text:  # Quoted anew, a secret may no longer look like one.
+            found = [replace(command, text=text) for command in found]
         found[:1] = [replace(first, joint=joint) for first in found[:1]]
         found[-1:] = [replace(last, writes=last.writes + writes) for last in found[-1:]]
         return found

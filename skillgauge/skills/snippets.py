@@ -53,7 +53,12 @@ def clause_around(text: str, start: int, end: int) -> tuple[str, str]:
 
 def _spans(outline: Outline) -> Iterator[tuple[Block, re.Match[str]]]:
     spans = ((block, span) for block in outline.prose for span in CODE_SPAN.finditer(block.text))
-    return islice(spans, MAX_SNIPPETS)
+    return (pair for pair in islice(spans, MAX_SNIPPETS) if not _runs_on_loading(pair[1]))
+
+
+def _runs_on_loading(span: re.Match[str]) -> bool:
+    """The agent runs !`command` by itself, and the model sees only the output."""
+    return span.string[max(span.start() - 2, 0) : span.start()].lstrip() == "!"
 
 
 def snippets(outline: Outline) -> list[Snippet]:

@@ -14,7 +14,7 @@ def attach_by_time(parent: Session, children: Iterable[Session]) -> None:
         for turn in parent.turns
         for reply in turn.replies
         for call in reply.calls
-        if call.kind == "delegate" and reply.at
+        if call.kind == "delegate" and reply.at and call.status not in ("error", "denied")
     ]
     claimed = {child for turn in parent.turns for call in turn.calls() for child in call.children}
     for child in sorted(set(children) - claimed, key=lambda child: (child.started_at, child.id)):

@@ -1,5 +1,6 @@
 """Reads one session's JSONL quickly: in blocks, and line by line only where a block is damaged."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -17,16 +18,18 @@ from skillgauge.sources.values import whole_characters
 
 T = TypeVar("T")
 _BLOCKS_KEPT = 32
+_ID = re.compile(rb'"uuid": ?"([\w-]+)"')
+_TIME = re.compile(rb'"timestamp": ?"([^"]+)"')
 
 
 class Transcript:
     """One session being read. What is wrong with it gathers in `oddities`.
 
-    `sequels` are further files of the same session, which may repeat lines of `file`.
+    `others` are further files of the same session, earlier or later, which may repeat its records.
     """
 
-    def __init__(self, file: Path, key: str, sequels: Sequence[Path] = ()) -> None:
-        self.file, self.key, self._sequels = file, key, sequels
+    def __init__(self, file: Path, key: str, others: Sequence[Path] = ()) -> None:
+        self.file, self.key, self._others = file, key, others
         self.oddities: Counter[str] = Counter()
         self._begun: Iterator[bytes] | None = None
 
@@ -54,7 +57,7 @@ class Transcript:
         self.oddities[f"unknown record type {excerpt(kind, 40)!r}"] += 1
 
     def _blocks(self) -> Iterator[bytes]:
-        return _without_repeats([self.file, *self._sequels]) if self._sequels else blocks(self.file)
+        return _without_repeats([self.file, *self._others]) if self._others else blocks(self.file)
 
     def _decode(self, decoder: "msgspec.json.Decoder[T]", block: bytes) -> list[T]:
         with suppress(ValueError, RecursionError):
@@ -74,10 +77,20 @@ class Transcript:
 
 def _without_repeats(files: list[Path]) -> Iterator[bytes]:
     earlier: set[int] = set()
-    for file in files:
+    for file in sorted(files, key=_began):
         own: set[int] = set()
         for block in blocks(file):
-            new = [line for line in BytesIO(block) if hash(line.rstrip()) not in earlier]
-            own.update(hash(line.rstrip()) for line in new)
+            new = [line for line in BytesIO(block) if _identity(line) not in earlier]
+            own.update(map(_identity, new))
             yield b"".join(new)
         earlier |= own
+
+
+def _began(file: Path) -> tuple[bytes, Path]:
+    first = next(filter(None, map(_TIME.search, blocks(file))), None)
+    return first[1] if first else b"", file
+
+
+def _identity(line: bytes) -> int:
+    """A moved session's records keep their ids, though their folder is rewritten."""
+    return hash(tuple(_ID.findall(line)) or line.rstrip())

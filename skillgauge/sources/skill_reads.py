@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"(?<![\w/.])\d{1,6}(?=p|\s|$)")
 # Windows PowerShell reads a file in the system's code page unless it is told otherwise.
 _GARBLES = re.compile(r"(?!.*utf-?8).*\b(?:get-content|gc|type)\s", re.IGNORECASE | re.DOTALL)
 _ASCII_START = re.compile(r"[\0-\x7f]{0,200}")
-_INSPECTORS = ("git", "grep", "diff", "find")
+_NO_READERS = ("git", "grep", "diff", "find", "tee")
 _ROOTED = re.compile(r"[/~$]|[A-Za-z]:")
 _TRUNCATED = re.compile(r"\d (?:tokens|chars|lines) truncated")
 _LINE_NUMBER = re.compile(r"^ {0,6}\d{1,6}[\t→]", re.MULTILINE)
@@ -50,7 +50,9 @@ def note_skill_reads(
         return
     output = _LINE_NUMBER.sub("", output) if _LINE_NUMBER.match(output) else output
     openings = list(_OPENING.finditer(output))
-    paths, limit, only_reads = _what_is_read(call, cwd, shows_skill=bool(openings))
+    paths, limit, only_reads = _what_is_viewed(call)
+    if guessed := bool(openings) and not paths:
+        paths, only_reads = _what_is_named(call)
     loads = []
     for position, path in enumerate(paths):
         folder = path.removesuffix("/SKILL.md")
@@ -63,7 +65,7 @@ def note_skill_reads(
             continue
         end = next((later.start() for later in openings if opening and later.start() > opening.start()), None)
         text = output[opening.start() if opening else 0 : end].strip()
-        whole = bool(opening) and only_reads and alone and not _may_be_cut(text, limit)
+        whole = bool(opening) and only_reads and alone and not guessed and not _may_be_cut(text, limit)
         whole = whole and (text.isascii() or not _GARBLES.match(call.target))
         if on_disk := _as_it_was(folder, text, at):
             text, whole = on_disk, True
@@ -74,7 +76,7 @@ def note_skill_reads(
         )
         name = opening[1] if opening and (opening[1].isascii() or name.isascii()) else name
         if text and name.strip(f".{ANY}") and "*" not in name:
-            weak = not (customary and installed)
+            weak = guessed or not (customary and installed)
             loads.append(
                 Load(name, "read", text, folder, plugin_of(folder), call.id, weak=weak, partial=not whole)
             )
@@ -96,7 +98,7 @@ def join_reads(earlier: Load | None, later: Load) -> Load:
     return earlier
 
 
-def _what_is_read(call: Call, cwd: str, *, shows_skill: bool) -> tuple[list[str], int | None, bool]:
+def _what_is_viewed(call: Call) -> tuple[list[str], int | None, bool]:
     """The SKILL.md files, the most lines that are shown of one, and whether the call does nothing else."""
     if call.kind == "read":
         path = call.target.replace("\\", "/")
@@ -109,13 +111,19 @@ def _what_is_read(call: Call, cwd: str, *, shows_skill: bool) -> tuple[list[str]
         entered = [command.words[0] for command in line if command.program == "cd" and command.words]
         named[named.index("SKILL.md")] = f"{entered[-1] if entered else '.'}/SKILL.md"
     paths = list(dict.fromkeys(word for word in named if word.endswith("/SKILL.md")))
-    inspected = any(c.program in _INSPECTORS and "SKILL.md" in c.text for c in commands)
-    if paths or inspected or not shows_skill:
-        only_reads = len(reads) == len(commands) and all(word in paths or "/" not in word for word in named)
-        return paths, min(filter(None, map(_line_limit, reads)), default=None), only_reads
-    # It was read through a variable, a script or a program that we don't know, so it may be cut anywhere.
-    paths = list(dict.fromkeys(_PATH.findall(re.sub(r"\\+", "/", call.target[:MAX_COMMAND_CHARS]))))
-    return paths, 1, call.kind == "shell" and (len(commands) == 1 or all(map(only_looks, commands)))
+    only_reads = len(reads) == len(commands) and all(word in paths or "/" not in word for word in named)
+    return paths, min(filter(None, map(_line_limit, reads)), default=None), only_reads
+
+
+def _what_is_named(call: Call) -> tuple[list[str], bool]:
+    """What a script, or a program that we don't know, may have printed; and whether it did nothing else."""
+    line = parse(call.target) if call.kind == "shell" else ()
+    commands = [command for command in line if command.program not in SCAFFOLDING]
+    if any(c.program in _NO_READERS and "SKILL.md" in c.text for c in commands):
+        return [], False
+    named = _PATH.findall(re.sub(r"\\+", "/", call.target[:MAX_COMMAND_CHARS]))
+    alone = call.kind == "shell" and (len(commands) == 1 or all(map(only_looks, commands)))
+    return [path for path in dict.fromkeys(named) if not path.startswith(("http:", "https:"))], alone
 
 
 def _line_limit(read: Command) -> int | None:

@@ -94,9 +94,8 @@ class TranscriptSource:
 
     def _read(self, key: str, unread: set[str], counted: set[str] | None, *, needed: bool) -> Session:
         """A file is decoded only where it, or a session that delegated to it, mentions a skill."""
-        files = self._files[key]
-        first, *sequels = map(Path, sorted(files, key=_last_written) if len(files) > 1 else files)
-        transcript = Transcript(first, key, sequels)
+        first, *others = map(Path, self._files[key])
+        transcript = Transcript(first, key, others)
         needed = needed or transcript.holds(self._dialect.may_use_skill)
         own = [
             child
@@ -172,10 +171,6 @@ class TranscriptSource:
     def _unreadable(self, file: str, error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):
             self.problems.append(Problem(Path(file), error.strerror or str(error)))
-
-
-def _last_written(file: str) -> tuple[float, str]:
-    return os.path.getmtime(file) if os.path.exists(file) else 0, file
 
 
 def first_bytes(file: Path, size: int = 8192) -> bytes:

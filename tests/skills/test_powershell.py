@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from skillgauge.redact import redact
 from skillgauge.skills.dialect import is_windows
 from skillgauge.skills.programs import SCAFFOLDING, is_incidental, only_looks
 from skillgauge.skills.shell import MAX_COMMANDS, parse, parse_template
@@ -143,3 +144,19 @@ def test_any_text_gives_commands_that_quote_it(pieces, gap):
     assert any(shell in line for shell in ("cmd", "powershell", "rtk", "wsl")) or all(
         command.text in line for command in commands
     )
+
+
+@pytest.mark.parametrize(
+    "line", ["cmd /c mysql -u root -pHunter2!x db", "$env:DB_PASSWORD=Hunter2xy; npm test"]
+)
+def test_no_command_parts_a_secret_from_its_label(line):
+    shown = [redact(command.text) for command in parse(line)]
+    assert shown and "Hunter2" not in "".join(shown)
+
+
+@pytest.mark.parametrize(
+    ("line", "last"),
+    [("sls deploy", "sls"), (r"""echo "n: $(grep -cE "a|b\.js" log)" && A=1 npm test""", "npm")],
+)
+def test_bash_that_resembles_it_is_still_bash(line, last):
+    assert parse(line)[-1].program == last

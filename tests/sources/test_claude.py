@@ -1,5 +1,4 @@
 import json
-import os
 import time
 
 import pytest
@@ -193,6 +192,10 @@ def test_damaged_records_never_crash_or_add_tokens(tmp_path_factory, damage):
     assert sum(measured.use.total_tokens or 0 for measured in skillgauge.score(file)) <= 5 * 135
 
 
+def exit_notice(code):
+    return user(f"<task-notification><task-id>b1</task-id><summary>failed with exit code {code}</summary>")
+
+
 def tokens(cli, claude):
     return sum(sum((session["tokens"] or {}).values()) for session in cli.json("trace", claude)["sessions"])
 
@@ -216,8 +219,10 @@ def test_a_session_in_two_project_folders_is_read_as_one(cli, claude, project, c
     cli("scan")
     (other := claude / "projects" / project / file.name).parent.mkdir()
     later = [{"type": "custom-title"}, *good() * added]
-    other.write_text((file.read_text() if copied else "") + "".join(f"{json.dumps(r)}\n" for r in later))
-    os.utime(file, (1, 1))
+    other.write_text(
+        (file.read_text().replace('"type"', '"cwd": "/moved", "type"') if copied else "")
+        + "".join(f"{json.dumps(r)}\n" for r in later)
+    )
     cli("scan")
     assert [use["skipped"] for use in cli.json("uses")["uses"]] == [None] * (1 + added)
     assert tokens(cli, claude) == 5 * 135 * (1 + added)
@@ -257,8 +262,11 @@ def test_a_cache_write_that_lasts_an_hour_costs_twice_the_input(claude):
         (list, 0, "unverified"),
         (lambda: tool("TaskOutput", "<task_id>b1</task_id>\n<exit_code>0</exit_code>"), 0, "verified"),
         (lambda: tool("TaskOutput", "<task_id>b1</task_id>\n<exit_code>1</exit_code>"), 1, "failed"),
-        (lambda: user("<task-notification><task-id>b1</task-id> failed with exit code 2"), 1, "failed"),
-        (lambda: user("<task-notification><task-id>b1</task-id> failed with exit code 143"), 0, "unverified"),
+        (lambda: tool("TaskOutput", "<task_id>b1</task_id><output>exit code 1</output>"), 0, "unverified"),
+        (lambda: exit_notice(2), 1, "failed"),
+        (lambda: exit_notice(143), 0, "unverified"),
+        (lambda: tool("TaskStop", task_id="b1") + exit_notice(1), 0, "unverified"),
+        (lambda: say("Live.") + user("Now the weather?") + exit_notice(1), 0, "unverified"),
     ],
 )
 def test_a_command_in_the_background_ends_as_it_is_later_reported(claude, report, errors, outcome):

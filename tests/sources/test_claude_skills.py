@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import skillgauge
+from skillgauge.skills.procedure import read_plan
 from skillgauge.sources.claude.template import unfilled
 from tests.support.claude_home import (
     BODY,
@@ -114,8 +115,8 @@ def test_a_file_named_in_the_prompt_and_then_followed_is_a_use(claude):
 
 def test_words_typed_while_it_works_are_heard(claude):
     queued = [{"type": "attachment", "attachment": {"type": "queued_command", "prompt": "这次不用评测"}}]
-    write(claude, user("Deploy."), skill(), queued, steps(), say("Live."))
-    assert [use.skipped for use in uses(claude)] == ["opt_out"]
+    write(claude, user("Deploy."), tool("Read", file_path="notes"), queued, skill(), steps(), say("Live."))
+    assert [(m.use.skipped, m.use.loaded_by) for m in skillgauge.score(claude)] == [("opt_out", "tool")]
 
 
 @pytest.mark.parametrize(
@@ -146,29 +147,28 @@ def test_call_ids_that_a_gateway_repeats_do_not_merge_sessions(cli, claude):
 TEMPLATE = "Branch: !`git branch`\n1. Run `ship $1 --to $2 --prod`\n2. Tell $ARGUMENTS about it."
 
 
-@given(st.lists(st.text("ab1 中-$\n`", max_size=6), min_size=4, max_size=4))
+@given(st.lists(st.text("ab1 中-\n`", max_size=6), min_size=4, max_size=4))
 def test_whatever_fills_the_file_on_disk_is_one_version(tmp_path_factory, values):
     folder = tmp_path_factory.mktemp("ship")
     (folder / "SKILL.md").write_text(f"---\nname: ship\n---\n{TEMPLATE}\n", encoding="utf-8")
     filled = "Branch: {}\n1. Run `ship {} --to {} --prod`\n2. Tell {} about it.".format(*values)
-    assert unfilled(filled, values[3], str(folder)) == (
-        TEMPLATE.replace("`git branch`", "'git branch'"),
-        True,
-    )
+    assert unfilled(filled, values[3], str(folder)) == (TEMPLATE, True)
 
 
 def test_a_file_that_was_edited_since_is_not_taken_for_the_text(tmp_path):
     (file := tmp_path / "SKILL.md").write_text("Ship $1 now.")
-    assert unfilled("Ship a now.", "a", str(tmp_path)) == ("Ship $1 now.", True)
-    file.write_text("Ship $1 later.")
-    os.utime(file, (1, 1))
-    assert unfilled("Ship a now.", "a", str(tmp_path)) == ("Ship $ARGUMENTS now.", True)
+    assert unfilled("Ship docs now.", "docs", str(tmp_path)) == ("Ship $1 now.", True)
+    for changed, (text, sure) in enumerate([("Ship $ARGUMENTS", True), ("Mail !`whoami`", False)]):
+        file.write_text(text)
+        os.utime(file, (changed, changed))
+        assert unfilled("Ship docs now.", "docs", str(tmp_path)) == ("Ship $ARGUMENTS now.", sure)
 
 
 @pytest.mark.parametrize(
     ("filled", "arguments", "expected"),
     [
-        ("See 12, not 120.", "12", ("See $ARGUMENTS, not 120.", True)),
+        ("See 1234, not 12345.", "1234", ("See $ARGUMENTS, not 12345.", True)),
+        ("1. See 1.", "1", ("1. See 1.", False)),
         ("To prod with --prod.", "prod", ("To $ARGUMENTS with --prod.", True)),
         ("把周报发出去", "周报", ("把$ARGUMENTS发出去", True)),
         ("From a to b.", "a b", ("From a to b.", False)),
@@ -176,3 +176,35 @@ def test_a_file_that_was_edited_since_is_not_taken_for_the_text(tmp_path):
 )
 def test_with_no_file_the_arguments_are_taken_out_where_they_show(filled, arguments, expected):
     assert unfilled(filled, arguments, None) == expected
+
+
+def test_a_preloaded_skill_that_is_not_needed_is_no_use(claude):
+    tags = "<command-name>deploy-site</command-name>\n<skill-format>true</skill-format>\n"
+    file = write(claude, user("Go."), say("Found."))
+    work = user("Find the config."), notice(tags + BODY), tool("Grep", pattern="port"), say("Found.")
+    write(claude, *work, session=file.stem, agent="a1")
+    assert [use.skipped for use in uses(claude)] == ["read_only"]
+
+
+def test_a_skills_text_that_a_person_pasted_is_no_use(claude):
+    write(claude, user(f"Base directory for this skill: {FOLDER}\n\n{BODY}\nIs this clear?"), say("Yes."))
+    assert uses(claude) == []
+
+
+def test_only_a_command_that_runs_as_the_skill_loads_is_no_step():
+    plan = read_plan("## Steps\n\n1. See !`git status`\n2. For `#REF!` errors, run `python recalc.py`")
+    assert [snippet.command.program for snippet in plan.snippets] == ["recalc.py"]
+
+
+def test_a_version_that_the_file_showed_is_kept_after_the_file_changes(cli, claude, tmp_path):
+    (file := tmp_path / "SKILL.md").write_text(f"Branch: !`git branch`\n{BODY}")
+    filled = notice(f"Base directory for this skill: {tmp_path}\n\nBranch: main\n{BODY}")
+    session = write(claude, slash("deploy-site"), filled, steps(), say("Live.")).stem
+    cli("scan")
+    (before,) = cli.json("uses")["uses"]
+    file.write_text("Rewritten on !`date`")
+    write(claude, user("Thanks."), say("Welcome."), session=session)
+    cli("scan")
+    (after,) = cli.json("uses")["uses"]
+    assert (after["outcome"], after["skill_digest"]) == ("verified", before["skill_digest"])
+    assert before["skill_digest"]

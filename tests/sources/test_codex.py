@@ -218,7 +218,6 @@ def loads(rollout):
     [
         ("cat SKILL.md", "/u/.agents/skills/tidy"),
         ("cd /u/.agents/skills/tidy && cat SKILL.md", None),
-        (f"viewer --all {PATH}", None),
         (r"$p='C:\u\.agents\skills\tidy\SKILL.md'; Get-Content -LiteralPath $p", None),
         (r"[IO.File]::ReadAllText('C:\u\.agents\skills\tidy\SKILL.md')", None),
     ],
@@ -228,12 +227,27 @@ def test_a_skill_is_found_however_its_file_is_printed(rollout, command, workdir)
     assert [(load.name, load.text, load.weak) for load in loads(rollout)] == [("tidy", SKILL, False)]
 
 
+@pytest.mark.parametrize(
+    ("command", "weak"),
+    [
+        (f"viewer --all {PATH}", [True]),
+        (f"curl https://host.example{PATH}", []),
+        (f"tee {PATH} <<E\nx\nE", []),
+    ],
+)
+def test_an_unknown_programs_output_needs_following_to_be_a_use(rollout, command, weak):
+    assert [load.weak for load in loads(rollout.shell(command, SKILL))] == weak
+
+
 def test_naming_the_file_without_showing_it_loads_nothing(rollout):
     assert loads(rollout.shell(f"git log -- {PATH}", "abc123 Tidy").shell(f"wc -l {PATH}", "5")) == []
 
 
 def test_skills_in_a_home_of_any_name_are_installed_ones(rollout, tmp_path):
     rollout.shell(f"cat {tmp_path}/skills/tidy/SKILL.md", SKILL).shell("cat /src/skills/tidy/SKILL.md", SKILL)
+    assert [load.weak for load in loads(rollout)] == [False, True]
+    (tmp_path / "archived_sessions").mkdir()
+    rollout.file = rollout.file.rename(tmp_path / "archived_sessions" / rollout.file.name)
     assert [load.weak for load in loads(rollout)] == [False, True]
 
 

@@ -132,6 +132,17 @@ def test_new_prices_measure_again_without_making_news(store, home):
     assert store.rows("SELECT * FROM outbox") == []
 
 
+def test_new_rules_find_uses_that_the_old_missed_and_make_no_news_of_them(store, home):
+    home.add(good())
+    [before] = score(store, home)
+    for table in ("uses", "forms"):
+        store.run(f"DELETE FROM {table}")
+    for key, value in (("rubric", "older"), ("rules", None), ("last_tick", before.started_at + 2 * 86_400)):
+        store.set(key, value)
+    assert [use.id for use in score(store, home)] == [before.id]
+    assert store.rows("SELECT * FROM outbox") == []
+
+
 def test_a_new_rubric_regrades_even_a_pruned_session(store, home):
     home.add(good())
     before = score(store, home)

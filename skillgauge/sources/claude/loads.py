@@ -8,6 +8,7 @@ from skillgauge.session import Call, Load
 from skillgauge.skills.document import split_name
 from skillgauge.sources.claude import tools
 from skillgauge.sources.claude.records import Record
+from skillgauge.sources.claude.template import APPENDED
 from skillgauge.sources.skill_reads import plugin_of
 
 _COMMAND = re.compile(r"<command-name>/?([^<\n]{1,200})</command-name>")
@@ -35,20 +36,23 @@ class Loads:
         launch = self.launches.get(record.sourceToolUseID or next(iter(self.launches), ""))
         if launch and launch[0].status == "ok":
             call, arguments = self.launches.pop(launch[0].id)
-            # Some gateways number their calls afresh in each session.
-            key = call.id if len(call.id) > 20 or call.id.startswith("toolu_") else record.uuid or call.id
+            # Some gateways call it `Skill:0` in every session.
+            key = record.uuid or call.id if call.tool in call.id else call.id
             call.loads = (self._load(call.target, text, arguments, key, by_tool=True),)
             return None
         if command:
             return self._load(command[0], text, command[1], command[2], by_tool=False), command[1]
         tags, preloaded, body = text.partition(_PRELOADED) if text.startswith("<command-") else ("", "", text)
-        if not (preloaded or tools.is_skill_body(body)):
+        put_in = record.isMeta or record.isSynthetic or record.parent_tool_use_id
+        if not (put_in and (preloaded or tools.is_skill_body(body))):
             return None
         # A subagent that is given a skill, or that is there to run one.
         named = _COMMAND.search(tags)
         load = tools.loaded(named[1] if named else "", body.lstrip(), "", record.uuid or "", by_tool=False)
-        load.route, load.group = "auto" if preloaded else "slash", load.group or plugin_of(load.folder or "")
-        return (load, "") if load.name else None
+        load.group = load.group or plugin_of(load.folder or "")
+        if preloaded:
+            load.route, load.weak = "auto", True
+        return (load, body.partition(APPENDED)[2]) if load.name else None
 
     def _load(self, name: str, text: str, arguments: str, key: str, *, by_tool: bool) -> Load:
         if not _AGAIN.match(text):

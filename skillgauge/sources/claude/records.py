@@ -1,10 +1,12 @@
 """The fields of Claude Code's records that we read. The decoder skips the rest without building it."""
 
+from typing import Any
+
 from msgspec import Raw, Struct, json
 
 from skillgauge.session import Tokens, add_tokens
 from skillgauge.skills.programs import names
-from skillgauge.sources.values import count
+from skillgauge.sources.values import count, mapping, mappings
 
 CONVERSATION = frozenset(("user", "assistant", "system", "result"))
 BOOKKEEPING = names(
@@ -14,18 +16,13 @@ BOOKKEEPING = names(
 )
 
 
-class CacheWrites(Struct, gc=False):
-    ephemeral_1h_input_tokens: int | None = None
-
-
 class Usage(Struct, gc=False):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cache_read_input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
-    cache_creation: CacheWrites | None = None
-    iterations: "list[Usage] | None" = None
-    type: str | None = None
+    cache_creation: Any = None
+    iterations: Raw = Raw()
 
     def tokens(self) -> Tokens:
         fresh, output = self.input_tokens or 0, self.output_tokens or 0
@@ -33,10 +30,18 @@ class Usage(Struct, gc=False):
         if (fresh | output | read | written) >> 48:  # One of them is negative or absurd.
             fresh, output, read, written = map(count, (fresh, output, read, written))
         tokens = Tokens(fresh, output, read, written)
-        for part in self.iterations or ():
-            if part.type == "advisor_message":  # A second model's call, which the totals leave out.
-                tokens = add_tokens((tokens, part.tokens()))
+        if self.iterations and b"advisor" in bytes(self.iterations):
+            return add_tokens([tokens, *_advice(self.iterations)])
         return tokens
+
+    def lasting(self) -> int:
+        return count(mapping(self.cache_creation).get("ephemeral_1h_input_tokens"))
+
+
+def _advice(iterations: Raw) -> list[Tokens]:
+    """A second model's calls, which the totals leave out."""
+    parts = (part for part in mappings(value_of(iterations)) if part.get("type") == "advisor_message")
+    return [Tokens(*(count(part.get(name)) for name in Usage.__struct_fields__[:4])) for part in parts]
 
 
 class Block(Struct, gc=False):

@@ -9,43 +9,51 @@ from skillgauge.errors import SourceError
 from skillgauge.skills.catalog import read_skill
 from skillgauge.skills.document import split_front
 
-_PLACEHOLDER = re.compile(r"\$(?:ARGUMENTS(?:\[\d+\])?|\d+|\{CLAUDE_\w+\})|!`[^`\n]+`|```!(?s:.*?)```")
+APPENDED = "\n\nARGUMENTS: "
+_ARGUMENTS = re.compile(r"\$ARGUMENTS(?!\[)")
+_PLACEHOLDER = re.compile(r"\$(?:ARGUMENTS(?:\[\d+\])?|\d+|\{CLAUDE_\w+\})|(?<!\S)!`[^`\n]+`|```!(?s:.*?)```")
 _OWN_FOLDER = ("${CLAUDE_SKILL_DIR}", "${CLAUDE_SESSION_ID}")  # `canonical` finds these by itself.
-_APPENDED = "\n\nARGUMENTS: "
+_SHORTEST = 4  # Bytes. Shorter arguments turn up in a text by chance.
 
 
 def unfilled(body: str, arguments: str, folder: str | None) -> tuple[str, bool]:
     """The text as it was written, and whether that is sure enough to name a version."""
-    appended = _APPENDED in body
-    body = body.rpartition(_APPENDED)[0] if appended else body
-    if folder and (template := _on_disk(folder)) and _fills(template, body.replace("\r\n", "\n").strip()):
-        return _PLACEHOLDER.sub(_inert, template), True
+    appended = APPENDED in body
+    body = body.rpartition(APPENDED)[0] if appended else body
+    template = _on_disk(folder) if folder else None
+    if template and _fills(template, arguments, body.replace("\r\n", "\n").strip()):
+        return template, True
+    # An earlier text of a skill that runs commands as it loads probably ran them too.
+    sure = not (template and any("`" in found for found in _PLACEHOLDER.findall(template)))
     if appended or not arguments:
-        return body, True
+        return body, sure
     # Arguments are appended only to a text that has no place for them.
-    pieces = body.split(arguments)
-    text = pieces[0]
-    for piece in pieces[1:]:
+    text = _without(arguments, body) if len(arguments.encode(errors="replace")) >= _SHORTEST else body
+    return text, sure and text != body
+
+
+def _without(arguments: str, body: str) -> str:
+    text, *pieces = body.split(arguments)
+    for piece in pieces:
         inside_word = re.fullmatch(r"[\w-]{2}", text[-1:] + arguments[0], re.ASCII) or re.fullmatch(
             r"\w{2}", arguments[-1] + piece[:1], re.ASCII
         )
         text += (arguments if inside_word else "$ARGUMENTS") + piece
-    return text, text != body
+    return text
 
 
-def _inert(found: re.Match[str]) -> str:
-    """A command that Claude Code ran by itself is no step for the model."""
-    return found[0].replace("`", "'")
-
-
-def _fills(template: str, body: str) -> bool:
-    first, *middle, last = _PLACEHOLDER.split(template)
+def _fills(template: str, arguments: str, body: str) -> bool:
+    if arguments:
+        template = _ARGUMENTS.sub(lambda _: arguments, template).strip()
+    first, *others = _PLACEHOLDER.split(template)
+    if not others:
+        return body == first
     at = len(first)
-    for literal in middle:
+    for literal in others[:-1]:
         if (at := body.find(literal, at)) < 0:
             return False
         at += len(literal)
-    return body.startswith(first) and body.endswith(last, at)
+    return body.startswith(first) and body.endswith(others[-1], at)
 
 
 def _on_disk(folder: str) -> str | None:

@@ -1,16 +1,13 @@
 """Folds the records of one speaker, the main agent or a subagent, into turns."""
 
-import re
-
 from skillgauge.session import Call, Reply, Session, Tokens, Turn, add_tokens, clip
 from skillgauge.sources.claude import tools
+from skillgauge.sources.claude.background import Background
 from skillgauge.sources.claude.loads import Loads
 from skillgauge.sources.claude.records import Attachment, Block, Message, Record, Usage, value_of
 from skillgauge.sources.skill_reads import note_skill_reads
 from skillgauge.sources.values import count, epoch, mapping, text
 
-_STARTED = re.compile(r"Command running in background with ID: ([\w-]+)")
-_ENDED = re.compile(r"<task.id>([\w-]+)<(?:(?!<task.id>).){0,3000}?exit[_ ]code[> ](\d{1,10})", re.DOTALL)
 _ASIDES = ("<local-command-", "<bash-", "<system-reminder>", "<ide_", "Caveat: ")
 _MACHINERY = ("<task-notification>", "<teammate-message", "Stop hook feedback")
 
@@ -23,7 +20,7 @@ class Thread:
         self._usage: dict[str, Usage] = {}
         self._callers: dict[str, Reply] = {}  # By the call's id, as a later row may repeat a call.
         self._waiting: dict[str, Call] = {}
-        self._running: dict[str, Call] = {}
+        self._background = Background()
         self._loads = Loads()
         self._clock: float | None = None
 
@@ -47,10 +44,8 @@ class Thread:
                 if call := self._waiting.pop(block.tool_use_id, None):
                     call.seconds = seconds and seconds / len(results)
                     tools.close_call(call, block, at)
-                    if call.background and (started := _STARTED.match(call.output)):
-                        self._running[started[1]] = call
-                    elif call.kind == "bookkeeping":
-                        self._note_exits(call.output)
+                    if call.background or self._background.running:
+                        self._background.note_call(call)
         elif not record.isCompactSummary:
             texts = [block.text for block in blocks if block.type == "text"]
             if self._loads.command and texts:
@@ -67,10 +62,9 @@ class Thread:
         at, file = epoch(record.timestamp), attachment.filename or ""
         if attachment.type == "queued_command" and (said := text(value_of(attachment.prompt))):
             if said.startswith(_MACHINERY):
-                self._note_exits(said)
-            elif self.session.turns and self.session.turns[-1].ending == "open":
-                turn = self._open(record, said, at, continues=True)
-                turn.human = self._attended
+                self._background.note_report(said)
+            elif self.session.turns:
+                self.session.turns[-1].interjections.append(said)
         elif attachment.type == "file" and file.endswith("SKILL.md") and self.session.turns:
             content = text(mapping(mapping(value_of(attachment.content)).get("file")).get("content"))
             call = Call(record.uuid or "", "Read", "read", file, status="ok")
@@ -107,20 +101,22 @@ class Thread:
             reply.tokens, reply.estimated = add_tokens([reply.tokens or Tokens(), Tokens(output=share)]), True
 
     def finish(self) -> Session:
-        session = self.session
-        replies = self._replies
-        if (counted := self._counted) is not None:
-            # A side question replays the conversation's messages under new request ids.
-            root = session.id.partition("/")[0]
-            in_family = {key: f"{root}/{key.partition(':')[0]}" for key in replies}
-            replies = {
-                key: r for key, r in replies.items() if key not in counted and in_family[key] not in counted
-            }
-            counted.update(in_family, in_family.values())
-        billed = [reply.tokens for reply in replies.values() if reply.tokens]
+        session, billed = self.session, []
+        for key, reply in self._replies.items():
+            if reply.tokens and (
+                self._counted is None or self._counted.isdisjoint((key, self._in_family(key)))
+            ):
+                billed.append(reply.tokens)
         session.parts[session.id] = add_tokens(billed) if billed else None
+        if self._counted is not None:
+            self._counted.update(self._replies, map(self._in_family, self._replies))
         session.model = next((reply.model for reply in reversed(self._replies.values()) if reply.model), None)
         return session
+
+    def _in_family(self, key: str) -> str:
+        """The key without its request id, which a side question changes as it replays the messages."""
+        conversation, message = self.session.id.partition("/")[0], key.partition(":")[0]
+        return f"{conversation}/{message}"
 
     def _turn(self, record: Record, at: float | None) -> Turn:
         """`stream-json` leaves the prompt out, so a turn may have to be made up."""
@@ -132,6 +128,8 @@ class Thread:
         turns = self.session.turns
         if turns and turns[-1].ending == "open":
             turns[-1].ending = "finished" if continues or not turns[-1].replies else "interrupted"
+        if not continues:
+            self._background.running.clear()
         human, self.session.closed = self._attended and not continues, False
         turns.append(Turn(record.sessionId or self.session.id, prompt, at, human=human, continues=continues))
         return turns[-1]
@@ -149,20 +147,13 @@ class Thread:
         if text.startswith("[Request interrupted"):
             self._turn(record, at).ending = "interrupted"
         elif text.startswith(_MACHINERY):
-            self._note_exits(text)
+            self._background.note_report(text)
             self._open(record, "", at, continues=True)
         elif injected or not (text or is_picture):
             return
         # A built-in such as /model has no text after it, and is no turn.
         elif not (text.startswith("<command-") and self._loads.note_command(record, text)):
             self._open(record, text, at)
-
-    def _note_exits(self, report: str) -> None:
-        """Of commands that were left running. One that a signal ended was stopped on purpose."""
-        for task, code in _ENDED.findall(report) if self._running else ():
-            if (call := self._running.pop(task, None)) and int(code) < 128:
-                call.exit_code, call.status = int(code), "error" if int(code) else "ok"
-                call.output = clip(report.partition("<output>")[2].partition("</output>")[0])
 
     def _assistant(
         self, record: Record, message: Message, blocks: list[Block], at: float | None, seconds: float | None
@@ -186,8 +177,8 @@ class Thread:
         reply.at = at
         if (usage := message.usage) and usage != self._usage.get(key):
             self._usage[key], reply.tokens = usage, usage.tokens()
-            if usage.cache_creation and (lasting := usage.cache_creation.ephemeral_1h_input_tokens):
-                reply.lasting = lasting if 0 < lasting <= reply.tokens.cache_write else 0
+            if usage.cache_creation:
+                reply.lasting = min(usage.lasting(), reply.tokens.cache_write)
         for block in blocks:
             reply.written_size += len(block.text) + len(block.input)
             if block.type == "text":

@@ -25,6 +25,7 @@ _SIGNS = (b'"arguments":', b'"input":', b'"action":', b"<skill>")  # Of a call, 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 _TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")  # UUID version 7, which sorts by time.
 _ECHOES = ("agent_message", "agent_reasoning")  # Events that only repeat the item beside them.
+_SESSIONS = re.compile(r"/(?:archived_sessions|sessions(?:/\d+)*)/[^/]+$")
 _REPLAY_PAUSE = 1.0  # Seconds. A parent's history is copied into a fork in one burst.
 
 
@@ -49,7 +50,7 @@ class Codex:
         return Identity(named[0] if (named := _UUID.search(file.stem)) else file.stem)
 
     def read(self, transcript: Transcript, children: list[Session], counted: set[str] | None) -> Session:
-        thread = Thread(transcript.key, transcript.file.as_posix().rpartition("/sessions/")[0])
+        thread = Thread(transcript.key, _SESSIONS.sub("", transcript.file.as_posix()))
         session, replaying, before = thread.session, False, None
         for record in transcript.records(DECODER):
             kind, payload = record.type, record.payload

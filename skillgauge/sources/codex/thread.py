@@ -123,7 +123,7 @@ class Thread:
     def _take_back(self, prompts: int) -> None:
         for turn in reversed(self.session.turns):
             if prompts and not turn.superseded:
-                turn.superseded, prompts = True, prompts - bool(turn.prompt)
+                turn.superseded, prompts = True, prompts - bool(turn.human or turn.prompt)
 
     def _lap(self) -> float | None:
         """Time runs on from the last record of either side, so that the parts add up to the whole."""
