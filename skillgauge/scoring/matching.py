@@ -80,11 +80,7 @@ def similarity(expected: Command, actual: Command) -> float:
         return (
             OTHER_WAY if actual.program not in LOOKERS and runs_tests(expected) and runs_tests(actual) else 0
         )
-    return (
-        _same_program(expected, actual)
-        if len(actual.text) < 300
-        else _same_program.__wrapped__(expected, actual)
-    )
+    return (_same_program if len(actual.text) < 300 else _same_long_program)(expected, actual)
 
 
 @lru_cache(maxsize=4096)
@@ -114,6 +110,9 @@ def _same_program(expected: Command, actual: Command) -> float:
         return PERHAPS if expected.is_script else 0
     says_what = [word for word in literal if not _PATH.fullmatch(word) and not _VERB.fullmatch(word)]
     return PERHAPS if says_what and not present and not expected.is_script else score
+
+
+_same_long_program = lru_cache(maxsize=128)(_same_program.__wrapped__)  # Few, as each holds its text.
 
 
 @lru_cache(maxsize=4096)
