@@ -128,7 +128,7 @@ class Worker:
                 if isinstance(found, str):
                     registry.fail(self.store, claim, found, now)
                     continue
-                if found and (claim.session_id in scored or _has_results(*found)):
+                if found:
                     try:
                         with self.store.savepoint():
                             batch.save(*found, claim.inlet)
@@ -191,10 +191,6 @@ class Worker:
                 found = []
             self.sources[home] = found[0] if found else open_home(path)
         return self.sources.get(home)
-
-
-def _has_results(form: "Form", measurement: "Measurement") -> bool:
-    return bool(measurement.uses or measurement.running or measurement.edits or form.oddities)
 
 
 def _session_fault(error: Exception) -> str:

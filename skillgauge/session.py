@@ -64,9 +64,7 @@ class Load(Struct):
     key: str = ""  # What tells this load from others of the same text, such as the call's id.
     portable: bool = False  # `key` is unique in the world, and a fork that copies the load keeps it.
     weak: bool = False  # It may have been opened for another reason, so following it has to show.
-    partial: bool = (
-        False  # `text` may be cut, filled in or have other output after it, so it names no version.
-    )
+    partial: bool = False  # `text` may be cut, filled in or mixed with other output: it names no version.
 
 
 class Call(Struct, eq=False):

@@ -63,9 +63,8 @@ class Batch:
         self.counts: Counter[str] = Counter()
         self._pruned_before: float = store.get("pruned_before") or 0
         self._news_since: float = store.get("news_since") or 0
-        self._stale: dict[
-            tuple[str, str | None], tuple[float, float]
-        ] = {}  # First and last use that changed.
+        # By skill and model, the times of the first and the last use that changed.
+        self._stale: dict[tuple[str, str | None], tuple[float, float]] = {}
 
     def save(self, form: Form, measurement: Measurement, inlet: str | None) -> None:
         store = self.store

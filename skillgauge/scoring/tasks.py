@@ -227,7 +227,7 @@ def _give_all(span: list[Turn], task: Task, paid: set[Reply]) -> None:
 def _strengths(span: list[Turn], tasks: list[Task]) -> dict[Call, dict[Task, int]]:
     strengths: dict[Call, dict[Task, int]] = {}
     for call in (call for turn in span for call in turn.calls()):
-        for action in actions_of(_with_delegated([call]) if call.children else [call]):
+        for action in actions_of(_with_delegated([call])):
             for task in tasks:
                 if strength := relevance(task.plan, task.load.name, action):
                     by_task = strengths.setdefault(call, {})

@@ -80,9 +80,9 @@ def _without_repeats(files: list[Path]) -> Iterator[bytes]:
     for file in sorted(files, key=_began):
         own: set[int] = set()
         for block in blocks(file):
-            new = [line for line in BytesIO(block) if _identity(line) not in earlier]
-            own.update(map(_identity, new))
-            yield b"".join(new)
+            lines = [(_identity(line), line) for line in BytesIO(block)]
+            own.update(identity for identity, _ in lines)
+            yield b"".join(line for identity, line in lines if identity not in earlier)
         earlier |= own
 
 

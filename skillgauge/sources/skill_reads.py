@@ -50,9 +50,11 @@ def note_skill_reads(
         return
     output = _LINE_NUMBER.sub("", output) if _LINE_NUMBER.match(output) else output
     openings = list(_OPENING.finditer(output))
-    paths, limit, only_reads = _what_is_viewed(call)
+    line = parse(call.target) if call.kind == "shell" else ()
+    commands = [command for command in line if command.program not in SCAFFOLDING]
+    paths, limit, only_reads = _what_is_viewed(call, line, commands)
     if guessed := bool(openings) and not paths:
-        paths, only_reads = _what_is_named(call)
+        paths, only_reads = _what_is_named(call, commands)
     loads = []
     for position, path in enumerate(paths):
         folder = path.removesuffix("/SKILL.md")
@@ -98,13 +100,13 @@ def join_reads(earlier: Load | None, later: Load) -> Load:
     return earlier
 
 
-def _what_is_viewed(call: Call) -> tuple[list[str], int | None, bool]:
+def _what_is_viewed(
+    call: Call, line: tuple[Command, ...], commands: list[Command]
+) -> tuple[list[str], int | None, bool]:
     """The SKILL.md files, the most lines that are shown of one, and whether the call does nothing else."""
     if call.kind == "read":
         path = call.target.replace("\\", "/")
         return [path] if path.endswith("/SKILL.md") else [], None, True
-    line = parse(call.target) if call.kind == "shell" else ()
-    commands = [command for command in line if command.program not in SCAFFOLDING]
     reads = [command for command in commands if command.program in VIEWERS and only_looks(command)]
     named = [word.replace("\\", "/") for command in reads for word in command.words]
     if "SKILL.md" in named:
@@ -115,10 +117,8 @@ def _what_is_viewed(call: Call) -> tuple[list[str], int | None, bool]:
     return paths, min(filter(None, map(_line_limit, reads)), default=None), only_reads
 
 
-def _what_is_named(call: Call) -> tuple[list[str], bool]:
+def _what_is_named(call: Call, commands: list[Command]) -> tuple[list[str], bool]:
     """What a script, or a program that we don't know, may have printed; and whether it did nothing else."""
-    line = parse(call.target) if call.kind == "shell" else ()
-    commands = [command for command in line if command.program not in SCAFFOLDING]
     if any(c.program in _NO_READERS and "SKILL.md" in c.text for c in commands):
         return [], False
     named = _PATH.findall(re.sub(r"\\+", "/", call.target[:MAX_COMMAND_CHARS]))

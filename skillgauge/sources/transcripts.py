@@ -50,7 +50,6 @@ class TranscriptSource:
         self._dialect, self._folders, self._loose = dialect, folders, dict.fromkeys(map(str, files))
         self._identities: dict[str, Identity] = {}
         self._files: dict[str, list[str]] = {}  # By key. A session can go on in another file.
-        self._indexed = False
         self._children: dict[str, list[str]] = {}
         self._counted: set[str] = set()
 
@@ -63,7 +62,7 @@ class TranscriptSource:
         return self._revisions(list(self._files))
 
     def touched(self, files: Iterable[Path]) -> Iterator[Revision]:
-        if not self._indexed:
+        if not self._files:
             self._index()
         own = [file for file in map(str, files) if file.endswith(".jsonl") or file in self._loose]
         return self._revisions(dict.fromkeys(filter(None, map(self._add, own))))
@@ -131,7 +130,7 @@ class TranscriptSource:
     def _index(self) -> None:
         files, known = self._list(), self._identities
         self._identities = {file: known[file] for file in files if file in known}
-        self._files, self._children, self._indexed = {}, {}, True
+        self._files, self._children = {}, {}
         compressed = 0
         for file in files:
             if file.endswith(_COMPRESSED):

@@ -32,6 +32,14 @@ def leading_object(source: str) -> Json | None:
     return found
 
 
+def value_of(raw: msgspec.Raw) -> object:
+    """A field that was left undecoded until it was needed."""
+    try:
+        return _decode(raw)
+    except (ValueError, RecursionError):
+        return None
+
+
 def whole_characters(data: bytes) -> bytes:
     """JSON without halves of surrogate pairs, which agents leave where they cut a text inside an emoji."""
     return _ESCAPE.sub(lambda found: found[1] or b"?", data)

@@ -10,12 +10,12 @@ from stringzilla import find
 
 from skillgauge.session import Session
 from skillgauge.sources.base import Source, real_path
-from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message, value_of
+from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message
 from skillgauge.sources.claude.thread import Thread
 from skillgauge.sources.delegation import attach_by_time
 from skillgauge.sources.jsonl import Transcript
 from skillgauge.sources.transcripts import Identity, TranscriptSource, first_bytes
-from skillgauge.sources.values import text
+from skillgauge.sources.values import text, value_of
 
 _SESSION = re.compile(rb'"session(?:Id|_id)":\s*"([\w-]{1,100})"')
 _TYPED = re.compile(
@@ -101,7 +101,7 @@ def _attach(session: Session) -> None:
                 _supply_ending(child)
             if call.tool == "Skill" and loads and not call.loads:  # The use starts with the call that forked.
                 call.loads = (structs.replace(loads[0], route="tool"),)
-    attach_by_time(session, session.children)
+    attach_by_time(session)
 
 
 def _supply_ending(child: Session) -> None:

@@ -5,7 +5,6 @@ import re
 from msgspec import structs
 
 from skillgauge.session import Call, Load
-from skillgauge.skills.document import split_name
 from skillgauge.sources.claude import tools
 from skillgauge.sources.claude.records import Record
 from skillgauge.sources.claude.template import APPENDED
@@ -58,6 +57,5 @@ class Loads:
         if not _AGAIN.match(text):
             self._latest[name] = tools.loaded(name, text, arguments, key, by_tool=by_tool)
             return self._latest[name]
-        group, bare = split_name(name)
-        earlier = self._latest.get(name) or Load(bare, "tool", text, group=group, partial=True)
+        earlier = self._latest.get(name) or tools.textless(name, "tool", text, key, portable=False)
         return structs.replace(earlier, route="tool" if by_tool else "slash", key=key, portable=bool(key))

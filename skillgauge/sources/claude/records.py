@@ -6,7 +6,7 @@ from msgspec import Raw, Struct, json
 
 from skillgauge.session import Tokens, add_tokens
 from skillgauge.skills.programs import names
-from skillgauge.sources.values import count, mapping, mappings
+from skillgauge.sources.values import count, mapping, mappings, value_of
 
 CONVERSATION = frozenset(("user", "assistant", "system", "result"))
 BOOKKEEPING = names(
@@ -111,13 +111,5 @@ class Arguments(Struct, gc=False):
     run_in_background: bool | None = None
 
 
-def value_of(raw: Raw) -> object:
-    try:
-        return _decode(raw)
-    except (ValueError, RecursionError):
-        return None
-
-
-_decode = json.Decoder().decode
 DECODER = json.Decoder(Record)
 ARGUMENTS = json.Decoder(Arguments)

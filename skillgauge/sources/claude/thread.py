@@ -4,9 +4,9 @@ from skillgauge.session import Call, Reply, Session, Tokens, Turn, add_tokens, c
 from skillgauge.sources.claude import tools
 from skillgauge.sources.claude.background import Background
 from skillgauge.sources.claude.loads import Loads
-from skillgauge.sources.claude.records import Attachment, Block, Message, Record, Usage, value_of
+from skillgauge.sources.claude.records import Attachment, Block, Message, Record, Usage
 from skillgauge.sources.skill_reads import note_skill_reads
-from skillgauge.sources.values import count, epoch, mapping, text
+from skillgauge.sources.values import count, epoch, mapping, text, value_of
 
 _ASIDES = ("<local-command-", "<bash-", "<system-reminder>", "<ide_", "Caveat: ")
 _MACHINERY = ("<task-notification>", "<teammate-message", "Stop hook feedback")

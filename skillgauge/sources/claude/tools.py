@@ -4,10 +4,10 @@ import re
 
 from skillgauge.session import Call, Kind, Load, Route, clip
 from skillgauge.skills.document import split_name
-from skillgauge.sources.claude.records import ARGUMENTS, Arguments, Block, value_of
+from skillgauge.sources.claude.records import ARGUMENTS, Arguments, Block
 from skillgauge.sources.claude.template import unfilled
 from skillgauge.sources.skill_reads import note_skill_reads
-from skillgauge.sources.values import text
+from skillgauge.sources.values import text, value_of
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("Bash", "PowerShell"), "shell"),
@@ -67,12 +67,11 @@ def close_call(call: Call, block: Block, at: float | None) -> None:
         or call.background
         or call.tool in _POLLS
     ):
-        return  # Only an error, or one that a pipe may hide, makes the output worth decoding.
+        return  # Nothing reads the output of any other call, so it stays undecoded.
     output = text(value_of(block.content))
     call.output = clip(output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"))
-    if (
-        call.kind == "skill" and "(forked execution" in call.output
-    ):  # A subagent has the text and does the work.
+    if call.kind == "skill" and "(forked execution" in call.output:
+        # A subagent has the text and does the work.
         call.kind, call.background = "delegate", "execution, running in the background" in call.output
     elif call.kind == "delegate":
         call.background = call.background or output.startswith(("Async agent launched", "Workflow launched"))
@@ -86,12 +85,10 @@ def close_call(call: Call, block: Block, at: float | None) -> None:
         elif "[Request interrupted" in output[:200] or "Sibling tool call errored" in output[:200]:
             call.status = "interrupted"
         elif call.kind == "skill" and "Unknown skill" in output:
-            group, name = split_name(call.target)
-            call.loads = (Load(name, "tool", None, group=group, key=call.id, portable=True),)
+            call.loads = (textless(call.target, "tool", None, call.id, portable=True),)
     elif call.kind == "skill" and output.startswith("Launching "):
         # Its text follows, except in a subagent's part of `stream-json`.
-        group, name = split_name(call.target)
-        call.loads = (Load(name, "tool", call.output, group=group, key=call.id, partial=True),)
+        call.loads = (textless(call.target, "tool", call.output, call.id, portable=False),)
     elif reads_skill:
         note_skill_reads(call, output.partition("\n\n<system-reminder>")[0], at, customary=False)
         for load in call.loads:
@@ -104,9 +101,13 @@ def broke_on_loading(call: Call, qualified: str, key: str, route: Route) -> Load
         return None
     call.kind, call.target, call.output = "shell", found[2].strip(), call.output[found.end() :]
     call.status = "denied" if found[1] else "error"
+    return textless(qualified, route, f"```bash\n{call.target}\n```", key, portable=bool(key))
+
+
+def textless(qualified: str, route: Route, stand_in: str | None, key: str, *, portable: bool) -> Load:
+    """A load whose text is not in the transcript. With no `stand_in`, the skill was not found."""
     group, name = split_name(qualified)
-    body = f"```bash\n{call.target}\n```"
-    return Load(name, route, body, group=group, key=key, portable=bool(key), partial=True)
+    return Load(name, route, stand_in, group=group, key=key, portable=portable, partial=stand_in is not None)
 
 
 def is_skill_body(body: str) -> bool:

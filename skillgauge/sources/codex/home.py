@@ -45,7 +45,7 @@ class Codex:
     def identify(self, file: Path) -> Identity:
         first = first_bytes(file, 2**16).lstrip().partition(b"\n")[0]
         if _META.search(first) and (own := _ID.search(first)):
-            parent = _PARENT.search(first) if find(first, b'"parent_thread_id"') >= 0 else None
+            parent = _PARENT.search(first)
             return Identity(own[1].decode(), parent[1].decode() if parent else None)
         return Identity(named[0] if (named := _UUID.search(file.stem)) else file.stem)
 
@@ -95,7 +95,7 @@ def _attach(session: Session, spawned: dict[str, str]) -> None:
     for child in session.children:
         if call := spawns.get(spawned.get(child.id, "")):
             call.children.append(child)
-    attach_by_time(session, session.children)
+    attach_by_time(session)
 
 
 def _starts_own_turn(payload: Payload, thread_id: str) -> bool:

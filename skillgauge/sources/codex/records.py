@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from skillgauge.session import Tokens
-from skillgauge.sources.values import count, text
+from skillgauge.sources.values import count, text, value_of
 
 # Records that repeat others, or say nothing about the work.
 BOOKKEEPING = frozenset(
@@ -91,14 +91,8 @@ class Record(Struct, gc=False):
 
 
 DECODER = msgspec.json.Decoder(Record)
-_decode = msgspec.json.Decoder().decode
 
 
 def text_of(raw: Raw) -> str:
-    try:
-        value = _decode(raw)
-    except (ValueError, RecursionError):
-        return ""
-    if isinstance(value, str):
-        return value
+    value = value_of(raw)
     return text(value.get("content") if isinstance(value, dict) else value)
