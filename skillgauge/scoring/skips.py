@@ -89,7 +89,6 @@ def _came_to_edit(task: Task, actions: list[Action], followed: bool) -> bool:
         a.order
         for a in actions
         if not a.looks
-        and name in a.command.text
         and any(
             f"/{name}/" in f.replace("\\", "/") and "skill" in f.lower() for f in changed_files(a.command)
         )

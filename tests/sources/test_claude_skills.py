@@ -208,3 +208,9 @@ def test_a_version_that_the_file_showed_is_kept_after_the_file_changes(cli, clau
     (after,) = cli.json("uses")["uses"]
     assert (after["outcome"], after["skill_digest"]) == ("verified", before["skill_digest"])
     assert before["skill_digest"]
+
+
+def test_an_edit_through_a_powershell_variable_is_an_edit(claude):
+    edit = tool("PowerShell", command=f"$p = '{FOLDER}/SKILL.md'; Set-Content -Path $p -Value x")
+    write(claude, user("Shorten step two."), skill(), edit, say("Shortened."))
+    assert [use.skipped for use in uses(claude)] == ["skill_edit"]
