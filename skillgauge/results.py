@@ -6,13 +6,14 @@ from msgspec import Struct
 
 from skillgauge.wording import Note
 
-Outcome = Literal["verified", "unverified", "failed", "interrupted"]
+Outcome = Literal["verified", "unverified", "failed", "interrupted", "idle", "unknown"]
 Skip = Literal["opt_out", "creative", "read_only", "skill_edit", "not_found", "superseded"]
 Target = Literal["skill", "model", "environment"]
 Mark = Literal["✅", "⚠️", "⭕", "❌", "❔"]
 
 IMPORTED = "import"
 SUCCEEDED = ("verified", "unverified")
+DECIDED = (*SUCCEEDED, "failed")  # The others have no score, and are neither successes nor failures.
 
 
 class Use(Struct, kw_only=True):

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from skillgauge.redact import excerpt
+from skillgauge.redact.quoting import Quoter, secrets_of
 from skillgauge.reports import labels
 from skillgauge.session import Session, Tokens, Turn
 from skillgauge.sources import conversations, open_path
@@ -23,7 +24,7 @@ def trace(path: Path, as_json: bool, lang: Lang | None) -> None:
     app = App.load(lang)
     sources = open_path(path)
     read = (session for source in sources for session in conversations(source, whole=True))
-    sessions = (stored for session in read for member in session.family() for stored in _stored(member))
+    sessions = (stored for session in read for stored in _family(session))
     if as_json:
         print_json(sessions=list(sessions))
     for session in sessions:
@@ -44,7 +45,13 @@ def trace(path: Path, as_json: bool, lang: Lang | None) -> None:
         raise click.exceptions.Exit(2)
 
 
-def _stored(session: Session) -> Iterator[dict[str, Any]]:
+def _family(session: Session) -> Iterator[dict[str, Any]]:
+    quote = Quoter(secrets_of(session))
+    for member in session.family():
+        yield from _stored(member, quote)
+
+
+def _stored(session: Session, quote: Quoter) -> Iterator[dict[str, Any]]:
     for position, (part, tokens) in enumerate(session.parts.items()):
         yield {
             "id": part,
@@ -53,20 +60,20 @@ def _stored(session: Session) -> Iterator[dict[str, Any]]:
             "started_at": labels.iso(session.started_at),
             "continues": session.id if position else None,
             "tokens": tokens._asdict() if tokens else dict.fromkeys(Tokens._fields),
-            "turns": [] if position else [_turn(turn) for turn in session.turns],
+            "turns": [] if position else [_turn(turn, quote) for turn in session.turns],
         }
 
 
-def _turn(turn: Turn) -> dict[str, Any]:
+def _turn(turn: Turn, quote: Quoter) -> dict[str, Any]:
     loads = [*turn.loads, *(load for call in turn.calls() for load in call.loads)]
     return {
-        "prompt": excerpt(turn.prompt),
+        "prompt": quote.words(turn.prompt),
         "human": turn.human,
         "ending": "superseded" if turn.superseded else turn.ending,
         "skills": [excerpt(load.name) for load in loads if load.text is not None],
         "calls": [
-            {"tool": excerpt(c.tool), "target": excerpt(c.target, 100), "status": c.status}
+            {"tool": excerpt(c.tool), "target": quote.target(c, 100), "status": c.status}
             for c in turn.calls()
         ],
-        "answer": excerpt(turn.answer),
+        "answer": quote.words(turn.answer),
     }

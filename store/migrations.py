@@ -140,7 +140,13 @@ WHEN EXISTS (SELECT 1 FROM meta WHERE key = 'team')
 BEGIN INSERT INTO unpushed (kind, key) VALUES ('forgotten', new.session_id); END;
 """
 
-MIGRATIONS = (_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS, _M004_ODDITIES, _M005_CHECKUPS, _M006_TEAM)
+_M007_FACTS = ""
+
+MIGRATIONS = (
+    *(_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS, _M004_ODDITIES, _M005_CHECKUPS, _M006_TEAM),
+    _M007_FACTS,
+)
+FIRST_WITHOUT_SECRETS = 7
 
 
 def create(connection: sqlite3.Connection) -> None:
@@ -153,4 +159,8 @@ def create(connection: sqlite3.Connection) -> None:
 def migrate(db: "Database", version: int) -> None:
     """Each step commits together with its number, so that a crash leaves a whole older schema."""
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+        if number == FIRST_WITHOUT_SECRETS:
+            from store.scrub import scrub
+
+            scrub(db.conn)
         db.conn.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT;")

@@ -1,6 +1,7 @@
 """Every skill with its verdict."""
 
 from skillgauge.reports.health import Health
+from skillgauge.results import DECIDED
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.trends.portfolio import RECENT, Verdict, judge_portfolio
 from store.database import Store
@@ -8,7 +9,7 @@ from store.health import all_skills
 
 _OUR_CHAT_SKILL = "skillgauge"  # `install` put it there, so its owner need not hear that it is unused.
 _RECENT = f"""SELECT coalesce(sum(outcome = 'failed'), 0), count(*) FROM (
-    SELECT outcome FROM uses WHERE skill = ? AND skipped IS NULL AND outcome != 'interrupted'
+    SELECT outcome FROM uses WHERE skill = ? AND skipped IS NULL AND outcome IN {DECIDED}
     AND (outcome != 'failed' OR blame IS NOT 'environment') ORDER BY started_at DESC LIMIT {RECENT})"""
 
 

@@ -13,6 +13,8 @@ _TERMS = {
     "unverified": note("unverified"),
     "failed": note("failed"),
     "interrupted": note("interrupted"),
+    "idle": note("idle"),
+    "unknown": note("unknown"),
     "skill": note("skill"),
     "model": note("model"),
     "environment": note("environment"),

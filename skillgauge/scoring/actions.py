@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from skillgauge.redact.quoting import Quoter, Secrets
 from skillgauge.session import Call
 from skillgauge.skills.programs import ANSWERS_BY_EXIT, LOOKERS, SCAFFOLDING, is_incidental, only_looks
 from skillgauge.skills.shell import Command, parse
@@ -36,6 +37,12 @@ class Action(Struct, eq=False):
     command: Command
     result: Result
     looks: bool  # It changes nothing.
+    quote: Quoter = Quoter(Secrets())
+
+    def shown(self, limit: int = 160) -> str:
+        if self.call.kind == "shell":
+            return self.quote.command(self.command.text, limit)
+        return self.quote.words(f"{self.call.tool} {self.quote.target(self.call, limit)}", limit)
 
 
 def actions_of(calls: Iterable[Call]) -> list[Action]:

@@ -2,7 +2,7 @@
 
 import re
 
-from skillgauge.redact import excerpt, redact, redact_echoes
+from skillgauge.redact import excerpt, redact
 from skillgauge.results import Cause, Target
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.alignment import Alignment, Trace
@@ -99,7 +99,7 @@ def error_line(action: Action) -> str:
         (line for line in lines if _TELLING.search(line)),
         "".join(lines[:1] if action.call.status == "denied" else lines[-1:]),
     )
-    return excerpt(redact_echoes(telling, action.command.text), 140) or f"exit {action.call.exit_code}"
+    return action.quote.output(telling, action.call, 140) or f"exit {action.call.exit_code}"
 
 
 def lacks_program(action: Action) -> bool:
@@ -111,7 +111,7 @@ def blame_failure(action: Action, trace: Trace | None, alignment: Alignment, ski
     target, kind, confidence, fix = _judge(
         action, snippet.command if snippet else None, alignment, skill, text
     )
-    error, command = error_line(action), excerpt(action.command.text, 80)
+    error, command = error_line(action), action.shown(80)
     if not trace:
         return Cause(
             target, kind, confidence, note("`{command}` failed: {error}", command=command, error=error), fix
@@ -126,7 +126,7 @@ def _judge(
     action: Action, expected: Command | None, alignment: Alignment, skill: str, text: str
 ) -> tuple[Target, str, float, Note]:
     actual = action.command
-    output = redact_echoes(action.call.output, actual.text)
+    output = action.call.output
     own_script = actual.is_script and (
         f"/{skill}/" in actual.path or (bool(expected) and "scripts/" in actual.path)
     )
@@ -146,7 +146,7 @@ def _judge(
             note("Allow this command for the agent, or take it out of the skill."),
         )
     if found := _MISSING_PROGRAM.search(output):
-        program = excerpt(next(filter(None, found.groups())), 60)
+        program = action.quote.output(next(filter(None, found.groups())), action.call, 60)
         if expected is None and program == actual.program and program not in text:
             return (
                 "model",
@@ -172,7 +172,7 @@ def _judge(
             note("Install {program}, or put it on the agent's PATH.", program=program),
         )
     if found := _MISSING_MODULE.search(output):
-        module = excerpt(next(filter(None, found.groups())), 60)
+        module = action.quote.output(next(filter(None, found.groups())), action.call, 60)
         if own_script and module.partition(".")[0].lower() not in text.lower():
             return (
                 "skill",
@@ -232,7 +232,7 @@ def _judge(
                 0.8,
                 note(
                     "Have the skill check that `{word}` exists before it is used.",
-                    word=excerpt(invented[0], 60),
+                    word=action.quote.output(invented[0], action.call, 60),
                 ),
             )
         if expected and any(base_name(word) in line for word in expected.words if len(base_name(word)) > 2):

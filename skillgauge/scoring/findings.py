@@ -33,18 +33,18 @@ def rows(alignment: Alignment, departed: list[Trace]) -> list[Row]:
         mark, detail = _describe(trace, action, any(trace is other for other in departed))
         if last and last.state == "failed" and _left_behind(trace, last):
             mark, detail = "⭕", note("never reached")
-        call, order = (excerpt(action.command.text), action.order) if action else (None, None)
+        call, order = (action.shown(), action.order) if action else (None, None)
         found.append(
             Row(trace.step.number, excerpt(trace.step.title), mark, detail, call, trace.step.line, order)
         )
     for action, rule in alignment.forbidden[:MOST_EXTRA_ROWS]:
         detail, call = (
             note("line {line} of the skill forbids this", line=rule.line),
-            excerpt(action.command.text),
+            action.shown(),
         )
         found.append(Row(None, call, "❌", detail, call, rule.line, action.order))
     for action in alignment.unexpected[:MOST_EXTRA_ROWS]:
-        call = excerpt(action.command.text)
+        call = action.shown()
         found.append(Row(None, call, "❌", note("no step asks for this"), call, None, action.order))
     return found
 
@@ -85,7 +85,7 @@ def causes(
     """The main cause first."""
     found = []
     for action, rule in alignment.forbidden[:MOST_EXTRA_ROWS]:
-        issue = note("ran `{command}`, which the skill forbids", command=excerpt(action.command.text, 80))
+        issue = note("ran `{command}`, which the skill forbids", command=action.shown(80))
         fix = note("Move the rule on line {line} up beside the step that it guards.", line=rule.line)
         found.append(Cause("model", "forbidden", 0.95, issue, fix, line=rule.line))
     if verdict.cause:  # A failure that follows from a broken rule is that breach's fault.
@@ -95,13 +95,13 @@ def causes(
     found += [_departure(trace, spelled_out) for trace in departed]
     found += [cause for t in alignment.traces if len(t.attempts) > 1 and (cause := _mended(t))]
     failures = Counter(
-        (action.command.text, action.call.arguments) for action in actions if action.result == "failed"
+        (action.shown(80), action.call.arguments) for action in actions if action.result == "failed"
     )
     for (command, _), times in failures.most_common(1):
         if times >= _LOOP:
             issue = note(
                 "ran the failing `{command}` {times} times unchanged",
-                command=excerpt(command, 80),
+                command=command,
                 times=times,
             )
             fix = note("Say in the skill what to do when this command fails.")

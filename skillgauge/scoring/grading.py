@@ -6,7 +6,7 @@ from math import log2, sqrt
 from statistics import median
 from typing import NamedTuple
 
-from skillgauge.results import SUCCEEDED, Use
+from skillgauge.results import DECIDED, SUCCEEDED, Use
 from skillgauge.wording import Note, note
 
 RUBRIC = 2
@@ -65,7 +65,7 @@ def apply_rubric(use: Use) -> None:
 
 
 def dimensions(use: Use) -> dict[str, Score]:
-    if use.outcome in (None, "interrupted"):
+    if use.outcome not in DECIDED:
         return dict.fromkeys(
             WEIGHTS, Score(None, [note("an unfinished use can't be compared with finished ones")])
         )

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from skillgauge.prices import Prices
 from skillgauge.redact import excerpt, printable, redact
+from skillgauge.redact.quoting import Quoter, Secrets, secret_values, secrets_of
 from skillgauge.results import Edit, Evidence, Measured, Moment, Use
 from skillgauge.scoring import findings, phrases
 from skillgauge.scoring.actions import Action, actions_of
@@ -44,7 +45,9 @@ def measure(
     prices = Prices(settings.prices)
     waits = []
     seen: set[str] = set()
-    for task in find_tasks(session):
+    tasks = find_tasks(session)
+    secrets = secrets_of(session) if tasks else Secrets()
+    for task in tasks:
         load = task.load
         root = (conversation or session.id) if task.session is session else task.session.id
         use_id = digest(
@@ -61,7 +64,7 @@ def measure(
             waits.append(min(_RECHECK, DEAD_AFTER - idle))
             continue
         pending = alive and _awaits_delegation(task)
-        measured = _measure(task, use_id, settings, prices, pending=pending)
+        measured = _measure(task, use_id, settings, prices, secrets, pending=pending)
         measured.use.conversation = conversation or session.id
         if pending or (alive and idle < SETTLED_AFTER):
             measured.use.settled = False
@@ -76,11 +79,15 @@ def _awaits_delegation(task: Task) -> bool:
     return any(call.kind == "delegate" and call.background for call in task.turns[-1].calls())
 
 
-def _measure(task: Task, use_id: str, settings: Settings, prices: Prices, *, pending: bool) -> Measured:
+def _measure(
+    task: Task, use_id: str, settings: Settings, prices: Prices, secrets: Secrets, *, pending: bool
+) -> Measured:
     load, first, session = task.load, task.turns[0], task.session
     text, version = _identity(task.text)
     models = Counter(reply.model for turn in task.turns for reply in turn.replies if reply.model)
-    actions = actions_of(task.calls)
+    actions, quote = actions_of(task.calls), Quoter(secrets, text)
+    for action in actions:
+        action.quote = quote
     use = Use(
         id=use_id,
         agent=session.agent,
@@ -94,11 +101,11 @@ def _measure(task: Task, use_id: str, settings: Settings, prices: Prices, *, pen
         model=excerpt(max(models, key=models.__getitem__, default=session.model) or "", 200) or None,
         skipped=skip_reason(task, actions, settings.scoring),
     )
-    evidence = Evidence(request=excerpt(first.prompt, 300) if use.skipped != "opt_out" else "")
+    evidence = Evidence(request=quote.words(first.prompt, 300) if use.skipped != "opt_out" else "")
     if not use.skipped:
         record_tokens(use, task, prices)
         record_time(use, task)
-        _record_conduct(use, evidence, task, actions, pending=pending)
+        _record_conduct(use, evidence, task, actions, quote, pending=pending)
     folder = _fit_folder(load.folder) if load.folder else None
     return Measured(use, evidence, text if task.text else None, folder, excerpt(load.group, 100))
 
@@ -124,11 +131,11 @@ def _start(task: Task) -> float:
 
 @lru_cache(maxsize=256)
 def _identity(text: str) -> tuple[str, str]:
-    return redact(printable(text)), digest(text)
+    return Secrets(secret_values(text)).mask(text), digest(text)
 
 
 def _record_conduct(
-    use: Use, evidence: Evidence, task: Task, actions: list[Action], *, pending: bool
+    use: Use, evidence: Evidence, task: Task, actions: list[Action], quote: Quoter, *, pending: bool
 ) -> None:
     unseen = any(call.kind == "delegate" and call.status == "ok" and not call.children for call in task.calls)
     blind = pending or unseen or any(turn.gap for turn in task.turns)
@@ -139,10 +146,11 @@ def _record_conduct(
     head_start = [action for action in earlier if action.result == "ok"]
     for action in head_start:
         action.order -= len(task.earlier)
+        action.quote = quote
     alignment = align(task.plan, actions, earlier=head_start, blind=blind, waivers=waivers)
-    verdict = decide(task, actions, alignment, pending=pending)
+    verdict = decide(task, actions, alignment, quote, pending=pending)
     departed = findings.departures(alignment, verdict)
-    evidence.answer = excerpt(task.turns[-1].answer, 300)
+    evidence.answer = quote.words(task.turns[-1].answer, 300)
     evidence.outcome = verdict.why
     evidence.procedure = excerpt(alignment.procedure.title) if alignment.procedure else ""
     evidence.alignment = findings.rows(alignment, departed)
@@ -151,7 +159,7 @@ def _record_conduct(
     evidence.timeline = [
         Moment(
             excerpt(call.tool, 60),
-            excerpt(call.target, 120),
+            quote.target(call, 120),
             "error"
             if call in failed
             else "ok"

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from skillgauge.redact import excerpt
+from skillgauge.redact.quoting import Quoter
 from skillgauge.results import Cause, Outcome
 from skillgauge.scoring import phrases
 from skillgauge.scoring.actions import Action
@@ -43,15 +43,19 @@ def unrecovered(actions: list[Action]) -> list[Action]:
     return list(left.values())
 
 
-def decide(task: Task, actions: list[Action], alignment: Alignment, *, pending: bool) -> Verdict:
+def decide(
+    task: Task, actions: list[Action], alignment: Alignment, quote: Quoter, *, pending: bool
+) -> Verdict:
     """`pending`: delegated work has yet to report back."""
     last = task.turns[-1]
     required = [trace for trace in alignment.traces if trace.step.required]
     unfinished = bool(required) and required[-1].state in ("skipped", "stopped")
     ending = last.ending if task.saw_the_end or unfinished else "finished"
     reaction = task.following.prompt if task.following and task.following.human and task.saw_the_end else ""
+    if ending == "open" and any(call.status == "pending" for call in last.calls()):
+        return Verdict("unknown", note("the record stops at a call that has no result yet"), cut_short=True)
     if ending in ("died", "open"):
-        error = excerpt(last.error or "")
+        error = quote.words(last.error or "")
         why = (
             note("the provider failed: {error}", error=error)
             if error
@@ -66,7 +70,7 @@ def decide(task: Task, actions: list[Action], alignment: Alignment, *, pending: 
         cause = blame_failure(*culprit, alignment, task.load.name, task.text)
         return _failed(_passed_off(cause) if cause.target != "model" and _hides(task, cause) else cause)
     if reaction and (phrases.corrects(reaction) or _conceded(task)):
-        why = note("the user objected: “{words}”", words=excerpt(reaction, 100))
+        why = note("the user objected: “{words}”", words=quote.words(reaction, 100))
         fix = note("Add a step in which the agent confirms the input and checks the result.")
         return Verdict("failed", why, Cause("model", "corrected", 0.6, why, fix))
     if unfinished and not pending and phrases.asks(last.answer) and _stopped_in_order(required):
@@ -80,11 +84,9 @@ def decide(task: Task, actions: list[Action], alignment: Alignment, *, pending: 
         fix = note("Say at the top of the skill that every step must be run.")
         return _failed(Cause("model", "abandoned", 0.7, why, fix, step.number, step.line))
     if check := _closing_check(actions, alignment):
-        return Verdict(
-            "verified", note("`{command}` passed after the work", command=excerpt(check.command.text, 80))
-        )
+        return Verdict("verified", note("`{command}` passed after the work", command=check.shown(80)))
     if phrases.confirms(reaction):
-        return Verdict("verified", note("the user confirmed: “{words}”", words=excerpt(reaction, 60)))
+        return Verdict("verified", note("the user confirmed: “{words}”", words=quote.words(reaction, 60)))
     return Verdict("unverified", note("it ended normally, but no check or person confirmed the result"))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from skillgauge.results import SUCCEEDED
+from skillgauge.results import DECIDED, SUCCEEDED
 
 _Z95 = 1.96
 
@@ -39,7 +39,7 @@ class Point(NamedTuple):
 
 
 class Figures(Struct):
-    """Scores leave out failures of the environment. The success rate leaves out interrupted uses."""
+    """Scores leave out failures of the environment. The success rate counts decided uses only."""
 
     uses: int
     verified: int
@@ -64,7 +64,7 @@ def figures(points: Sequence[Point]) -> Figures:
     own = [p for p in points if p.outcome != "failed" or p.blame != "environment"]
     priced = [p for p in points if p.cost_usd is not None]
     priced_successes = sum(p.outcome in SUCCEEDED for p in priced)
-    checked = [p for p in own if p.outcome != "interrupted"]
+    checked = [p for p in own if p.outcome in DECIDED]
     checks = sum(p.steps_required + p.forbidden for p in checked)
     return Figures(
         uses=len(points),

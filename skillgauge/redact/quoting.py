@@ -1,0 +1,123 @@
+"""Quotes from a conversation. A value that is a secret anywhere in it is masked everywhere in it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from urllib.parse import quote, unquote
+
+from skillgauge.redact import MASK, excerpt, printable, redact
+from skillgauge.redact.commands import LEFT_OUT, is_plain_path, without_literals, words_of
+from skillgauge.redact.secrets import find_secrets, is_opaque, looks_random
+from skillgauge.session import Call, Session
+
+_SHORTEST = 4
+_MOST_READ = 20_000  # Characters of one message or call. Nothing past them is ever quoted.
+_MARGIN = 400  # Read past the end of a quote, so that no secret is cut before it is recognised.
+_ASKS_FOR_ONE = re.compile(r"(?i)pass(?:word|phrase|code)|api.?key|token|密码|口令|密钥|令牌")
+_WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+-]{9,}")
+_LITERAL = re.compile(r"""[^\s"'`=,;|<>()]{6,}""")
+
+
+class Secrets:
+    """Values to mask wherever they stand."""
+
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        forms = {
+            form for value in values for form in (value, unquote(value), quote(value, "", errors="replace"))
+        }
+        fit = (form for form in forms if len(form) >= _SHORTEST and form not in MASK and MASK not in form)
+        self._values = sorted(fit, key=lambda value: (-len(value), value))
+
+    def mask(self, text: str) -> str:
+        """A short one is masked only as a whole word, and a template's `{field}` never."""
+        text = redact(printable(text))
+        for value in filter(text.__contains__, self._values):
+            whole = rf"(?<![A-Za-z0-9{{]){re.escape(value)}(?![A-Za-z0-9])"
+            text = (
+                text.replace(value, MASK)
+                if len(value) > 7 and not value.isalpha()
+                else re.sub(whole, MASK, text)
+            )
+        return text
+
+
+@lru_cache(maxsize=512)  # A skill's text comes up in every use.
+def secret_values(text: str) -> tuple[str, ...]:
+    return tuple(text[start:end] for start, end, sure in find_secrets(text) if sure)
+
+
+def secrets_of(session: Session) -> Secrets:
+    texts = (printable(text[:_MOST_READ]) for text in _texts(session) if text)
+    return Secrets([*(value for text in texts for value in secret_values(text)), *_given_on_request(session)])
+
+
+def _texts(session: Session) -> Iterator[str | None]:
+    for turn in (turn for member in session.family() for turn in member.turns):
+        yield from turn.said()
+        yield from (load.text for load in turn.loads)
+        for reply in turn.replies:
+            yield reply.text
+            for call in reply.calls:
+                yield from (call.target, call.output, *(load.text for load in call.loads))
+
+
+def _given_on_request(session: Session) -> Iterator[str]:
+    """The agent spoke of a password, and the person answered with something that is no sentence."""
+    for before, turn in zip(session.turns, session.turns[1:], strict=False):
+        words = re.findall(r"[!-~]+", turn.prompt[:200])
+        if turn.human and len(words) <= 6 and _ASKS_FOR_ONE.search(before.answer[-300:]):
+            alone = len(words) == 1 and len(words[0]) > len("continue")
+            fit = (word for word in words if alone or is_opaque(word) or word.isdigit())
+            yield from (word.strip("\"'`.,") for word in fit if not is_plain_path(word))
+
+
+def mask_random(text: str, known: frozenset[str] = frozenset()) -> str:
+    """Mask what has the look of a generated key, whoever issued it."""
+    return _WORD.sub(lambda word: MASK if word[0] not in known and looks_random(word[0]) else word[0], text)
+
+
+_words_of = lru_cache(maxsize=64)(words_of)
+
+
+class Quoter:
+    """Each method gives one line of at most `limit` characters. `skill` is the text of the skill in use."""
+
+    def __init__(self, secrets: Secrets, skill: str = "") -> None:
+        self.secrets, self._skill = secrets, skill
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return _words_of(self._skill)
+
+    def words(self, text: str, limit: int = 160) -> str:
+        """What a person, the model or a program said."""
+        masked = self.secrets.mask(text[: limit + _MARGIN])
+        if len(text) > limit + _MARGIN:  # The last word is cut, and may no longer look like the secret it is.
+            masked = re.sub(r"(?<![!-~])[!-~]*\Z", LEFT_OUT, masked)
+        return excerpt(mask_random(masked, self._known), limit)
+
+    def command(self, text: str, limit: int = 160) -> str:
+        return self.words(without_literals(self.secrets.mask(text[: limit + _MARGIN]), self._known), limit)
+
+    def target(self, call: Call, limit: int = 160) -> str:
+        """What a call was given. Only a command has a program, and only a goal or a question is prose."""
+        if call.kind == "shell":
+            return self.command(call.target, limit)
+        if call.kind in ("read", "write", "skill", "skill_edit", "delegate", "ask"):
+            return self.words(call.target, limit)
+        if call.kind == "code":
+            return LEFT_OUT
+        given = call.target[: limit + _MARGIN].replace("'", "")
+        return self.command(f"'{given}'", limit + 2).strip("'") if given else ""
+
+    def output(self, line: str, call: Call, limit: int = 160) -> str:
+        """A line of a call's output, without the literals of the call that could be a password."""
+        for literal in set(_LITERAL.findall(call.target[:_MOST_READ])):
+            for part in (literal, literal[2:] if literal[0] == "-" else literal.rpartition(":")[2]):
+                if len(part) >= 6 and part in line and self._may_be_secret(part):
+                    line = line.replace(part, LEFT_OUT)
+        return self.words(line, limit)
+
+    def _may_be_secret(self, literal: str) -> bool:
+        is_named = literal in self._known or literal.startswith("--") or is_plain_path(literal)
+        return not is_named and (is_opaque(literal) or literal.isdigit())

@@ -1,0 +1,206 @@
+"""Finds secrets in text in four ways: by their shape, their name, their place in a command, or a sentence."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from skillgauge.redact.names import Label, label_of
+
+_KEY_SHAPES = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?! [a-z]{1,15}[ .,]|[`\"'][\s.,)])"
+    r"(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)"
+    r"|(?<![A-Za-z0-9])(?:"
+    r"(?:sk|pk|rk|xai|gsk|pplx|tvly)[-_](?=[\w-]{0,60}[0-9A-Z])[\w-]{16,}"
+    r"|(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt)-|hf_|npm_|pypi-|whsec_|dop_v1_|shpat_|r8_|ntn_|lin_api_"
+    r"|hvs\.|dckr_pat_|GOCSPX-|AGE-SECRET-KEY-|sbp_|nvapi-|ATATT)(?=[\w-]{0,60}[0-9A-Z])[\w-]{20,}"
+    r"|x(?:ox[abeprs]|app)-[\w-]{10,}"
+    r"|(?:AKIA|ASIA|LTAI|AKID)[A-Za-z0-9]{12,}"
+    r"|AIza[\w-]{30,}|ya29\.[\w-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}"
+    r"|(?<![_-])eyJ(?:[\w-]{8,}+\.(?:[\w-]{8,}+\.[\w-]{8,}|eyJ[\w-]+)|[\w-]{150,}+\Z)"
+    r"|(?:bot)?\d{8,12}:[\w-]{30,}"
+    r")",
+    re.ASCII,
+)
+_KEY_LIKE = re.compile(r"[A-Za-z0-9_-]{16}|-----BEGIN|eyJ|xox|xapp")
+
+# A value that only points at a secret ($TOKEN, <your key>, os.environ[...]) is kept: it explains a command.
+_POINTER = (
+    r"\$[{(]|\$(?-i:[A-Z_][A-Z_0-9]*+|[a-z_]++|\d|env:\w+)(?![\w$])|%\w{1,40}%|%[s(]|os\.|process\."
+    r"|[<>{\[(`*=…]|(?<=:)[-?+][$\w]{0,40}\}|your[_ -]|(?<=:)\d{1,6}:"
+    r"|(?:true|false|none|null|nil|undefined|string|required|optional)\b"
+    r"|[a-z_.]{1,60}(?:<[a-z]|\((?:[\w\"' ,.]{0,60}[(){]|[a-z.]*,?\Z))"
+)
+_VALUE = (
+    rf"""(?P<value>(?!{_POINTER})(?:(?<=")[^"\s](?:[^"\n$<{{\\]{{0,300}}+)(?=\\?")"""
+    r"""|(?<=')[^'\s][^'\n]{0,300}+(?=')"""
+    r"""|(?:(?![&;,](?:[\s&"']|\Z|[\w ]{1,40}=))[^\s"'`，。；、）\\]){4,}))"""
+)
+_OPENING = r"""(?:\\?["'])?"""
+_SCHEME = r"(?:(?:bearer|basic|token|bot)[ \t]+)?+"
+_NAME = r"(?<![\w.-])(?!(?-i:PASS): )(?P<name>[\w.-]{1,80}+(?: (?:key|secret|token)\b)?)"
+_ASSIGNED = r"""\\?["'*`\]]{0,3}[ \t]{0,24}(?::=|=>|[=:：])(?:\*\*)?[ \t]{0,24}"""
+_NAMED = (
+    rf"{_NAME}{_ASSIGNED}(?:(?<=\s)`|\\?[\"'])?{_SCHEME}",
+    rf"(?<!\S)--?(?P<name>[a-z][\w-]{{1,40}}+)[ \t]+{_OPENING}(?!-)",
+    r"<(?P<name>[\w.-]{1,40})>(?=[^\s<]{4,300}</)",
+    rf"""\([ \t]?\\?["'](?P<name>[\w.-]{{1,60}})\\?["'],[ \t]?\\?["']{_SCHEME}""",
+    r"\b(?:setx?|setenv)[ \t]+(?:--?\w+[ \t]+)?"
+    rf"(?P<name>(?=\S{{0,60}}[_.:-])[\w.:/-]{{1,60}})[ \t]+{_OPENING}",
+)
+_NAME_CLUES = ("pass", "pw", "key", "secret", "token", "credential", "auth", "psk")
+
+_SAME_COMMAND = r"\s[^\n|;&]{0,200}?(?<=\s)"
+_READS_A_PASSWORD = (
+    r"(?:sudo(?:\s+-\S+(?:\s+\w+)?)*?\s+(?-i:-[a-zA-Z]*S)|su\s|(?:sudo\s+)?(?:\w*passwd|kinit|cryptsetup)\b"
+    r"|[^\n|;&]{0,200}?--(?:(?:pass|token|secret)[a-z]{0,6}-(?:stdin|fd)|with-token)\b)"
+)
+# Each place follows the words of which a line must hold one, since searching for those is far quicker.
+_PLACES = (
+    (
+        "echo printf",
+        r"""\b(?:echo|printf)(?:[ \t]+(?:-[neE]+|["']%s(?:\\n)?["']))*[ \t]+"""
+        rf"(?=[^\n|]{{1,300}}\|\s*{_READS_A_PASSWORD}){_OPENING}(?:\w{{1,32}}:)?+",
+    ),
+    ("<<<", rf"(?<![\w-])(?={_READS_A_PASSWORD})[^\n|;&<]{{1,200}}<<<[ \t]*{_OPENING}"),
+    ("identified", r"""\bidentified(?: with \w+)? (?:by|as)(?: password)?\s+(?:\\?["']|(?=\S*[\d;]))"""),
+    ("password", r"""\bpassword(?: for \S{1,80} =)?[ (]\\?["'](?=[^\s"']{4,300}["'])"""),
+    ("requirepass", rf"\brequirepass[ \t]+{_OPENING}"),
+    ("securestring", rf"ConvertTo-SecureString(?: -String)?[ \t]+{_OPENING}(?!-)"),
+    ("bearer", r"\bbearer[ \t]+(?=[\w.~+/-]{16})"),
+    (
+        "mysql mariadb 7z rar",
+        rf"\b(?:mysql\w{{0,8}}|mariadb|7za?|(?:un)?rar){_SAME_COMMAND}(?-i:-p){_OPENING}",
+    ),
+    ("sshpass mongo login", rf"\b(?:sshpass|mongo\w{{0,8}}|login){_SAME_COMMAND}(?-i:-p)[ \t]*{_OPENING}"),
+    ("zip sqlcmd", rf"\b(?:(?:un)?zip|sqlcmd){_SAME_COMMAND}(?-i:-P)[ \t]*{_OPENING}"),
+    ("redis-cli", rf"\bredis-cli{_SAME_COMMAND}(?:-a|auth)[ \t]+{_OPENING}"),
+    ("-u", r"""\s(?:-u|--user)[ \t=]?["']?(?!\d{1,6}:\d{1,6}\b)[\w.@-]{1,60}[:%](?!//)"""),
+    ("hook", r"(?:hooks\.slack\.com/services|/api/webhooks|/bot/v2/hook)/(?=\S{16})"),
+    ("key= sig= sign= signature=", r"[?&](?:key|sig|sign|(?:x-amz-|x-goog-)?signature)="),
+)
+_COOKIES = r"""cookie:[ \t]{0,3}(?P<value>(?![$<{\[])[^\s"'`;]{4,}(?:; ?[\w.-]+=[^\s"'`;]*)*)"""
+# A password runs to the last @ of the word, whatever it holds. `host:8080/a@b` has a port and no password.
+_IN_URL = (
+    r"""(?<=://)(?:[^\s/:@\["']{0,100}:(?![$<{\[]|\d{1,5}(?:[/?#]|\Z))"""
+    r"|(?=[a-z_-]{0,99}\d)(?=[\w-]{20,2000}@))"
+    r"""(?P<value>[^\s"'`]{1,2000}(?=@)|[^\s/]{150,2000}\Z)"""
+)
+_IN_SENTENCE = (
+    r"(?:(?<![\w/.-])(?:pass(?:word|wd|phrase|code)|pwd?|(?:api|access|secret)[ _-]?key|token|secret)"
+    r"(?![a-z_/.-])"
+    r"(?P<between>(?: (?:for|of|on|to) [\w@.' -]{1,40}?)?(?: (?:is|was|to)\b|[:：=]))?"
+    r"|(?:密码|口令|密钥|秘钥|令牌|授权码)(?P<chinese_between>[一-鿿]{0,4}?[是为成]|[ ]?[:：=])?)"
+    rf"""[:：,， \t]{{0,3}}(?P<quote>["'`“‘「])?(?P<value>(?!{_POINTER})[!#-&(-Z^_a-~]{{4,300}})"""
+)
+_SENTENCE_CLUES = ("pass", "pw", "key", "token", "secret", "密", "秘", "口令", "令牌", "授权码")
+_RULES = (
+    *((clues.split(), place + _VALUE) for clues, place in _PLACES),
+    (["cookie"], _COOKIES),
+    (["://"], _IN_URL),
+)
+_CLUES = frozenset((*_NAME_CLUES, *_SENTENCE_CLUES, *(clue for clues, _ in _RULES for clue in clues)))
+_WORDS = re.compile(r"[A-Za-z_][A-Za-z_.-]*[?!,.:;)\]}]*")
+_RUN = re.compile(r"[A-Za-z0-9]{10,}")
+_SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
+_COMMIT_HASH = re.compile(r"[0-9a-f]{40}")
+
+
+class Secret(NamedTuple):
+    """`sure` is false for plain words after a key's name, which may be code: they are masked only there."""
+
+    start: int
+    end: int
+    sure: bool = True
+
+
+def find_secrets(text: str) -> Iterator[Secret]:
+    """In no order, and they may overlap."""
+    if _KEY_LIKE.search(text):
+        yield from (Secret(*found.span()) for found in _KEY_SHAPES.finditer(text))
+    for (start, end), clues in _lines_with_clues(text).items():
+        for secret in _in_line(text[start:end], clues):
+            yield Secret(start + secret.start, start + secret.end, secret.sure)
+
+
+def _lines_with_clues(text: str) -> dict[tuple[int, int], set[str]]:
+    lowered = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
+    lines: dict[tuple[int, int], set[str]] = {}
+    for clue in filter(lowered.__contains__, _CLUES):
+        end = 0
+        while (at := lowered.find(clue, end)) >= 0:
+            end = lowered.find("\n", at) % (len(text) + 1)
+            lines.setdefault((lowered.rfind("\n", 0, at) + 1, end), set()).add(clue)
+    return lines
+
+
+def _in_line(line: str, present: set[str]) -> Iterator[Secret]:
+    for clues, pattern in _RULES:
+        if not present.isdisjoint(clues):
+            yield from (Secret(*found.span("value")) for found in _compiled(pattern).finditer(line))
+    if not present.isdisjoint(_NAME_CLUES):
+        yield from _named(line)
+    if not present.isdisjoint(_SENTENCE_CLUES):
+        yield from _in_sentences(line)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE | re.ASCII)
+
+
+def _named(line: str) -> Iterator[Secret]:
+    """The name is read first and the value only after it, so that `a=password=b` hides no name in a value."""
+    for form in _NAMED:
+        for name in _compiled(form).finditer(line):
+            label = label_of(name["name"])
+            found = _compiled(_VALUE).match(line, name.end()) if label else None
+            if label and found and _fits(label, found["value"]):
+                yield Secret(*found.span(), sure=label == "password" or not _WORDS.fullmatch(found["value"]))
+
+
+def _fits(label: Label, value: str) -> bool:
+    """Whether this can be the secret that such a name announces, and is not just another name or a count."""
+    if _WORDS.fullmatch(value) and label_of(value.rstrip("?!,.:;)]}")):
+        return value.lower() == "secret"
+    if label != "password" and value.startswith(("http://", "https://")):
+        return False
+    if label == "key":
+        return is_opaque(value) and len(value) >= 8 and not _is_path(value)
+    return label == "password" or not (value.isdigit() and len(value) < 12)
+
+
+def _in_sentences(line: str) -> Iterator[Secret]:
+    """Most words after "password" are the rest of the sentence, so the value has to stand out."""
+    for found in _compiled(_IN_SENTENCE).finditer(line):
+        value = found["value"].rstrip(".,;:)*")
+        is_chinese = not found[0].isascii()
+        ends_line = ":" in found[0] and not line[found.end() :].strip()
+        announced = found["chinese_between"] or (found["between"] and (found["quote"] or ends_line))
+        is_password = is_chinese or found[0].lower().startswith("p")
+        is_number = is_password and value.isdigit()
+        stands_out = is_number or (is_opaque(value) and len(value) >= (6 if is_password else 12))
+        if (announced or stands_out) and len(value) >= 4 and not _is_path(value) and not label_of(value):
+            start = found.start("value")
+            yield Secret(start, start + len(value), sure=stands_out or is_chinese or bool(found["quote"]))
+
+
+def _is_path(value: str) -> bool:
+    return value.startswith(("/", "./", "../", "~/", "http://", "https://"))
+
+
+def is_opaque(word: str) -> bool:
+    """Letters mixed with digits, or with signs that no name holds: it is neither a word nor a number."""
+    has_letter = any(map(str.isalpha, word))
+    return has_letter and bool(re.search(r"\d|[!@#$%^&+~?].|\w\*\w|\w!$", word))
+
+
+def looks_random(word: str) -> bool:
+    """Some stretch of it changes between cases and digits too often to have been spelt by a person."""
+    for run in _RUN.findall(word):
+        one_case = run.islower() or run.isupper()
+        if run.isalpha() or run.isdigit() or (one_case and (len(run) < 24 or _COMMIT_HASH.fullmatch(run))):
+            continue
+        if len(run) < (4 if one_case else 2.5) * len(_SYLLABLE.findall(run)):
+            return True
+    return False
