@@ -15,7 +15,7 @@ from skillgauge.settings import Settings
 from skillgauge.skills.catalog import scripts_digest
 from skillgauge.skills.document import digest
 from skillgauge.sources import Problem, Source, open_home, open_path
-from skillgauge.sources.base import Reported
+from skillgauge.sources.base import Reported, Rewritable
 from store import registry
 from store.alerts import examine
 from store.database import Store, is_database_fault
@@ -23,7 +23,7 @@ from store.registry import Claim
 
 if TYPE_CHECKING:
     from skillgauge.scoring.measure import Measurement
-    from store.results import Form
+    from store.forms import Form, Forms
 
 _BATCH = 500
 _BATCH_SECONDS = 2  # Then the results are stored, and another process gets its turn.
@@ -84,8 +84,10 @@ class Worker:
             examine(self.store)
 
     def _work(self, claims: list[Claim], stop: Callable[[], bool]) -> int:
+        from store.forms import Forms
         from store.results import Batch
 
+        forms = Forms(self.store)
         looks: list[tuple[Claim, tuple[Form, Measurement] | str | None]] = []
         untried: list[Claim] = []
         read: dict[str, str] = {}  # Sessions that this batch has seen, with the home that they were read in.
@@ -104,7 +106,7 @@ class Worker:
                 look = (
                     None
                     if claim.session_id in read or claim in plain
-                    else self._look(claim, reported[claim.home], claim.session_id not in scored)
+                    else self._look(claim, forms, reported[claim.home], claim.session_id not in scored)
                 )
                 looks.append((claim, look))
                 if look:
@@ -159,19 +161,19 @@ class Worker:
             plain |= {own[key] for key in self.sources[home].without_skills(list(own))}
         return plain
 
-    def _look(self, claim: Claim, reported: Reported, is_new: bool) -> "tuple[Form, Measurement] | None":
+    def _look(
+        self, claim: Claim, forms: "Forms", reported: Reported, is_new: bool
+    ) -> "tuple[Form, Measurement] | None":
         from skillgauge.scoring.measure import measure
-        from store.results import choose_form
 
         source = self._source(claim.home)
         session = source.read(claim.session_id, reported) if source else None
+        if source and isinstance(session, Rewritable) and not (is_new or session.turns):
+            # Its uses are gone, and only its turns can tell whether they were taken back.
+            session = source.read(claim.session_id, reported, whole=True)
         if not session:
             return None
-        if not (
-            form := choose_form(
-                self.store, session, claim.home, is_new=is_new and session.id == claim.session_id
-            )
-        ):
+        if not (form := forms.choose(session, claim.home, is_new=is_new and session.id == claim.session_id)):
             return None
         # A transcript from a clock that runs ahead goes quiet all the same, counted from when we saw it.
         last_at, now = max(member.last_at for member in session.family()), time.time()
@@ -180,6 +182,14 @@ class Worker:
         for measured in measurement.uses:
             if measured.folder and not measured.use.skipped:
                 measured.use.scripts_digest = scripts_digest(measured.folder, measured.use.started_at)
+        copied_until = 0.0
+        if (
+            isinstance(session, Rewritable) and session.lost_origin
+        ):  # Read as its origin, copies get their ids.
+            origin = forms.conversation_of(session.agent, session.lost_origin)
+            copies = measure(session, self.settings, idle=idle, conversation=origin).uses
+            copied_until = forms.last_known([measured.use for measured in copies])
+        forms.find_loss(form, session, [measured.use for measured in measurement.uses], copied_until)
         return form, measurement
 
     def _source(self, home: str) -> Source | None:

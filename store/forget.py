@@ -9,6 +9,7 @@ from msgspec import Struct
 from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Evidence, Use
 from store.database import Store
+from store.readings import drop_readings
 from store.results import Batch
 from store.uses import select_uses
 
@@ -48,6 +49,9 @@ def forget_sessions(
         for use in uses:
             batch.delete(use)
         batch.grade()
+        drop_readings(
+            store, store.rows(f"SELECT agent, session_id FROM forms WHERE session_id IN {_LISTED}", listed)
+        )
         for table in _BY_SESSION:
             store.run(f"DELETE FROM {table} WHERE session_id IN {_LISTED}", listed)
         store.run(

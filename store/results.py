@@ -6,53 +6,24 @@ from math import inf
 from operator import attrgetter
 from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from skillgauge.results import SUCCEEDED, Measured, Use
 from skillgauge.scoring.grading import BASELINE_LONGEST, Baseline
 from skillgauge.scoring.measure import Measurement
-from skillgauge.session import Session
+from skillgauge.skills.document import digest
 from store.database import Store
+from store.forms import Form
 from store.identity import assign_key
+from store.losses import Loss
+from store.readings import note_reading
 from store.registry import note_oddities
-from store.uses import oldest_first, put_evidence, put_use, select_uses
+from store.uses import evidence_of, oldest_first, put_evidence, put_use, select_uses
 
 _GRADED = ("effectiveness", "efficiency", "cost", "overall_score", "provisional", "rubric")
 _BASELINE = ("usual_ms", "usual_calls", "usual_tokens", "usual_usd")
 _KEPT = (*_GRADED, *_BASELINE, "eval_time", "inlet", "trigger")
 _SURE_ENOUGH = 0.8  # A departure that we are less sure of is shown, but is not a problem to send.
-
-
-class Form(Struct):
-    """One stored form of a conversation. `complete`: a use that is no longer in it was taken back."""
-
-    agent: str
-    conversation: str
-    members: list[str]
-    home: str
-    weight: int
-    complete: bool
-    oddities: dict[str, int]
-
-
-def choose_form(store: Store, session: Session, home: str, *, is_new: bool = False) -> Form | None:
-    """None where a fuller form of the same conversation has been scored."""
-    family = list(session.family())
-    turns = [turn for member in family for turn in member.turns]
-    weight = session.fidelity * 10**9 + sum(len(turn.replies) for turn in turns)
-    query = "SELECT conversation, home, weight FROM forms WHERE session_id = ? AND agent = ?"
-    known = [] if is_new else store.rows(query, session.id, session.agent)
-    [(conversation, scored_home, scored_weight)] = known or [(session.id, home, 0)]
-    same_source = scored_home == home and scored_weight // 10**9 <= session.fidelity
-    if not same_source and scored_weight >= weight:
-        return None
-    complete = same_source and conversation == session.id and not any(turn.gap for turn in turns)
-    oddities: dict[str, int] = {}
-    for member in family:
-        for kind, count in member.oddities.items():
-            oddities[kind] = oddities.get(kind, 0) + count
-    members = [part for member in family for part in member.parts]
-    return Form(session.agent, conversation, members, home, weight, complete, oddities)
 
 
 class Batch:
@@ -78,6 +49,8 @@ class Batch:
         other_form = {use.id for use in stored.values() if use.conversation != form.conversation}
         for measured in measurement.uses:
             measured.use.home, measured.use.inlet = form.home, inlet
+            if form.loss and not _may_store(measured.use, stored, form.loss):
+                continue
             old = stored.pop(measured.use.id, None)
             # A fork copies uses. One stays with the session that has it, unless the copy went further.
             old = old or next(iter(self._stored("id = ?", measured.use.id)), None)
@@ -90,8 +63,14 @@ class Batch:
         for use in stored.values():
             if use.id in other_form:  # A part that was scored by itself before its parent was known.
                 self.delete(use)
-            elif form.complete and use.id not in measurement.running and use.skipped != "superseded":
+            elif use.id in measurement.running or use.skipped == "superseded":
+                continue
+            elif use.started_at >= form.loss.taken_back_from if form.loss else form.complete:
                 self._supersede(use)
+            elif form.loss and not use.settled:  # It stays as it is, so there is nothing to wait for.
+                self.put(Measured(structs.replace(use, settled=True), evidence_of(store, use.id)), use)
+        if form.reading:
+            note_reading(store, form.agent, form.root, form.reading)
         rows = [(form.agent, member, form.conversation, form.home, form.weight) for member in form.members]
         store.run_many("INSERT OR REPLACE INTO forms VALUES (?, ?, ?, ?, ?)", rows)
         store.run_many(
@@ -197,6 +176,28 @@ def with_mark(use: Use, mark: Literal["right", "wrong"] | None) -> Use:
     return structs.replace(
         use, marked=mark, measured_outcome=ours, outcome="verified" if mark == "right" else "failed"
     )
+
+
+def _may_store(use: Use, stored: dict[str, Use], loss: Loss) -> bool:
+    """Whether a use from a conversation that has lost a part is new, or as whole as the one stored.
+
+    Its id may be changed: ids count a skill's loads, and the count is off where some are gone.
+    """
+    twins = [
+        old for old in stored.values() if (old.skill_name, old.started_at) == (use.skill_name, use.started_at)
+    ]
+    old = stored.get(use.id)
+    if twins and old not in twins:
+        old, use.id = twins[0], twins[0].id
+    elif old and not twins and old.started_at < loss.taken_back_from and _is_another(use, old, loss):
+        old, use.id = None, digest(use.id, use.started_at, size=12)
+    if not old:
+        return not loss.reaches(use)
+    return old.started_at >= loss.taken_back_from or not loss.lessens(old, use)
+
+
+def _is_another(use: Use, old: Use, loss: Loss) -> bool:
+    return loss.reaches(old) and not loss.reaches(use) and use.started_at > max(loss.times, default=0)
 
 
 def _goes_further(use: Use, other: Use) -> bool:

@@ -35,6 +35,17 @@ class Problem(NamedTuple):
     serious: bool = True
 
 
+class Rewritable(Session):
+    """A session of an agent that takes a turn back by deleting it.
+
+    `dropped_calls` are the model calls that were billed and have no reply left; None where there is no bill.
+    `lost_origin` is the session that it branched from, where that is gone: copied turns then look new.
+    """
+
+    dropped_calls: int | None = None
+    lost_origin: str | None = None
+
+
 class Source(Protocol):
     """A home, a folder or a file. Listing never raises: what is unreadable goes to `problems`."""
 

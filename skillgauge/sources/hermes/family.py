@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from skillgauge.session import Session
+from skillgauge.sources.base import Rewritable
 from skillgauge.sources.hermes.log import TurnLog
 from skillgauge.sources.hermes.records import Archive, Head
 from skillgauge.sources.hermes.replay import without_replays
 from skillgauge.sources.hermes.turns import fold
 from skillgauge.sources.hermes.usage import apply_logs, apportion
+from skillgauge.sources.values import word
 
 Logs = Callable[[Sequence[str]], list[list[TurnLog]]]
 """Each account of the turns of these sessions, the most exact last."""
@@ -20,7 +22,7 @@ def read_family(archive: Archive, head: Head, logs: Logs, *, whole: bool) -> Ses
             break
         head = parent
         seen.add(head.id)
-    chains: dict[Session, list[Head]] = {}
+    chains: dict[Rewritable, list[Head]] = {}
     root = _outline(archive, head, chains, {head.id})
     if whole or any(archive.mentions_skill(part) for member in chains for part in member.parts):
         for member, chain in chains.items():
@@ -31,8 +33,9 @@ def read_family(archive: Archive, head: Head, logs: Logs, *, whole: bool) -> Ses
     return root
 
 
-def _outline(archive: Archive, head: Head, chains: dict[Session, list[Head]], seen: set[str]) -> Session:
-    chain, children = [head], []
+def _outline(archive: Archive, head: Head, chains: dict[Rewritable, list[Head]], seen: set[str]) -> Session:
+    chain = [head]
+    children: list[Session] = []
     for part in chain:  # Grows as continuations are found.
         for child in sorted(archive.children(part.id), key=lambda child: child.started_at):
             if child.id not in seen:
@@ -43,16 +46,18 @@ def _outline(archive: Archive, head: Head, chains: dict[Session, list[Head]], se
                     children.append(_outline(archive, child, chains, seen))
     last = chain[-1]
     parts = {part.id: part.tokens for part in chain}
-    session = Session(head.id, "hermes", head.started_at, last.updated_at or last.started_at, parts)
+    session = Rewritable(head.id, "hermes", head.started_at, last.updated_at or last.started_at, parts)
     session.children = children
     chains[session] = chain
     return session
 
 
-def _fill(archive: Archive, session: Session, chain: list[Head], logs: Logs, *, delegated: bool) -> None:
+def _fill(archive: Archive, session: Rewritable, chain: list[Head], logs: Logs, *, delegated: bool) -> None:
     first, last = chain[0], chain[-1]
     parent = archive.head(first.parent) if first.parent and not delegated else None
     inherited = archive.messages(parent.id) if parent and first.link_to(parent) == "branch" else []
+    if not (inherited or delegated):
+        session.lost_origin = word(first.config.get("_branched_from")) or None
     messages = without_replays([archive.messages(part.id) for part in chain], inherited)
     session.turns = fold(messages, session.id, "subagent" if delegated else first.platform)
     session.model, session.list_priced = last.model or first.model, last.provider != "custom"
@@ -64,6 +69,8 @@ def _fill(archive: Archive, session: Session, chain: list[Head], logs: Logs, *, 
     for account in logs(list(session.parts)):
         apply_logs(session.turns, account)
     apportion(session.turns, chain)
+    if billed := sum(part.api_calls for part in chain):
+        session.dropped_calls = billed - sum(len(turn.replies) for turn in session.turns)
     if len(session.turns) == 1 and first.updated_at and not session.turns[0].human:
         session.turns[0].seconds = max(session.last_at - session.started_at, 0)  # Nobody was waited for.
 
