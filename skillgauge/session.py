@@ -96,6 +96,8 @@ class Reply(Struct, eq=False):
     context_size: int = 0  # Characters read and written, by which a session's total is apportioned.
     written_size: int = 0
     lasting: int = 0  # Of its cache writes, those kept for an hour, which cost more.
+    interjections: list[str] = []  # What the person said next, in mid-turn or while turning down a call.
+    skill: str | None = None  # The skill that the agent itself says it was following.
 
 
 class Turn(Struct, eq=False):
@@ -111,10 +113,16 @@ class Turn(Struct, eq=False):
     superseded: bool = False
     gap: bool = False  # Some of its messages were compacted away before they were stored.
     seconds: float | None = None  # For records that time a whole turn but not its parts.
-    interjections: list[str] = []  # What the person added while the agent worked.
+    scheduled: bool = False  # A job started it, and nobody waits for the answer.
 
     def said(self) -> list[str]:
-        return [self.prompt, *self.interjections]
+        return [self.prompt, *(words for reply in self.replies for words in reply.interjections)]
+
+    def interject(self, words: str) -> None:
+        if self.replies:
+            self.replies[-1].interjections.append(words)
+        else:
+            self.prompt = f"{self.prompt}\n{words}".strip()
 
     def calls(self) -> Iterator[Call]:
         return (call for reply in self.replies for call in reply.calls)

@@ -39,6 +39,11 @@ class Action(Struct, eq=False):
     looks: bool  # It changes nothing.
     quote: Quoter = Quoter(Secrets())
 
+    def shown_error(self) -> str:
+        from skillgauge.scoring.blame import error_line
+
+        return error_line(self)
+
     def shown(self, limit: int = 160) -> str:
         if self.call.kind == "shell":
             return self.quote.command(self.command.text, limit)

@@ -50,10 +50,12 @@ def align(
     earlier: Sequence[Action] = (),
     blind: bool = False,
     waivers: Sequence[str] = (),
+    invoked: bool = False,
 ) -> Alignment:
     """`earlier` actions came before the skill was loaded: they can fulfil a step, but break no rule.
 
     `blind` says that part of the work is not in the transcript, so absence proves nothing.
+    `invoked` says that a person or a job asked for this skill by name.
     """
     forbidden = _forbidden(plan, actions)
     if not plan.procedures:

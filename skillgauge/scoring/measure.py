@@ -9,7 +9,7 @@ from skillgauge.prices import Prices
 from skillgauge.redact import excerpt, printable, redact
 from skillgauge.redact.quoting import Quoter, Secrets, secret_values, secrets_of
 from skillgauge.results import Edit, Evidence, Measured, Moment, Use
-from skillgauge.scoring import findings, phrases
+from skillgauge.scoring import causes, marks, phrases
 from skillgauge.scoring.actions import Action, actions_of
 from skillgauge.scoring.alignment import align
 from skillgauge.scoring.outcome import decide, unrecovered
@@ -147,14 +147,21 @@ def _record_conduct(
     for action in head_start:
         action.order -= len(task.earlier)
         action.quote = quote
-    alignment = align(task.plan, actions, earlier=head_start, blind=blind, waivers=waivers)
+    alignment = align(
+        task.plan,
+        actions,
+        earlier=head_start,
+        blind=blind,
+        waivers=waivers,
+        invoked=task.load.route in ("slash", "cron"),
+    )
     verdict = decide(task, actions, alignment, quote, pending=pending)
-    departed = findings.departures(alignment, verdict)
+    departed = marks.departures(alignment, cut_short=verdict.cut_short)
     evidence.answer = quote.words(task.turns[-1].answer, 300)
     evidence.outcome = verdict.why
     evidence.procedure = excerpt(alignment.procedure.title) if alignment.procedure else ""
-    evidence.alignment = findings.rows(alignment, departed)
-    evidence.attribution = findings.causes(alignment, verdict, departed, actions)
+    evidence.alignment = marks.rows(alignment, departed)
+    evidence.attribution = causes.causes(alignment, verdict, departed, actions)
     failed = {action.call for action in actions if action.result == "failed"}
     evidence.timeline = [
         Moment(

@@ -86,6 +86,7 @@ class Record(Struct, gc=False):
     isSynthetic: bool | None = None
     isCompactSummary: bool | None = None
     isApiErrorMessage: bool | None = None
+    attributionSkill: str | None = None
     sourceToolUseID: str | None = None
     parent_tool_use_id: str | None = None
     is_error: bool | None = None

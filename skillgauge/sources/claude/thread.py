@@ -1,6 +1,7 @@
 """Folds the records of one speaker, the main agent or a subagent, into turns."""
 
 from skillgauge.session import Call, Reply, Session, Tokens, Turn, add_tokens, clip
+from skillgauge.skills.document import split_name
 from skillgauge.sources.claude import tools
 from skillgauge.sources.claude.background import Background
 from skillgauge.sources.claude.loads import Loads
@@ -44,6 +45,8 @@ class Thread:
                 if call := self._waiting.pop(block.tool_use_id, None):
                     call.seconds = seconds and seconds / len(results)
                     tools.close_call(call, block, at)
+                    if call.status == "denied" and (said := tools.reason_given(call)):
+                        self._callers[call.id].interjections.append(said)
                     if call.background or self._background.running:
                         self._background.note_call(call)
         elif not record.isCompactSummary:
@@ -64,7 +67,7 @@ class Thread:
             if said.startswith(_MACHINERY):
                 self._background.note_report(said)
             elif self.session.turns:
-                self.session.turns[-1].interjections.append(said)
+                self.session.turns[-1].interject(said)
         elif attachment.type == "file" and file.endswith("SKILL.md") and self.session.turns:
             content = text(mapping(mapping(value_of(attachment.content)).get("file")).get("content"))
             call = Call(record.uuid or "", "Read", "read", file, status="ok")
@@ -175,6 +178,8 @@ class Thread:
             self._loads.launches = {}
         reply.seconds = None if seconds is None or reply.seconds is None else reply.seconds + seconds
         reply.at = at
+        if record.attributionSkill:
+            reply.skill = split_name(record.attributionSkill)[1]
         if (usage := message.usage) and usage != self._usage.get(key):
             self._usage[key], reply.tokens = usage, usage.tokens()
             if usage.cache_creation:

@@ -20,7 +20,6 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("TodoWrite", "ToolSearch", "EnterPlanMode", "BashOutput", "KillShell"), "bookkeeping"),
     "Skill": "skill",
 }
-_POLLS = ("TaskOutput", "BashOutput")
 _REFUSED = re.compile(
     r"The user doesn't want to|Permission (?:to use|for this)"
     r"|.{0,80}(?:requested permissions? to|requires? approval)|(?:Hook )?PreToolUse:"
@@ -59,15 +58,8 @@ def close_call(call: Call, block: Block, at: float | None) -> None:
         "error" if block.is_error else "unknown" if call.background and call.kind == "shell" else "ok"
     )
     reads_skill = "SKILL.md" in call.target
-    if not (
-        block.is_error
-        or reads_skill
-        or (call.kind == "shell" and "|" in call.target)
-        or call.kind in ("delegate", "skill")
-        or call.background
-        or call.tool in _POLLS
-    ):
-        return  # Nothing reads the output of any other call, so it stays undecoded.
+    if call.kind in ("read", "write", "search") and not (block.is_error or reads_skill):
+        return  # Nothing reads the output of such a call, so it stays undecoded.
     output = text(value_of(block.content))
     call.output = clip(output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"))
     if call.kind == "skill" and "(forked execution" in call.output:
@@ -93,6 +85,11 @@ def close_call(call: Call, block: Block, at: float | None) -> None:
         note_skill_reads(call, output.partition("\n\n<system-reminder>")[0], at, customary=False)
         for load in call.loads:
             load.portable = True
+
+
+def reason_given(call: Call) -> str:
+    """What the person typed on turning a call down."""
+    return call.output.partition("the user said:\n")[2].strip()
 
 
 def broke_on_loading(call: Call, qualified: str, key: str, route: Route) -> Load | None:

@@ -211,7 +211,7 @@ class Thread:
             calls[0].status, calls[0].seconds = "ok", 0
             calls = started
         seconds = self._lap()
-        output, process = tools.close_calls(calls, tools.needed_output(calls, payload.output))
+        output, process = tools.close_calls(calls, text_of(payload.output))
         if process:
             self._running[process] = calls
         for call in calls:

@@ -4,10 +4,8 @@ import json
 import re
 import shlex
 
-from msgspec import Raw
-
 from skillgauge.session import Call, Kind, Status, clip
-from skillgauge.sources.codex.records import Payload, text_of
+from skillgauge.sources.codex.records import Payload
 from skillgauge.sources.values import Json, leading_object, mapping, text, word
 
 _KINDS: dict[str, Kind] = {
@@ -43,9 +41,6 @@ _SCRIPT = re.compile(
 )
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})", re.MULTILINE)
-_WORKED = re.compile(
-    rb'"(?:Chunk ID: \w+\\n)?(?:Wall time: [\w. ]+\\n)?(?:Process exited with code|Exit code:) 0\\n'
-)
 _decode_loosely = json.JSONDecoder(strict=False).decode
 _POLLED = re.compile(r"""session_id["']?\s*:\s*(\d+)""")
 _RUNNING = re.compile(r"^(?:Process running with session|Script running with cell) ID (\S+)", re.MULTILINE)
@@ -132,15 +127,6 @@ def _unquoted(literal: str) -> str:
         return _ESCAPE.sub(lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1])
 
 
-def needed_output(calls: list[Call], output: Raw) -> str:
-    """Of a command that plainly worked, the heading is enough. Outputs are half of a rollout's bytes."""
-    call = calls[0]
-    plain = len(calls) == 1 and call.kind == "shell" and not call.exit_code and call.status != "denied"
-    if plain and "|" not in call.target and "SKILL.md" not in call.target and _WORKED.match(output):
-        return "Exit code: 0\nOutput:\n"
-    return text_of(output)
-
-
 def close_calls(calls: list[Call], output: str) -> tuple[str, str | None]:
     """Returns the output without Codex's heading, and the id of a process that is still running."""
     head, body, code = "", output, None
@@ -166,7 +152,7 @@ def close_calls(calls: list[Call], output: str) -> tuple[str, str | None]:
     if head.startswith("Script ") and not running:
         body, process = _close_script(calls, body.lstrip("\n"), status)
     for call in calls:
-        if call.status != "ok" or call.kind == "delegate" or (call.kind == "shell" and "|" in call.target):
+        if call.status != "ok" or call.kind not in ("read", "write", "search"):
             call.output = clip(call.output + body)
     return body, process
 

@@ -56,10 +56,12 @@ def open_turn(session_id: str, content: str, at: float | None, *, platform: str)
     words = _NOTES.sub("", content).strip()
     if content and not words and content.startswith("[System note"):
         return Turn(session_id, "", at, human=False, continues=True)
-    turn = Turn(session_id, words, at, human=attended)
+    turn = Turn(
+        session_id, words, at, human=attended, scheduled=platform == "cron" or bool(_CRON.search(words))
+    )
     # A marker that someone merely quotes further down in a message loads nothing.
     if _OPENS_WITH_SKILLS.match(words) or (not attended and _MARKER.search(words)) or _after_sender(words):
-        turn.loads, turn.prompt = _injected(words, cron=platform == "cron" or bool(_CRON.search(words)))
+        turn.loads, turn.prompt = _injected(words, cron=turn.scheduled)
     turn.prompt = _CRON.sub("", turn.prompt).strip()
     return turn
 

@@ -1,7 +1,5 @@
 """What Hermes's tools are for, and how each says that it failed."""
 
-import re
-
 from skillgauge.session import Call, Kind, Load, Status, clip
 from skillgauge.skills.document import split_name
 from skillgauge.sources.hermes.records import StoredCall
@@ -27,8 +25,6 @@ _KINDS: dict[str, tuple[Kind, str]] = {
     "memory": ("bookkeeping", ""),
     "process": ("bookkeeping", "action"),
 }
-_PLAIN_SUCCESS = ', "exit_code": 0, "error": null}'
-_MAY_HIDE_FAILURE = re.compile(r"[|;\n]")
 _NOT_RUN = ("[Tool execution cancelled", "[Tool execution skipped")
 _FAILED = ("Error executing tool", "Tool '", "Error: ")
 
@@ -67,7 +63,10 @@ def close_call(call: Call, content: str, seconds: float | None) -> None:
     call.exit_code = code if isinstance(code, int) else None
     call.status = _status(result, call.exit_code)
     error = result.get("error")
-    call.output = clip(text(result.get("output"))) + (f"\n{clip(str(error))}" if error else "")
+    has_output = "output" in result or error or call.kind in ("skill", "read", "write", "search")
+    call.output = clip(text(result.get("output")) if has_output else content) + (
+        f"\n{clip(str(error))}" if error else ""
+    )
     if "by the user" in text(result.get("approval")):
         call.seconds = 0  # Mostly the time that a person took to approve it.
     if call.kind == "delegate":
@@ -82,14 +81,8 @@ def close_call(call: Call, content: str, seconds: float | None) -> None:
 
 
 def _plainly_succeeded(call: Call, content: str) -> bool:
-    """Most results are long, and hold nothing that is worth decoding them for."""
-    if call.kind == "read":  # A failed read has no content.
-        return content.startswith('{"content": "') and content[13:14] != '"'
-    return (
-        call.kind == "shell"
-        and content.endswith(_PLAIN_SUCCESS)
-        and not _MAY_HIDE_FAILURE.search(call.target)
-    )
+    """A file that was read is long, and not worth decoding. A failed read has no content."""
+    return call.kind == "read" and content.startswith('{"content": "') and content[13:14] != '"'
 
 
 def _status(result: Json, exit_code: int | None) -> Status:
