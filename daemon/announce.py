@@ -11,7 +11,7 @@ from daemon.push import has_given_up, is_pushed
 from skillgauge.reports.news import News, compose
 from skillgauge.settings import Settings
 from skillgauge.skills.document import digest
-from store import alerts, outbox
+from store import alerts, ledgers, outbox
 from store.database import Store
 
 _DAY = 86_400
@@ -54,6 +54,7 @@ def announce(
         if message := compose(news, settings.lang):
             send(message)
         if not preview:
+            told = [*ledgers.names_of_news(store, waiting.rows), *(alert.id for alert in ours)]
             with store.transaction():
                 outbox.mark_sent(
                     store, waiting.rows, [*fresh, *(trouble.topic for trouble in waiting.troubles)], now
@@ -62,6 +63,7 @@ def announce(
                 store.set("last_tick", now)
                 if whole:
                     store.set("summarised", True)
+            ledgers.note_told(store, told)
 
 
 def breakdown_is_news(folder: Path, message: str) -> bool:

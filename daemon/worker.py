@@ -1,5 +1,6 @@
 """Takes sessions from the registry, scores them and stores the results."""
 
+import os
 import sqlite3
 import time
 from collections import Counter
@@ -137,6 +138,8 @@ class Worker:
                     except Exception as error:
                         registry.fail(self.store, claim, _session_fault(error), now)
                         continue
+                elif claim.session_id in scored and claim.session_id not in read and claim.home not in moving:
+                    batch.settle_gone(claim.home, claim.session_id)
                 wait = found[1].wait if found else None
                 registry.finish(self.store, claim, None if wait is None else now + wait + 0.1)
                 self.counts["sessions"] += 1
@@ -194,7 +197,7 @@ class Worker:
 
     def _source(self, home: str) -> Source | None:
         """A hook, or an earlier `scan`, may have named a place that this run wasn't given."""
-        if home not in self.sources and (path := Path(home)).exists():
+        if home not in self.sources and os.path.exists(path := Path(home)):
             try:
                 found = [source for source in open_path(path) if source.path == path]
             except SourceError:

@@ -35,7 +35,11 @@ def doctor(as_json: bool, lang: Lang | None) -> None:
     Exits with 1 if a check failed. A warning is no failure.
     """
     app = App.load(lang)
-    checks = [*_histories(app), *_set_up(app), *_guarded(app, "database", _database(app))]
+    checks = [
+        *_histories(app),
+        *_guarded(app, "set-up", _set_up(app)),
+        *_guarded(app, "database", _database(app)),
+    ]
     passed = all(check.status != "failed" for check in checks)
     if as_json:
         print_json(passed=passed, checks=checks)

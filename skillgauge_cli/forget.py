@@ -1,6 +1,7 @@
 """`skillgauge forget` and `skillgauge prune`."""
 
 import time
+from pathlib import Path
 
 import click
 from msgspec import structs
@@ -35,6 +36,7 @@ def forget(sessions: tuple[str, ...], as_json: bool, lang: Lang | None) -> None:
             **done,
         )
     )
+    _say_removed(app, done["removed_files"])
     say(app.tr("The agent's own transcript, and any earlier export, still hold what they held."))
 
 
@@ -64,3 +66,9 @@ def prune(days: int, as_json: bool, lang: Lang | None) -> None:
             **done,
         )
     )
+    _say_removed(app, done["removed_files"])
+
+
+def _say_removed(app: App, files: list[Path]) -> None:
+    for file in files:
+        say(app.tr("Deleted {path}, which `rebuild` had set aside with a copy of it.", path=file))

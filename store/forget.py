@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -9,8 +10,11 @@ from msgspec import Struct
 from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Evidence, Use
 from store.database import Store
+from store.ledgers import copy_forgotten
+from store.quotes import drop_quotes
 from store.readings import drop_readings
 from store.results import Batch
+from store.salvage import remove_set_aside
 from store.uses import select_uses
 
 _LISTED = "(SELECT value FROM json_each(?1))"
@@ -25,15 +29,17 @@ class Forgotten(Struct):
     evaluations: int
     alerts: int
     skill_texts: int
+    removed_files: list[Path]
 
 
 class Pruned(Struct):
     uses: int
     reported_turns: int
+    removed_files: list[Path]
 
 
 def forget_sessions(
-    store: Store, typed: Sequence[str], now: float, *, unknown_too: bool = False
+    store: Store, typed: Sequence[str], now: float, *, unknown_too: bool = False, set_aside_too: bool = True
 ) -> Forgotten:
     """All or nothing. Any member's id stands for its whole conversation.
 
@@ -69,7 +75,9 @@ def forget_sessions(
         )
         texts, with_diffs = _drop_texts(store, uses)
         _drop_traces(store, uses)
-    return Forgotten(sessions, len(uses), evaluations, alerts + with_diffs, texts)
+    copy_forgotten(store)
+    removed = remove_set_aside(store.folder, ids) if set_aside_too else []
+    return Forgotten(sessions, len(uses), evaluations, alerts + with_diffs, texts, removed)
 
 
 def _family(store: Store, typed: str, unknown_too: bool) -> set[str]:
@@ -126,15 +134,17 @@ def prune_evidence(store: Store, before: float) -> Pruned:
     query = """SELECT use_id FROM evidence JOIN uses ON uses.id = use_id
         WHERE started_at < ? AND json_extract(json, '$.pruned') IS NOT 1"""
     with store.lock("worker"):
-        store.set("pruned_before", max(before, store.get("pruned_before") or 0))
+        store.set("pruned_before", ever := max(before, store.get("pruned_before") or 0))
         old = store.rows(query, before)
         for start in range(0, len(old), _PRUNED_AT_ONCE):
             with store.transaction():
                 rows = ((marker, use_id) for (use_id,) in old[start : start + _PRUNED_AT_ONCE])
                 store.run_many("UPDATE evidence SET json = ? WHERE use_id = ?", rows)
+        pruned = {use_id for (use_id,) in store.rows("SELECT id FROM uses WHERE started_at < ?", ever)}
+        drop_quotes(store, pruned, ever)
         turns = store.run(
             """DELETE FROM reported_turns WHERE (home, session_id) IN (
                 SELECT home, session_id FROM reported_turns GROUP BY 1, 2 HAVING max(at) < ?)""",
             before,
         )
-    return Pruned(len(old), turns)
+    return Pruned(len(old), turns, remove_set_aside(store.folder, pruned))

@@ -11,10 +11,8 @@ from skillgauge.session import Session
 from store import losses
 from store.database import Store
 from store.losses import Loss
-from store.readings import Reading, last_reading
+from store.readings import FIDELITY, Reading, last_reading
 from store.uses import select_uses
-
-_FIDELITY = 10**9  # A weight is the fidelity times this, plus the family's model calls.
 
 
 class Form(Struct):
@@ -42,14 +40,14 @@ class Forms:
     def choose(self, session: Session, home: str, *, is_new: bool = False) -> Form | None:
         """None where a fuller form of the same conversation has been scored."""
         family = list(session.family())
-        weight = session.fidelity * _FIDELITY + losses.count_replies(session)
+        weight = session.fidelity * FIDELITY + losses.count_replies(session)
         query = "SELECT conversation, home, weight FROM forms WHERE session_id = ? AND agent = ?"
         known = [] if is_new else self._store.rows(query, session.id, session.agent)
         [(conversation, scored_home, scored_weight)] = known or [(session.id, home, 0)]
         same_place = scored_home == home or not os.path.exists(scored_home)  # A home may have moved.
-        same_source = same_place and scored_weight // _FIDELITY <= session.fidelity
-        is_other_form = scored_weight // _FIDELITY != session.fidelity
-        is_shorter = weight % _FIDELITY < scored_weight % _FIDELITY
+        same_source = same_place and scored_weight // FIDELITY <= session.fidelity
+        is_other_form = scored_weight // FIDELITY != session.fidelity
+        is_shorter = weight % FIDELITY < scored_weight % FIDELITY
         if (not same_source and scored_weight >= weight) or (is_other_form and is_shorter):
             return None
         has_gap = any(turn.gap for member in family for turn in member.turns)
@@ -68,7 +66,7 @@ class Forms:
     def find_loss(self, form: Form, session: Session, uses: list[Use], copied_until: float) -> None:
         """Fills in `reading` and `loss`. `uses` are those found in the session now."""
         # Two forms differ in their times and in what they keep, so `choose` has gone by their length.
-        same_form = bool(form.scored_weight) and form.scored_weight // _FIDELITY == session.fidelity
+        same_form = bool(form.scored_weight) and form.scored_weight // FIDELITY == session.fidelity
         last = last_reading(self._store, form.agent, form.root) if same_form else None
         if form.root != form.conversation or copied_until:
             form.reading, form.loss = losses.orphaned(
@@ -80,7 +78,7 @@ class Forms:
             form.reading, form.loss = losses.compare(session, last)
         else:
             members = self._members[form.agent, form.conversation]
-            scored = losses.Scored(members, form.scored_weight % _FIDELITY, self._uses(form))
+            scored = losses.Scored(members, form.scored_weight % FIDELITY, self._uses(form))
             form.reading, form.loss = losses.compare_unmarked(session, scored, uses)
         if form.loss:
             form.weight = max(form.weight, form.scored_weight)

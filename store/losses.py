@@ -56,7 +56,12 @@ class Scored(NamedTuple):
 
 
 def first_reading(session: Session) -> Reading:
-    return Reading(marks_of(session), until=_last_at(session), dropped_calls=_dropped_calls(session) or 0)
+    return Reading(
+        marks_of(session),
+        until=_last_at(session),
+        dropped_calls=_dropped_calls(session) or 0,
+        fidelity=session.fidelity,
+    )
 
 
 def compare(session: Session, last: Reading) -> tuple[Reading, Loss | None]:

@@ -66,12 +66,6 @@ def _recent_conversations(where: str) -> str:
         ORDER BY max(started_at) DESC LIMIT ?"""
 
 
-def drop_told(store: Store, after_row: int, until: float) -> None:
-    """Forget the news, queued after a row, of uses that began by a time."""
-    old = "SELECT id FROM uses WHERE started_at <= ?"
-    store.run(f"DELETE FROM outbox WHERE id > ? AND use_id IN ({old})", after_row, until)
-
-
 def is_fresh(store: Store, topic: str, now: float) -> bool:
     return not store.value(f"SELECT 1 FROM announced WHERE topic = ? AND abs(at - ?) < {_DAY}", topic, now)
 

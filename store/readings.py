@@ -15,6 +15,7 @@ from msgspec import Struct
 from skillgauge.session import Session, Turn
 from store.database import Store
 
+FIDELITY = 10**9  # A form's weight is its fidelity times this, plus the family's model calls.
 END = 0  # The mark of a last turn that is over. Whatever follows takes its place.
 
 
@@ -36,6 +37,7 @@ class Reading(Struct, omit_defaults=True):
     lost: Marks = {}
     until: float = 0
     dropped_calls: int = 0
+    fidelity: int = 0
     # For results that were stored with no marks: when something is missing, and which sessions are.
     inferred: list[float] = []
     awaited: list[str] = []

@@ -67,8 +67,8 @@ class Batch:
                 continue
             elif use.started_at >= form.loss.taken_back_from if form.loss else form.complete:
                 self._supersede(use)
-            elif form.loss and not use.settled:  # It stays as it is, so there is nothing to wait for.
-                self.put(Measured(structs.replace(use, settled=True), evidence_of(store, use.id)), use)
+            elif form.loss and not use.settled:
+                self._settle(use)
         if form.reading:
             note_reading(store, form.agent, form.root, form.reading)
         rows = [(form.agent, member, form.conversation, form.home, form.weight) for member in form.members]
@@ -102,6 +102,11 @@ class Batch:
             self._queue(use, old, measured)
         if use.started_at >= self._pruned_before:
             put_evidence(self.store, use.id, measured.evidence)
+
+    def settle_gone(self, home: str, conversation: str) -> None:
+        """Its transcript was deleted before its last uses had settled."""
+        for use in self._stored("conversation = ? AND home = ? AND NOT settled", conversation, home):
+            self._settle(use)
 
     def replace(self, use: Use) -> None:
         put_use(self.store, use)
@@ -149,6 +154,10 @@ class Batch:
             key = (use.skill, use.model)
             since, until = self._stale.get(key, (inf, -inf))
             self._stale[key] = min(since, use.started_at), max(until, use.started_at)
+
+    def _settle(self, use: Use) -> None:
+        """It stays as it is, so there is nothing to wait for."""
+        self.put(Measured(structs.replace(use, settled=True), evidence_of(self.store, use.id)), use)
 
     def _supersede(self, use: Use) -> None:
         self.replace(_ungraded(structs.replace(use, skipped="superseded", settled=True, eval_time=self.now)))

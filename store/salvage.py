@@ -1,9 +1,12 @@
 """Replaces our database with a new one that holds whatever of the old can still be read."""
 
+import json
+import mmap
+import re
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
@@ -14,7 +17,10 @@ from msgspec import Struct
 
 from skillgauge.results import Evidence, Use
 from store.database import FILE_NAME, Store, too_new
+from store.ledgers import FORGOTTEN, TOLD, TOLD_AS, read_ledger
+from store.mending import mend_first_page
 from store.migrations import MIGRATIONS
+from store.readings import FIDELITY, last_reading
 
 # A row comes after the one that it refers to. The registry is left out, so that every session is read again.
 _TABLES = (
@@ -26,47 +32,159 @@ _WITHOUT_ROWID = ("meta", "forms", "edits", "announced", "unexamined", "muted", 
 _MOST_MISSES = 20_000  # Unreadable rows in a run, after which the rest of a table is given up.
 _ENDINGS = ("-journal", "")
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
+_FIRST_RELEASED = 6
+_SET_ASIDE = re.compile(r"skillgauge-\d{8}-\d{6}(-\d+)?\.db(-journal)?")
+_MOST_SOUGHT = 500  # Each id takes a pass over the file. Of more than these, it is taken to hold one.
+_DAY = 86_400
 
 
 class Salvage(Struct):
-    """Results that were lost and began by `told_until` count as announced. `last_news` is an outbox row."""
+    """`damaged` are the tables of which some was unreadable.
+
+    `named` are the ids of the uses that the evidence names, and `waiting` of those whose news was unsent.
+    """
 
     kept_as: Path
-    uses: int
-    last_news: int
-    told_until: float
+    header_lost: bool
+    damaged: set[str]
+    named: set[str]
+    waiting: set[str]
+    uses: int = 0
+    last_news: int = 0  # A row of the outbox.
 
 
-def replace_database(fresh: Store, folder: Path) -> Salvage:
-    """`fresh` is an empty store on the same disk. The old file is never written, and moves last."""
-    path, copy = folder / FILE_NAME, fresh.folder / "old.db"
+def replace_database(folder: Path, scratch: Path) -> Salvage:
+    """`scratch` is an empty folder on the same disk. The old file is never written, and moves last."""
+    path, copy = folder / FILE_NAME, scratch / "old.db"
     for ending in _ENDINGS:
         with suppress(FileNotFoundError):
             shutil.copyfile(f"{path}{ending}", f"{copy}{ending}")
-    with closing(sqlite3.connect(copy)) as old, fresh.transaction():
-        version = 0
-        with suppress(*_UNREADABLE):
-            old.execute("PRAGMA writable_schema = ON")  # Lets a file that was cut short be read.
-            version = old.execute("PRAGMA user_version").fetchone()[0]
-        if version > len(MIGRATIONS):
-            raise too_new(path, version)
-        damaged = {table for table in _TABLES if not _carry(old, fresh, table) or not version}
-        fresh.run("DELETE FROM meta WHERE key = 'rubric'")
-        told_until = fresh.get("last_tick") or (time.time() if "meta" in damaged else 0)
-        if "meta" in damaged:
-            fresh.set("summarised", True)
-    salvage = Salvage(
-        kept_as=_dated_name(folder),
-        uses=fresh.value("SELECT count(*) FROM uses"),
-        last_news=fresh.value("SELECT coalesce(max(id), 0) FROM outbox"),
-        told_until=told_until if "uses" in damaged else 0,
-    )
-    fresh.connection.close()
+    if (version := _format_of(copy)) > len(MIGRATIONS):
+        raise too_new(path, version)
+    if not version:
+        mend_first_page(copy)
+    (scratch / FILE_NAME).touch(mode=0o600)
+    with closing(_open(copy)) as old, closing(sqlite3.connect(scratch / FILE_NAME)) as new:
+        # In the old format, so that the rows go through the same migrations as those of a sound file.
+        _create(new, version or _oldest_format_for(old))
+        tables = {table for table, _ in _columns(new)}
+        with new:
+            damaged = {table for table in _TABLES if table in tables and not _carry(old, new, table)}
+        named, waiting = (
+            _use_ids(old, table) if "uses" in damaged else set() for table in ("evidence", "outbox")
+        )
+    salvage = Salvage(_dated_name(folder), not version, damaged, named, waiting)
+    if read_ledger(folder, FORGOTTEN) is not None:
+        damaged.discard("forgotten")
+    with Store(scratch) as fresh, fresh.transaction():
+        _fill_in(fresh, damaged)
+        salvage.uses = fresh.value("SELECT count(*) FROM uses")
+        salvage.last_news = fresh.value("SELECT coalesce(max(id), 0) FROM outbox")
     for ending in _ENDINGS:
         with suppress(FileNotFoundError):
             Path(f"{path}{ending}").rename(f"{salvage.kept_as}{ending}")
     fresh.path.replace(path)
     return salvage
+
+
+def restore_news(store: Store, salvage: Salvage) -> None:
+    """Call it once the history is read again. What may not have been told is told, and the rest is not."""
+    told = read_ledger(store.folder, TOLD)
+    with store.transaction():
+        if "outbox" in salvage.damaged:
+            query = """INSERT OR IGNORE INTO outbox (use_id, problem) SELECT id, cause IS NOT NULL FROM uses
+                WHERE settled AND coalesce(skipped, origin, marked) IS NULL AND started_at >= ?"""
+            store.run(query, store.get("news_since") or 0)
+        again = f"""SELECT outbox.id, use_id, {TOLD_AS}, started_at
+            FROM outbox JOIN uses ON uses.id = use_id WHERE outbox.id > ?"""
+        # With no ledger: a use that began a day before the last tick had settled by then.
+        only_uses_lost = told is None and salvage.damaged & {"uses", "outbox"} == {"uses"}
+        told_until = (store.get("last_tick") or 0) - _DAY if only_uses_lost else 0
+        for row, use_id, name, started_at in store.rows(again, salvage.last_news):
+            if use_id not in salvage.waiting and (name in (told or ()) or started_at <= told_until):
+                store.run("DELETE FROM outbox WHERE id = ?", row)
+        if told is not None:
+            store.run(
+                "UPDATE alerts SET sent = 1 WHERE id IN (SELECT value FROM json_each(?))", json.dumps([*told])
+            )
+            store.set("summarised", store.get("summarised") or "meta" in salvage.damaged)
+
+
+def lost_results(store: Store, salvage: Salvage) -> int | None:
+    """Call it once the history is read again. None where their number can't be known."""
+    if {"uses", "evidence"} <= salvage.damaged:
+        return None
+    query = "SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT id FROM uses)"
+    return int(store.value(query, json.dumps([*salvage.named])))
+
+
+def remove_set_aside(folder: Path, ids: Collection[str]) -> list[Path]:
+    """Deletes the old files that mention any of these: rows can't be taken out of a damaged one."""
+    removed = []
+    for file in sorted(folder.iterdir()):
+        if _SET_ASIDE.fullmatch(file.name) and file.stat().st_size:
+            with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                mentions = len(ids) > _MOST_SOUGHT or any(data.find(one.encode()) >= 0 for one in ids)
+            if mentions:
+                file.unlink()
+                removed.append(file)
+    return removed
+
+
+def _open(copy: Path) -> sqlite3.Connection:
+    old = sqlite3.connect(copy)
+    with suppress(*_UNREADABLE):
+        old.execute("PRAGMA writable_schema = ON")  # Lets a file that was cut short be read.
+    return old
+
+
+def _format_of(copy: Path) -> int:
+    """0 where the header or the way to the schema is damaged."""
+    with closing(_open(copy)) as old, suppress(*_UNREADABLE):
+        if old.execute("SELECT * FROM sqlite_master").fetchall():
+            return max(int(old.execute("PRAGMA user_version").fetchone()[0]), 0)
+    return 0
+
+
+def _create(new: sqlite3.Connection, version: int) -> None:
+    new.executescript(f"BEGIN; {''.join(MIGRATIONS[:version])}; PRAGMA user_version = {version}; COMMIT;")
+    new.execute("PRAGMA foreign_keys = ON")
+
+
+def _oldest_format_for(old: sqlite3.Connection) -> int:
+    """The first that has a place for every column."""
+    for version in range(_FIRST_RELEASED, len(MIGRATIONS)):
+        with closing(sqlite3.connect(":memory:")) as trial:
+            _create(trial, version)
+            if _columns(old) <= _columns(trial):
+                return version
+    return len(MIGRATIONS)
+
+
+def _columns(db: sqlite3.Connection) -> set[tuple[str, str]]:
+    with suppress(*_UNREADABLE):
+        return {(table, row[1]) for table in _TABLES for row in db.execute(f"PRAGMA table_info({table})")}
+    return set()
+
+
+def _use_ids(old: sqlite3.Connection, table: str) -> set[str]:
+    return {row["use_id"] for row in _rows(old, table) if row and isinstance(row["use_id"], str)}
+
+
+def _fill_in(fresh: Store, damaged: set[str]) -> None:
+    """Works out from the results what was lost of the tables about them."""
+    fresh.run("DELETE FROM meta WHERE key = 'rubric' OR key LIKE 'examined:%'")
+    if "meta" in damaged and not fresh.get("pruned_before"):
+        query = """SELECT max(started_at) + 0.001 FROM uses JOIN evidence ON use_id = id
+            WHERE json_extract(json, '$.pruned')"""
+        fresh.set("pruned_before", fresh.value(query))
+    query = "SELECT DISTINCT agent, conversation, session_id, home FROM uses WHERE origin IS NULL"
+    for agent, conversation, session_id, home in fresh.rows(query) if "forms" in damaged else ():
+        reading = last_reading(fresh, agent, conversation)
+        members = {conversation, session_id, *(reading.seen | reading.lost if reading else ())}
+        weight = reading.fidelity * FIDELITY + 1 if reading else 1
+        rows = [(agent, member, conversation, home, weight) for member in members]
+        fresh.run_many("INSERT OR IGNORE INTO forms VALUES (?, ?, ?, ?, ?)", rows)
 
 
 def _dated_name(folder: Path) -> Path:
@@ -75,7 +193,7 @@ def _dated_name(folder: Path) -> Path:
     return next(name for name in names if not name.exists())
 
 
-def _carry(old: sqlite3.Connection, fresh: Store, table: str) -> bool:
+def _carry(old: sqlite3.Connection, new: sqlite3.Connection, table: str) -> bool:
     """False where some of the table was lost."""
     whole = True
     for row in _rows(old, table):
@@ -88,8 +206,11 @@ def _carry(old: sqlite3.Connection, fresh: Store, table: str) -> bool:
             elif table == "evidence":
                 msgspec.json.decode(row["json"], type=Evidence)
             names = ", ".join(f'"{name}"' for name in row)
-            fresh.run(f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(row))})", *row.values())
-        except (sqlite3.IntegrityError, msgspec.MsgspecError, TypeError):
+            insert = f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({', '.join('?' * len(row))})"
+            whole &= bool(new.execute(insert, [*row.values()]).rowcount)
+        except sqlite3.IntegrityError:
+            continue  # It refers to a use that was lost, which is that table's damage.
+        except (msgspec.MsgspecError, TypeError):
             whole = False
     return whole
 
@@ -104,6 +225,15 @@ def _root_is_gone(old: sqlite3.Connection, table: str) -> bool:
     return False
 
 
+def _from_the_end(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any]]:
+    """The rows after a bad page, in a table that is kept in the order of its key."""
+    with suppress(*_UNREADABLE):
+        columns = old.execute(f"PRAGMA table_info({table})").fetchall()
+        key = [name for _, name in sorted((column[5], column[1]) for column in columns if column[5])]
+        for row in old.execute(f"SELECT * FROM {table} ORDER BY {' DESC, '.join(key)} DESC"):
+            yield {column[1]: value for column, value in zip(columns, row, strict=True)}
+
+
 def _rows(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any] | None]:
     """None stands for what can't be read. Rows are sought one by one, to get past a bad page."""
     try:
@@ -112,6 +242,8 @@ def _rows(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any] | None
         yield from (dict(zip(names, row, strict=True)) for row in cursor)
     except _UNREADABLE:
         yield None
+        if table in _WITHOUT_ROWID:
+            yield from _from_the_end(old, table)
         return
     at = misses = 0
     query = f"SELECT rowid, * FROM {table} WHERE rowid >= ? ORDER BY rowid LIMIT 1"

@@ -7,7 +7,7 @@ from pathlib import Path
 from skillgauge.errors import SourceError
 from skillgauge.session import Session
 from skillgauge.settings import Settings
-from skillgauge.sources.base import Problem, Source, real_path
+from skillgauge.sources.base import Problem, Source, is_zeroed, real_path, unreadable
 from skillgauge.sources.claude import home as claude_reader
 from skillgauge.sources.codex import home as codex_reader
 from skillgauge.sources.hermes import home as hermes_reader
@@ -37,12 +37,15 @@ def open_home(path: Path) -> Source:
 def open_path(path: Path) -> list[Source]:
     """Whatever a user may name: a home, one file, or a folder with either somewhere inside."""
     path = real_path(path)
-    if path.is_dir():
+    if os.path.isdir(path):
         if found := list(_search(path)):
             return found
         raise SourceError(path, "holds no agent's home or transcript")
-    if not path.exists():
-        raise SourceError(path, "no such file or folder")
+    try:
+        path.stat()
+    except OSError as error:
+        [problem] = unreadable(path, error) or [Problem(path, "no such file or folder")]
+        raise SourceError(path, problem.cause) from None
     if opened := _open_files([path]):
         return opened
     raise SourceError(path, "not a transcript that skillgauge knows, or not saved as UTF-8")
@@ -66,7 +69,8 @@ def conversations(source: Source, *, whole: bool = False) -> Iterator[Session]:
 
 
 def _search(top: Path) -> Iterator[Source]:
-    for folder, inner, names in os.walk(top):
+    shut: list[OSError] = []
+    for folder, inner, names in os.walk(top, onerror=shut.append):
         path = Path(folder)
         inner[:] = sorted(name for name in inner if name not in (".git", "node_modules", ".venv"))
         if any(reader.is_home(path) for reader in READERS):
@@ -75,19 +79,25 @@ def _search(top: Path) -> Iterator[Source]:
             yield from hermes_reader.profiles(path)
         else:
             yield from _open_files([path / name for name in sorted(names) if name.endswith(_TRANSCRIPTS)])
+    yield from (open_home(Path(error.filename)) for error in shut)  # It may be one, and names the cause.
 
 
 def _open_files(files: list[Path]) -> list[Source]:
     """The files lie in one folder. Those that no reader knows are left out."""
     own: dict[int, list[Path]] = {}
+    damaged = []
     for file in filter(os.path.isfile, files):
         try:
             with file.open("rb") as stream:
                 start = stream.read(2**16)
-        except OSError as error:
-            raise SourceError(file, error.strerror or str(error)) from None
+            zeroed = file.suffix == ".jsonl" and is_zeroed(file)
+        except OSError:
+            damaged.append(hermes_reader.open_damaged(file))
+            continue
         for position, reader in enumerate(READERS):
             if reader.recognises(file, start):
                 own.setdefault(position, []).append(file)
                 break
-    return [READERS[position].open_files(known) for position, known in own.items()]
+        else:
+            damaged += [hermes_reader.open_damaged(file)] if zeroed else []
+    return [*(READERS[position].open_files(known) for position, known in own.items()), *damaged]

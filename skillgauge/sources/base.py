@@ -13,6 +13,7 @@ from skillgauge.session import Session
 MAX_RECORD_BYTES = 64 * 2**20  # One message or line. A context window holds a few megabytes.
 MAX_FILE_BYTES = 256 * 2**20  # A file that has to be decoded in one piece.
 _TOO_LONG = f"a line is over the limit of {MAX_RECORD_BYTES >> 20} MB"
+ZEROED = "holds zero bytes in place of its records, as after a crash; restore or remove it"
 _BLOCK = 2**16  # Small enough to stay in the processor's cache while it is searched and decoded.
 
 Reported = Mapping[str, Sequence[str]]
@@ -107,7 +108,37 @@ def just_written(path: Path) -> bool:
 
 
 def folder_stamp(files: Iterable[str | Path]) -> str:
-    return str(sum(zlib.crc32(os.fsencode(f"{file} {file_stamp(file)}")) for file in files))
+    return str(sum(zlib.crc32(os.fsencode(f"{file} {_stamp_with_rights(file)}")) for file in files))
+
+
+def _stamp_with_rights(path: str | Path) -> str:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{stamp_of(status)}:{status.st_mode}:{status.st_uid}"
+
+
+def unreadable(path: str | Path, error: OSError) -> list[Problem]:
+    """What is gone is no problem."""
+    gone = isinstance(error, FileNotFoundError | NotADirectoryError)
+    return [] if gone else [Problem(Path(path), error.strerror or str(error))]
+
+
+def list_folder(folder: Path, problems: list[Problem]) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError as error:
+        problems += unreadable(folder, error)
+        return []
+
+
+def is_zeroed(file: str | Path) -> bool:
+    """A crash or a bad disk leaves zero bytes at the start or the end of a file, and JSON has none."""
+    with open(file, "rb", buffering=0) as stream:
+        start = stream.read(2)
+        stream.seek(max(stream.seek(0, os.SEEK_END) - 2, 0))
+        return b"\0\0" in (start, stream.read(2))  # Two, since UTF-16 has single ones.
 
 
 def lines(path: Path) -> Iterator[tuple[int, int, bytes]]:

@@ -6,7 +6,16 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from skillgauge.session import Session
-from skillgauge.sources.base import Problem, Reported, Revision, folder_stamp, stamp_of
+from skillgauge.sources.base import (
+    ZEROED,
+    Problem,
+    Reported,
+    Revision,
+    folder_stamp,
+    is_zeroed,
+    stamp_of,
+    unreadable,
+)
 from skillgauge.sources.jsonl import Transcript
 from skillgauge.sources.values import word
 
@@ -54,11 +63,13 @@ class TranscriptSource:
         self._counted: set[str] = set()
 
     def stamp(self) -> str:
-        return folder_stamp(self._list())
+        shut: list[Problem] = []
+        return folder_stamp([*self._list(shut), *(problem.path for problem in shut)])
 
     def revisions(self) -> Iterator[Revision]:
         self.problems, self._counted = [], set()
         self._index()
+        self._check_files()
         return self._revisions(list(self._files))
 
     def touched(self, files: Iterable[Path]) -> Iterator[Revision]:
@@ -114,9 +125,28 @@ class TranscriptSource:
         session.oddities = dict(transcript.oddities)
         return session
 
-    def _list(self) -> list[str]:
+    def _check_files(self) -> None:
+        """A file that is all zeros or can't be opened would otherwise pass for one that uses no skill."""
+        empty = []
+        for file in (file for files in self._files.values() for file in files):
+            try:
+                if is_zeroed(file):
+                    self.problems.append(Problem(Path(file), ZEROED))
+                elif not os.path.getsize(file):
+                    empty.append(file)
+            except OSError as error:
+                self._unreadable(file, error)
+        if empty:  # An agent may also leave one behind by itself.
+            others = f", as are {len(empty) - 1} other transcript(s)" if empty[1:] else ""
+            self.problems.append(Problem(Path(min(empty)), f"is empty{others}", serious=False))
+
+    def _list(self, problems: list[Problem]) -> list[str]:
         """As strings: making a `Path` takes longer than asking the system about the file."""
-        walked = (step for folder in self._folders for step in os.walk(folder))
+
+        def shut(error: OSError) -> None:
+            problems.extend(p for p in unreadable(error.filename, error) if p not in problems)
+
+        walked = (step for folder in self._folders for step in os.walk(folder, onerror=shut))
         return [
             *self._loose,
             *(
@@ -128,7 +158,7 @@ class TranscriptSource:
         ]
 
     def _index(self) -> None:
-        files, known = self._list(), self._identities
+        files, known = self._list(self.problems), self._identities
         self._identities = {file: known[file] for file in files if file in known}
         self._files, self._children = {}, {}
         compressed = 0
@@ -168,8 +198,7 @@ class TranscriptSource:
         return key
 
     def _unreadable(self, file: str, error: OSError) -> None:
-        if not isinstance(error, FileNotFoundError):
-            self.problems.append(Problem(Path(file), error.strerror or str(error)))
+        self.problems += [problem for problem in unreadable(file, error) if problem not in self.problems]
 
 
 def first_bytes(file: Path, size: int = 8192) -> bytes:

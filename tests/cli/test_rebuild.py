@@ -51,9 +51,58 @@ def test_a_lost_database_is_scored_again_in_silence(cli, home, data_folder, dama
     cli("tick")
     before, path = ids(cli), data_folder / "skillgauge.db"
     path.write_bytes(damage(path.read_bytes()))
-    cli("rebuild")
+    assert "Lost: an unknown number of results" in cli("rebuild", exits=(1,)).stderr
     assert ids(cli) == before
     assert cli("tick").stdout == ""
+
+
+def overwrite(folder, start, data):
+    with (folder / "skillgauge.db").open("r+b") as file:
+        file.seek(start)
+        file.write(data)
+
+
+@pytest.mark.parametrize(
+    ("start", "data"),
+    [(0, bytes(16)), (16, b"\x77" * 84), (0, b"\xff" * 4096)],
+    ids=["name", "figures", "page"],
+)
+def test_everything_is_found_without_the_header(cli, home, data_folder, start, data):
+    private, *_ = [home.add(good()) for _ in range(30)]
+    cli("scan")
+    cli("forget", private)
+    before = cli.json("uses")
+    home.sql("DELETE FROM messages WHERE session_id != ?", private)
+    (data_folder / "forgotten.txt").unlink()
+    overwrite(data_folder, start, data)
+    done = cli("rebuild", exits=(1,))
+    assert "header was lost" in done.stderr and "Lost" not in done.stderr
+    assert cli.json("uses") == before
+
+
+def test_with_nothing_left_the_forgotten_stay_so_and_only_unsent_news_is_told(cli, home, data_folder):
+    private = home.add(good())
+    home.add(good())
+    cli("tick")
+    cli("forget", private)
+    home.add(failing())
+    cli("scan")
+    before = ids(cli)
+    (data_folder / "skillgauge.db").write_bytes(b"junk" * 9999)
+    assert "forgotten" not in cli("rebuild", exits=(1,)).stderr
+    assert ids(cli) == before
+    said = cli("tick").stdout
+    assert "deploy-site failed" in said and "Scored 1 use(s)" in said
+
+
+def test_results_that_are_lost_for_good_are_counted(cli, home, data_folder):
+    for _ in range(40):
+        home.add(good())
+    cli("scan")
+    home.sql("DELETE FROM messages")
+    spoil_a_page_of_uses(data_folder)
+    said = cli("rebuild", exits=(1,)).stderr
+    assert f"Lost: {40 - len(ids(cli))} result(s)" in said
 
 
 def test_news_that_was_waiting_is_still_told(cli, home):

@@ -1,9 +1,13 @@
 import time
 
+from skillgauge.lab.checkup.results import Attempt, CaseResult, Checkup, Trace
 from skillgauge.reports.record import record
 from skillgauge.results import Evidence, Use
+from skillgauge.wording import Note
+from store.checkups import past_checkups, save_checkup
 from store.database import Store
-from tests.support.hermes_home import DEPLOY, failing, good
+from store.evaluations import JudgeCache, evaluation_scores
+from tests.support.hermes_home import DEPLOY, failing, good, user
 
 
 def test_forget_leaves_no_trace_and_an_import_does_not_bring_it_back(cli, home, data_folder, tmp_path):
@@ -50,6 +54,53 @@ def test_prune_keeps_scores_and_recent_evidence(cli, home, data_folder):
     assert cli.json("prune", "--older-than", 20)["uses"] == 0
     with Store(data_folder) as store:
         assert store.get("pruned_before") > time.time() - 8 * 86_400
+
+
+def traces(folder, *words):
+    return [word for word in words for file in folder.iterdir() if word.encode() in file.read_bytes()]
+
+
+def test_forget_reaches_a_database_that_was_set_aside_or_restored(cli, home, data_folder):
+    private = home.add(failing("sitegen: error: zebrafish"))
+    cli("scan")
+    cli("rebuild")
+    backup = (data_folder / "skillgauge.db").read_bytes()
+    assert "Deleted" in cli("forget", private).stdout
+    assert not traces(data_folder, "zebrafish")
+    (data_folder / "skillgauge.db").write_bytes(backup)
+    cli("scan")
+    assert not traces(data_folder, "zebrafish")
+
+
+def test_prune_leaves_no_quote_of_an_old_use_anywhere(cli, home, data_folder):
+    for _ in range(9):
+        home.add(good())
+    for _ in range(4):
+        home.add(
+            user("Deploy the walrus site."), failing("sitegen: error: zebrafish", DEPLOY + "Be brief.\n")[1:]
+        )
+    home.add(user("Deploy the otter site."), good()[1:], at=time.time() - 86_400)
+    cli("evaluate", "deploy-site", "--no-judge")
+    cli("rebuild")
+    said = Attempt(False, False, answer="zebrafish", trace=Trace("model", Note("zebrafish")))
+    checkup = Checkup(
+        "x", "hermes", "", None, 1, "", None, {}, [], [CaseResult("a", "", "", True, [said])], False, None
+    )
+    with Store(data_folder) as store:
+        JudgeCache(store).put("key", "zebrafish")
+        save_checkup(store, checkup)
+        for table in ("alerts", "evaluations"):
+            assert "zebrafish" in store.value(f"SELECT json FROM {table}")
+        scores = evaluation_scores(store, "deploy-site")
+    cli("prune", "--older-than", 7)
+    assert not traces(data_folder, "zebrafish", "walrus")
+    cli("rebuild")
+    assert not traces(data_folder, "zebrafish", "walrus")
+    assert "got worse" in cli("alerts").stdout
+    with Store(data_folder) as store:
+        assert "otter" in store.value("SELECT json FROM evaluations")
+        assert evaluation_scores(store, "deploy-site") == scores
+        assert past_checkups(store)[0].cases[0].verdicts() == [False]
 
 
 def test_the_owners_mark_opens_the_evidence():

@@ -124,7 +124,8 @@ def test_a_damaged_database_is_named_and_rebuilt(world, counts):
     counts["met by tick"] += tick.code
     assert not tick.code or "skillgauge rebuild" in tick.out
     damaged = path.read_bytes()
-    world.start("rebuild").wait()
+    rebuild = world.start("rebuild").wait(0, 1)
+    assert not rebuild.code or "lost" in rebuild.err.lower()
     (kept,) = world.data.glob("skillgauge-2*.db")
     assert kept.read_bytes() == damaged
     world.check()

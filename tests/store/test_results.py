@@ -1,5 +1,6 @@
 import shutil
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +9,7 @@ from skillgauge.settings import Price, Settings
 from skillgauge.sources import open_home
 from store.database import Store
 from store.uses import find_uses
+from tests.support import claude_home
 from tests.support.hermes_home import DEPLOY, Home, failing, good, say, steps, user, view
 
 OTHER = "---\nname: deploy-site\n---\n# Field camp\n\n1. Pitch tents: `camp pitch`\n"
@@ -68,6 +70,17 @@ def test_a_finished_turn_is_news_only_once_it_settles(store, home, monkeypatch, 
         home.add(user("What is the capital of Peru?"), say("Lima."), session=session, at=time.time() - 5)
     assert [use.settled for use in score(store, home)] == [True]
     assert store.rows("SELECT use_id FROM outbox") == [(use.id,)]
+
+
+def test_a_use_is_still_told_if_its_transcript_goes_before_it_settles(store, user_home, monkeypatch):
+    file = claude_home.write(user_home / ".claude", claude_home.good())
+    monkeypatch.setattr(time, "time", lambda: 1_780_000_000)
+    home = SimpleNamespace(path=user_home / ".claude")
+    assert [use.settled for use in score(store, home)] == [False]
+    file.unlink()
+    skip_time(monkeypatch, 310)
+    [use] = score(store, home)
+    assert use.settled and store.rows("SELECT use_id FROM outbox") == [(use.id,)]
 
 
 def test_a_retry_leaves_the_first_try_superseded(store, home):

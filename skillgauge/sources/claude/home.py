@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -113,11 +115,16 @@ def _supply_ending(child: Session) -> None:
 def is_home(path: Path) -> bool:
     projects = path / "projects"
     if path == _usual() or path.name == ".claude":
-        return projects.is_dir() or path == _usual()
-    return projects.is_dir() and any(
-        recognises(file, first_bytes(file, 2**16))
-        for file in islice(filter(os.path.isfile, projects.glob("*/*.jsonl")), 3)
-    )
+        return path == _usual() or os.path.isdir(projects)
+    return os.path.isdir(projects) and any(islice(_readable_transcripts(projects), 3))
+
+
+def _readable_transcripts(projects: Path) -> Iterator[bool]:
+    """Whether each is ours. One that is empty, zeroed or shut says nothing."""
+    for file in filter(os.path.isfile, projects.glob("*/*.jsonl")):
+        with suppress(OSError):
+            if (start := first_bytes(file, 2**16)).strip(b"\0"):
+                yield recognises(file, start)
 
 
 def open_home(path: Path) -> Source:
@@ -136,7 +143,7 @@ def _usual() -> Path:
 
 
 def usual_homes() -> list[Source]:
-    return [open_home(_usual())] if _usual().is_dir() else []
+    return [open_home(_usual())] if os.path.isdir(_usual()) else []
 
 
 def recognises(file: Path, start: bytes) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from glob import iglob
 from pathlib import Path
 
 from stringzilla import find
@@ -106,11 +107,10 @@ def _starts_own_turn(payload: Payload, thread_id: str) -> bool:
 
 
 def is_home(path: Path) -> bool:
-    if path == _usual() or (path.name == ".codex" and (path / "sessions").is_dir()):
+    if path == _usual() or (path.name == ".codex" and os.path.isdir(path / "sessions")):
         return True
-    return any(path.glob("sessions/*/*/*/rollout-*.jsonl")) or any(
-        path.glob("archived_sessions/rollout-*.jsonl")
-    )
+    places = ("sessions/*/*/*/rollout-*.jsonl", "archived_sessions/rollout-*.jsonl")
+    return any(any(iglob(place, root_dir=path)) for place in places)
 
 
 def open_home(path: Path) -> Source:
@@ -131,7 +131,7 @@ def _usual() -> Path:
 
 
 def usual_homes() -> list[Source]:
-    return [open_home(_usual())] if _usual().is_dir() else []
+    return [open_home(_usual())] if os.path.isdir(_usual()) else []
 
 
 def recognises(file: Path, start: bytes) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillgauge.errors import SourceError
-from skillgauge.sources.base import MAX_FILE_BYTES, Problem, Revision, file_stamp, lines
+from skillgauge.sources.base import MAX_FILE_BYTES, ZEROED, Problem, Revision, file_stamp, is_zeroed, lines
 from skillgauge.sources.hermes.records import Head, Message, stored_calls
 from skillgauge.sources.values import Json, epoch, mappings, text, word
 
@@ -54,7 +54,7 @@ class SessionFiles:
         known, self._files, self._last = self._files, {}, ("", [])
         for file in files:
             stamp = file_stamp(file)
-            same = file in known and known[file][0] == stamp
+            same = file in known and known[file][0] == stamp and not known[file][2]
             self._files[file] = known[file] if same else (stamp, *_index(file))
         entries = (entry for _, found, _ in self._files.values() for entry in found)
         self._entries = {entry.head.id: entry for entry in sorted(entries, key=lambda entry: entry.form)}
@@ -96,6 +96,9 @@ def _index(file: Path) -> tuple[list[_Entry], list[Problem]]:
         with file.open("rb") as stream:
             start = stream.read(4096)
         form, modified = form_of(file, start), file.stat().st_mtime
+        if is_zeroed(file) and (form is not None or file.suffix == ".jsonl"):
+            problems.append(Problem(file, ZEROED))
+            form = None if form == SNAPSHOT else form
         if form == SNAPSHOT:
             fields = {
                 key.decode(): value.decode(errors="replace") for key, value in _FIELD.findall(start)[::-1]
@@ -109,7 +112,7 @@ def _index(file: Path) -> tuple[list[_Entry], list[Problem]]:
         elif form == GATEWAY:
             first, *_ = [epoch(row.get("timestamp")) for _, row in _records(file, problems)] or [None]
             entries.append(_Entry(GATEWAY, file, Head(word(file.stem), first or modified)))
-        elif start.strip() and file.suffix == ".jsonl":
+        elif start.strip() and file.suffix == ".jsonl" and not problems:
             problems.append(Problem(file, "not a transcript of Hermes, or corrupt from its first line"))
     except FileNotFoundError:
         pass

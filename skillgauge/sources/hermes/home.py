@@ -18,6 +18,8 @@ from skillgauge.sources.base import (
     file_stamp,
     folder_stamp,
     just_written,
+    list_folder,
+    unreadable,
 )
 from skillgauge.sources.hermes.database import NEWEST_SCHEMA, StateDatabase
 from skillgauge.sources.hermes.family import read_family
@@ -32,7 +34,9 @@ _SQLITE = b"SQLite format 3\x00"
 class HermesSource:
     agent = "hermes"
 
-    def __init__(self, path: Path, database: Path | None, list_files: Callable[[], list[Path]]) -> None:
+    def __init__(
+        self, path: Path, database: Path | None, list_files: Callable[[list[Problem]], list[Path]]
+    ) -> None:
         self.path = path
         self.problems: list[Problem] = []
         self._home = database.parent if database else path
@@ -48,10 +52,18 @@ class HermesSource:
             return ""
         # Our own read leaves an empty -wal behind where Hermes is not running.
         written = [stamp for stamp in map(file_stamp, files) if stamp and not stamp.startswith("0:")]
-        return " ".join([*written, folder_stamp(self._list_files())])
+        shut: list[Problem] = []
+        listed = folder_stamp(self._list_files(shut))
+        is_shut = shut or any(os.path.exists(file) and not os.access(file, os.R_OK) for file in files)
+        return "" if is_shut else " ".join([*written, listed])
 
     def revisions(self) -> Iterator[Revision]:
-        self.problems = [] if self.path.exists() else [Problem(self.path, "no such folder")]
+        self.problems = []
+        try:
+            self.path.stat()
+        except OSError as error:
+            self.problems = unreadable(self.path, error) or [Problem(self.path, "no such folder")]
+            return
         try:
             if database := self._present_database():
                 if (schema := database.schema() or 0) > NEWEST_SCHEMA:
@@ -116,7 +128,7 @@ class HermesSource:
             self._database.close()
 
     def _present_database(self) -> StateDatabase | None:
-        return self._database if self._database and self._database.path.exists() else None
+        return self._database if self._database and os.path.exists(self._database.path) else None
 
     def _archive_of(self, key: str) -> Archive:
         database = self._present_database()
@@ -130,7 +142,9 @@ class HermesSource:
 
     def _index_files(self) -> SessionFiles:
         self._files = self._files or SessionFiles()
-        self.problems += [p for p in self._files.index(self._list_files()) if p not in self.problems]
+        found: list[Problem] = []
+        found += self._files.index(self._list_files(found))
+        self.problems += [problem for problem in found if problem not in self.problems]
         return self._files
 
     def _file_revisions(self) -> Iterator[Revision]:
@@ -148,15 +162,22 @@ def _turn_log(said: str) -> TurnLog | None:
 
 
 def is_home(path: Path) -> bool:
-    return (path / "state.db").exists() or ((path / "config.yaml").is_file() and (path / "skills").is_dir())
+    has_settings = os.path.isfile(path / "config.yaml") and os.path.isdir(path / "skills")
+    return has_settings or os.path.exists(path / "state.db")
+
+
+def _may_be_home(path: Path) -> bool:
+    """For a place where only homes are kept. One that is shut is opened all the same, and says so."""
+    return is_home(path) or (os.path.isdir(path) and not os.access(path, os.R_OK | os.X_OK))
 
 
 def open_home(path: Path) -> Source:
-    def list_files() -> list[Path]:
-        try:
-            return [file for file in (path / "sessions").iterdir() if file.suffix in (".json", ".jsonl")]
-        except OSError:
-            return []
+    def list_files(problems: list[Problem]) -> list[Path]:
+        inside = list_folder(path, problems)
+        if path / "profiles" in inside:
+            list_folder(path / "profiles", problems)
+        files = list_folder(path / "sessions", problems) if path / "sessions" in inside else []
+        return [file for file in files if file.suffix in (".json", ".jsonl")]
 
     return HermesSource(path, path / "state.db", list_files)
 
@@ -165,14 +186,14 @@ def usual_homes() -> list[Source]:
     if chosen := os.environ.get("HERMES_HOME"):
         places = [Path(os.path.expanduser(chosen))]
     else:
-        places = [Path.home() / ".hermes", *filter(is_home, sorted(Path.home().glob(".hermes-*")))]
+        places = [Path.home() / ".hermes", *filter(_may_be_home, sorted(Path.home().glob(".hermes-*")))]
         if local := os.environ.get("LOCALAPPDATA"):
             places.append(Path(local) / "hermes")
-    return [open_home(place.resolve()) for place in places if place.is_dir()]
+    return [open_home(place.resolve()) for place in places if os.path.isdir(place)]
 
 
 def profiles(home: Path) -> list[Source]:
-    return [open_home(path.resolve()) for path in sorted(home.glob("profiles/*")) if is_home(path)]
+    return [open_home(path.resolve()) for path in list_folder(home / "profiles", []) if _may_be_home(path)]
 
 
 def recognises(file: Path, start: bytes) -> bool:
@@ -183,5 +204,14 @@ def open_files(files: list[Path]) -> Source:
     first = files[0]
     with first.open("rb") as stream:
         if first.suffix == ".db" or stream.read(len(_SQLITE)) == _SQLITE:
-            return open_home(first.parent) if first.name == "state.db" else HermesSource(first, first, list)
-    return HermesSource(first if len(files) == 1 else first.parent, None, lambda: files)
+            return (
+                open_home(first.parent)
+                if first.name == "state.db"
+                else HermesSource(first, first, lambda _: [])
+            )
+    return HermesSource(first if len(files) == 1 else first.parent, None, lambda _: files)
+
+
+def open_damaged(file: Path) -> Source:
+    """A file that can't be told from its start. All that its source does is to name the cause."""
+    return HermesSource(file, None, lambda _: [file])
