@@ -11,6 +11,7 @@ from skillgauge.settings import Price, Settings
 from skillgauge.sources import open_home
 from store.database import Store
 from store.uses import evidence_of, find_uses
+from tests.sources.forms import gateway, snapshot
 from tests.support import claude_home as cc
 from tests.support.hermes_home import failing, good, say, sh, slash, steps, tool, user, view
 
@@ -206,3 +207,17 @@ def test_a_branch_does_not_repeat_the_uses_of_its_deleted_origin(history, home, 
     before = history.first(home.path)
     delete(home, "root")
     assert len(before) == 2 and history.again(home.path) == before
+
+
+@pytest.mark.parametrize("form", [snapshot, gateway])
+def test_with_no_bill_a_second_try_takes_back_and_a_shorter_copy_does_not(history, home, form):
+    folder, first = home.path / "sessions", good()
+    form(folder, "s", first + failing())
+    before = history.first(home.path)
+    form(folder, "s", first + good())
+    after = history.again(home.path)
+    assert [use.id for use, _ in after if use.skipped] == [
+        use.id for use, _ in before if use.outcome == "failed"
+    ]
+    form(folder, "s", first)
+    assert len(after) == 3 and history.again(home.path) == after

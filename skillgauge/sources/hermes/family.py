@@ -70,7 +70,7 @@ def _fill(archive: Archive, session: Rewritable, chain: list[Head], logs: Logs, 
         apply_logs(session.turns, account)
     apportion(session.turns, chain)
     if billed := sum(part.api_calls for part in chain):
-        session.dropped_calls = billed - sum(len(turn.replies) for turn in session.turns)
+        session.dropped_calls = max(billed - sum(len(turn.replies) for turn in session.turns), 0)
     if len(session.turns) == 1 and first.updated_at and not session.turns[0].human:
         session.turns[0].seconds = max(session.last_at - session.started_at, 0)  # Nobody was waited for.
 
