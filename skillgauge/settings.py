@@ -42,11 +42,12 @@ class Lint(Section, frozen=True):
 
 
 class Judge(Section, frozen=True):
-    """The key itself is never in the settings: `api_key_env` names the variable that holds it."""
+    """To write this table is to choose a judge. `api_key_env` names the variable that holds the key."""
 
+    enabled: bool = True
     model: str = "claude-sonnet-4-6"
     base_url: str | None = None
-    api_key_env: str = "ANTHROPIC_API_KEY"
+    api_key_env: str | None = None
     max_tokens: Annotated[int, Meta(ge=256)] = 4096
     timeout: Seconds = 120
 
@@ -70,6 +71,7 @@ class Lab(Section, frozen=True):
     max_turns: Annotated[int, Meta(ge=1)] = 30
     skip_approvals: bool = False
     copy_login: bool = False
+    queue_secrets: bool = False
     embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -97,7 +99,7 @@ class Settings(Section, frozen=True):
     homes: tuple[Folder, ...] = ()
     scoring: Scoring = Scoring()
     lint: Lint = Lint()
-    judge: Judge = Judge()
+    judge: Judge = Judge(enabled=False)
     notify: Notify = Notify()
     lab: Lab = Lab()
     team: Team = Team()

@@ -1,12 +1,12 @@
 """`skillgauge benchmark`."""
 
-import os
 from pathlib import Path
 
 import click
 import msgspec
 
 from skillgauge.errors import SkillgaugeError
+from skillgauge.files import save
 from skillgauge.judge import Judge
 from skillgauge.lab.benchmark import Eval, formats, load_evals, report, run_benchmark
 from skillgauge.lab.benchmark.checks import parse_check
@@ -17,9 +17,10 @@ from skillgauge.skills.catalog import SkillFile, read_skill
 from skillgauge.skills.document import SKILL_DIR, split_front
 from skillgauge.sources import find_homes
 from skillgauge.trends.versions import Version, pick_version, versions
-from skillgauge.wording import Lang
+from skillgauge.wording import Lang, note
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.documents import print_blocks
+from skillgauge_cli.judging import judge_for, judge_option
 from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, queue_option, skill_on_disk
 from skillgauge_cli.output import print_json, warn
 from skillgauge_cli.viewer.rounds import case_folders
@@ -42,7 +43,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
     "--repeats", default=3, show_default=True, type=click.IntRange(1, 100), help="Runs a case, each way."
 )
 @click.option("--workspace", type=click.Path(path_type=Path, file_okay=False), help="Where rounds are kept.")
-@click.option("--no-judge", is_flag=True, help="Grade only contains:, not_contains:, regex: and file:.")
+@judge_option
 @click.option(
     "--view", is_flag=True, help="Run nothing; show the last round. SKILL may be a round or a workspace."
 )
@@ -57,7 +58,7 @@ def benchmark(
     against: str | None,
     repeats: int,
     workspace: Path | None,
-    no_judge: bool,
+    use_judge: bool | None,
     view: bool,
     html: Path | None,
     port: int,
@@ -83,8 +84,8 @@ def benchmark(
             configurations["old_skill"] = _older(app, store, key, file, against, agent)
         else:
             configurations["without_skill"] = None
-        judge = None if no_judge else Judge(app.settings, JudgeCache(store))
-        _warn_of_prose(app, evals, no_judge)
+        judge = judge_for(app, use_judge, JudgeCache(store))
+        _warn_of_prose(app, evals, judge)
         with open_lab(app, lab, f"benchmark {key} {against}", len(evals) * repeats * 2, skill=key) as runner:
             done = run_benchmark(
                 runner, judge, file.name, evals, configurations, repeats, workspace, skill_path=file.folder
@@ -105,16 +106,15 @@ def benchmark(
         raise click.exceptions.Exit(1)
 
 
-def _warn_of_prose(app: App, evals: list[Eval], no_judge: bool) -> None:
+def _warn_of_prose(app: App, evals: list[Eval], judge: Judge | None) -> None:
     prose = sum(parse_check(text) is None for case in evals for text in case.expectations)
-    if prose and (no_judge or not os.environ.get(app.settings.judge.api_key_env)):
+    if prose and (why := judge.obstacle if judge else note("the judge was switched off")):
         warn(
             app.tr(
-                "{count} expectation(s) in prose won't be graded: they need the judge and its key in "
-                "{variable}. "
-                "contains:, not_contains:, regex: and file: need neither.",
+                "{count} expectation(s) in prose won't be graded: {why}. "
+                "contains:, not_contains:, regex: and file: need no judge.",
                 count=prose,
-                variable=app.settings.judge.api_key_env,
+                why=why.render(app.lang),
             )
         )
 
@@ -157,8 +157,6 @@ def _show(app: App, folder: Path, html: Path | None, port: int) -> None:
 
     page = render(folder, app.lang, served=False)  # A round that can't be read is reported here.
     if html:
-        html.touch(mode=0o600)
-        html.write_text(page, encoding="utf-8")
-        click.echo(app.tr("Wrote {path}", path=html), err=True)
+        warn(save(html, page.encode()).message.render(app.lang))
     else:
         serve_round(app, folder, port)

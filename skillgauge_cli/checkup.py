@@ -3,6 +3,7 @@
 import click
 
 from skillgauge.errors import SkillgaugeError, SourceError
+from skillgauge.files import save
 from skillgauge.lab.checkup import layout
 from skillgauge.lab.checkup.cases import CASES_FILE, read_suite
 from skillgauge.lab.checkup.changes import worsened
@@ -71,7 +72,7 @@ def checkup(
     elif init:
         _draft(app, skill, as_json)
     else:
-        reports = _run(app, lab, _prepare(app, skill, runs, queued=lab.queue), compare)
+        reports = _run(app, lab, _prepare(app, skill, runs, lab), compare)
         _show(app, reports, as_json=as_json, quiet=quiet)
         if not all(report.passed for report in reports):
             raise click.exceptions.Exit(1)
@@ -81,7 +82,7 @@ def _chosen(app: App, store: Store, typed: str | None) -> dict[str, SkillFile]:
     return dict([skill_on_disk(app, store, typed)]) if typed else installed(app, store)
 
 
-def _prepare(app: App, typed: str | None, runs: int, *, queued: bool) -> list[Examination]:
+def _prepare(app: App, typed: str | None, runs: int, lab: LabFlags) -> list[Examination]:
     """Every file is read before anything is probed or run."""
     with Store(app.folder) as store:
         skills = _chosen(app, store, typed)
@@ -104,7 +105,7 @@ def _prepare(app: App, typed: str | None, runs: int, *, queued: bool) -> list[Ex
         )
     if left := len(skills) - len(suites):
         warn(app.tr("{count} skill(s) have no cases to run, and are left out.", count=left))
-    if queued:
+    if lab.queue:
         warn(app.tr("What the skills need is not probed: the runs are made on other machines."))
     embedder = Embedder(app.settings.lab.embedding_model, app.folder / "models")
     return [
@@ -114,7 +115,7 @@ def _prepare(app: App, typed: str | None, runs: int, *, queued: bool) -> list[Ex
             Bundle.of(skills[key]),
             suite,
             Grader(suite.weights, embedder),
-            [] if queued else probe(skills[key], suite.needs, app.settings.lab),
+            [] if lab.queue else probe(skills[key], suite.needs, lab.applied_to(app)),
             runs,
         )
         for key, suite in suites.items()
@@ -194,8 +195,7 @@ def _draft(app: App, typed: str | None, as_json: bool) -> None:
                 raise SkillgaugeError(app.tr("{path} exists already, and is left as it is.", path=file))
             if not file.exists() and (own or typed):
                 cases = draft_cases(skill, own, [pair for pair in recent if pair[0].skill != key])
-                file.parent.mkdir(exist_ok=True)
-                file.write_text(draft_text(cases), encoding="utf-8")
+                save(file, draft_text(cases).encode())
                 drafts.append({"skill": key, "path": str(file), "cases": len(cases), "uses": len(own)})
     if as_json:
         print_json(drafts=drafts)

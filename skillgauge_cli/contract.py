@@ -8,11 +8,14 @@ import click
 from msgspec import structs
 
 from skillgauge.errors import SourceError
+from skillgauge.judge import Judge
 from skillgauge.lab.contract import Contract, load_contract
 from skillgauge.lab.contract.rounds import Verdict, assess, pursue
+from skillgauge.lab.scratch import unwinding_on_signals
 from skillgauge.lab.trial import Bundle
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
+from skillgauge_cli.judging import judge_for, judge_option
 from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, skill_on_disk
 from skillgauge_cli.output import print_json, print_table, say, warn
 from store.database import Store
@@ -31,10 +34,18 @@ from store.database import Store
     "--run", is_flag=True, help="Have the agent do the task there, and send it back until it passes."
 )
 @click.option("--skill", help="With --run: a name or folder, instead of the contract's skill.")
+@judge_option
 @lab_options
 @report_options
 def contract(
-    file: Path, workdir: Path, run: bool, skill: str | None, lab: LabFlags, as_json: bool, lang: Lang | None
+    file: Path,
+    workdir: Path,
+    run: bool,
+    skill: str | None,
+    use_judge: bool | None,
+    lab: LabFlags,
+    as_json: bool,
+    lang: Lang | None,
 ) -> None:
     """Check a task's result against its contract."""
     app = App.load(lang)
@@ -43,11 +54,13 @@ def contract(
         raise SourceError(workdir, "not a folder")
     if run and not terms.objective.strip():
         raise SourceError(file, "--run needs an `objective` to give the agent")
-    rounds = (
-        _run(app, terms, workdir, skill or terms.skill, lab)
-        if run
-        else [assess(terms, workdir, app.settings)]
-    )
+    judge = judge_for(app, use_judge)
+    with unwinding_on_signals():
+        rounds = (
+            _run(app, terms, workdir, skill or terms.skill, lab, judge)
+            if run
+            else [assess(terms, workdir, judge, app.lang)]
+        )
     for path in dict.fromkeys(path for verdict in rounds for path in verdict.restored):
         warn(
             app.tr(
@@ -63,7 +76,9 @@ def contract(
     sys.exit(0 if rounds[-1].passed else 1)
 
 
-def _run(app: App, terms: Contract, workdir: Path, skill: str, lab: LabFlags) -> list[Verdict]:
+def _run(
+    app: App, terms: Contract, workdir: Path, skill: str, lab: LabFlags, judge: Judge | None
+) -> list[Verdict]:
     key = bundle = None
     if skill:
         with Store(app.folder) as store:
@@ -72,7 +87,7 @@ def _run(app: App, terms: Contract, workdir: Path, skill: str, lab: LabFlags) ->
     # The work folder is the state to resume from: a remembered run would not put its files back.
     flags = structs.replace(lab, fresh=True)
     with open_lab(app, flags, f"contract {workdir.resolve()}", terms.max_iterations, skill=key) as runner:
-        return pursue(terms, workdir, bundle, runner)
+        return pursue(terms, workdir, bundle, runner, judge)
 
 
 def _fields(verdict: Verdict, lang: Lang) -> dict[str, Any]:
@@ -127,6 +142,8 @@ def _show(app: App, terms: Contract, rounds: list[Verdict]) -> None:
             say(app.tr("Next action: {action}", action=last.opinion.next_action))
     elif last.judged and last.judged.reason:
         say(app.tr("Rubric: not run ({reason})", reason=last.judged.reason.render(app.lang)))
+        if last.passed is None and last.checks and last.judged.status == "not_run":
+            say(app.tr("With --no-judge, the checks alone decide."))
     if last.needs_user:
         say(app.tr("The judge says that this needs your answer."))
     result = words[last.passed]

@@ -11,7 +11,6 @@ from skillgauge.errors import SkillgaugeError
 from skillgauge.evaluation import report
 from skillgauge.evaluation.comparison import lay_out_comparison, lay_out_overview
 from skillgauge.evaluation.layout import lay_out
-from skillgauge.judge import Judge
 from skillgauge.reports import labels
 from skillgauge.reports.blocks import Diff
 from skillgauge.skills.catalog import SkillFile
@@ -20,6 +19,7 @@ from skillgauge.trends.versions import diff, pick_version, version_ids, versions
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App
 from skillgauge_cli.documents import chosen_form, deliver, document_options
+from skillgauge_cli.judging import judge_for, judge_option
 from skillgauge_cli.lookup import find_skill, installed
 from skillgauge_cli.output import print_json, progress, say, warn
 from store.database import Store
@@ -38,7 +38,7 @@ _MOST_OFFERED = 10
 @click.option("--last", type=click.IntRange(1), metavar="N", help="Only the last N uses. Default: all.")
 @click.option("--all", "every", is_flag=True, help="Every skill.")
 @click.option("--compare", metavar="OTHER", help="Set beside another skill, or another version of this one.")
-@click.option("--no-judge", is_flag=True, help="Call no model, even where there is a key.")
+@judge_option
 @click.option(
     "--review", is_flag=True, help="Also send the uses shown to the judge, for outcome and unseen steps."
 )
@@ -49,7 +49,7 @@ def evaluate(
     last: int | None,
     every: bool,
     compare: str | None,
-    no_judge: bool,
+    use_judge: bool | None,
     review: bool,
     form: str | None,
     output: Path | None,
@@ -80,7 +80,7 @@ def evaluate(
             subjects += [_subject(store, *other, last)] if other else []
         else:
             return
-        judge = None if no_judge else Judge(app.settings, JudgeCache(store))
+        judge = judge_for(app, use_judge, JudgeCache(store))
         done = [report.evaluate(subject, app.settings, judge, review_uses=review) for subject in subjects]
         fields = [report.as_json(evaluation, app.lang) for evaluation in done]
         for evaluation, stored in zip(done, fields, strict=True):

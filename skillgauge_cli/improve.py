@@ -1,7 +1,5 @@
 """`skillgauge improve`."""
 
-import os
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,9 +9,9 @@ import msgspec
 from msgspec import Struct
 
 from daemon.once import catch_up
+from skillgauge import files
 from skillgauge.errors import SkillgaugeError, SourceError
 from skillgauge.evaluation.advice import gather_blame
-from skillgauge.judge import Judge
 from skillgauge.judge.prompt import safe
 from skillgauge.lab.benchmark import load_evals
 from skillgauge.lab.improve.body import Revision, open_causes, revise_body
@@ -28,9 +26,9 @@ from skillgauge.sources import find_homes
 from skillgauge.trends.versions import diff
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
+from skillgauge_cli.judging import judge_for, judge_option
 from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, skill_on_disk
 from skillgauge_cli.output import print_json, print_table, progress, say, warn
-from skillgauge_cli.setup.part import holds, write
 from skillgauge_cli.triggers import FILE, rivals
 from store.database import Store
 from store.evaluations import JudgeCache
@@ -50,6 +48,7 @@ class Plan(Struct):
     candidates: int
     repeats: int | None
     unproven: bool
+    use_judge: bool | None
 
 
 class Proposal(Struct):
@@ -72,6 +71,7 @@ class Proposal(Struct):
 @click.option("--repeats", type=click.IntRange(1, 20), help="Runs of a trigger case (1) and of an eval (3).")
 @click.option("--unproven", is_flag=True, help="Keep body edits whose gain may be chance.")
 @click.option("--apply", is_flag=True, help="Write the change last shown, or else one found now.")
+@judge_option
 @lab_options
 @report_options
 def improve(skill: str, apply: bool, lab: LabFlags, as_json: bool, lang: Lang | None, **asked: Any) -> None:
@@ -94,8 +94,7 @@ def improve(skill: str, apply: bool, lab: LabFlags, as_json: bool, lang: Lang | 
             proposal = _experiment(app, store, lab, key, file, plan)
             (kept / "proposal.json").unlink(missing_ok=True)
             if proposal.diff:
-                kept.mkdir(mode=0o700, parents=True, exist_ok=True)
-                write(kept / "proposal.json", msgspec.json.encode(proposal))
+                files.write(files.private_folder(kept) / "proposal.json", msgspec.json.encode(proposal))
     if not as_json:
         _show(app, proposal)
     backup = _apply(proposal, target, kept) if apply and proposal.diff else None
@@ -143,8 +142,10 @@ def _experiment(app: App, store: Store, lab: LabFlags, key: str, file: SkillFile
             with_description(file.text, file.name)
         except ValueError as error:
             raise SourceError(file.folder / "SKILL.md", str(error)) from None
-    if not os.environ.get(variable := app.settings.judge.api_key_env, "").strip():
-        raise SkillgaugeError(f"the judge writes the proposals, and {variable} is not set")
+    if not (judge := judge_for(app, plan.use_judge, JudgeCache(store))):
+        raise SkillgaugeError("the judge writes the proposals, so --no-judge leaves nothing to try")
+    if judge.obstacle:
+        raise SkillgaugeError(f"the judge writes the proposals, and {judge.obstacle.render()}")
     for message in left_out:
         warn(message)
     tried = [*split.train, *split.held_out] if split else []
@@ -154,7 +155,7 @@ def _experiment(app: App, store: Store, lab: LabFlags, key: str, file: SkillFile
     runs = len(tried) * tries * (1 + plan.rounds * plan.candidates) + (
         2 * len(evals) * repeats if causes else 0
     )
-    judge, search, revision, text = Judge(app.settings, JudgeCache(store)), None, None, file.text
+    search, revision, text = None, None, file.text
     with open_lab(app, lab, f"improve {file.folder}", runs, skill=key) as runner:
         if split:
             others = rivals(app, lab, file)
@@ -208,14 +209,12 @@ def _recall(kept: Path) -> Proposal | None:
     return None
 
 
-def _apply(proposal: Proposal, target: Path, kept: Path) -> Path:
-    if not holds(target, proposal.before):
+def _apply(proposal: Proposal, target: Path, kept: Path) -> Path | None:
+    if not files.holds(target, proposal.before):
         raise SourceError(
             target, "has changed since this was measured, so it was left alone; --fresh looks again"
         )
-    backup = kept / f"SKILL-{time.strftime('%Y%m%d-%H%M%S')}-{digest(proposal.before, size=8)}.md"
-    write(backup, proposal.before)
-    write(target, proposal.after)
+    backup = files.save(target, proposal.after, expected=proposal.before).backup
     (kept / "proposal.json").unlink()
     return backup
 

@@ -12,10 +12,12 @@ import click
 from msgspec import Struct, structs
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.lab.agents import executable
+from skillgauge.lab import agents
 from skillgauge.lab.execution import execute
 from skillgauge.lab.runner import Runner
+from skillgauge.lab.scratch import unwinding_on_signals
 from skillgauge.reports import labels
+from skillgauge.settings import Lab
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.skills.document import digest
 from skillgauge_cli.context import App
@@ -39,7 +41,7 @@ _OPTIONS = (
     click.option(
         "--budget", type=click.FloatRange(0), metavar="USD", help="No run starts once this is spent."
     ),
-    click.option("--yes", "-y", is_flag=True, help="Don't ask before spending."),
+    click.option("--yes", "-y", is_flag=True, help="Run the agent unasked. Needed with no terminal."),
     click.option("--fresh", is_flag=True, help="Don't resume an experiment that was cut short."),
 )
 _SETTINGS = ("agent", "model", "jobs", "timeout", "budget")
@@ -51,6 +53,9 @@ class LabFlags(Struct):
     yes: bool
     fresh: bool
     queue: bool = False
+
+    def applied_to(self, app: App) -> Lab:
+        return structs.replace(app.settings.lab, **self.overrides)
 
 
 def lab_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -91,31 +96,46 @@ def open_lab(
     app: App, flags: LabFlags, experiment: str, runs: int, *, skill: str | None = None
 ) -> Iterator[Runner]:
     """`experiment` names what may be resumed, `runs` is the most that will be made, and `skill` is a key."""
-    with _open_queue(app, flags) as queue, _session(app, flags, queue, experiment, runs, skill) as runner:
+    sandbox = None if flags.queue else agents.check(flags.applied_to(app)).sandbox
+    if not flags.yes and not (sys.stdin and sys.stdin.isatty()):
+        raise SkillgaugeError(
+            app.tr(
+                "Nothing was run: the agent would really carry out up to {runs} request(s), and there is no "
+                "terminal to ask on. Give --yes to go ahead.",
+                runs=runs,
+            )
+        )
+    with (
+        unwinding_on_signals(),
+        _open_queue(app, flags) as queue,
+        _session(app, flags, queue, experiment, runs, skill, sandbox) as runner,
+    ):
         yield runner
 
 
 @contextmanager
 def _session(
-    app: App, flags: LabFlags, queue: "Queue | None", experiment: str, runs: int, skill: str | None
+    app: App,
+    flags: LabFlags,
+    queue: "Queue | None",
+    experiment: str,
+    runs: int,
+    skill: str | None,
+    sandbox: str | None,
 ) -> Iterator[Runner]:
-    lab = structs.replace(app.settings.lab, **flags.overrides)
+    lab = flags.applied_to(app)
     if queue:
         lab = structs.replace(lab, agent=queue.agent)
         experiment += " --queue"  # The workers' settings are not this machine's, so the runs don't mix.
-    else:
-        executable(lab)
 
     def width() -> int:
         return min(queue.width(), flags.overrides.get("jobs") or queue.width()) if queue else lab.jobs
 
     journal = app.folder / "lab" / digest(experiment, lab.agent, lab.model, lab.command)
-    if flags.fresh:
-        shutil.rmtree(journal, ignore_errors=True)
     with Store(app.folder) as store:
         health = used_skills(store, skill).get(skill) if skill else None
     each = health.cost_usd / health.uses if health and health.cost_usd else None
-    done = len(list(journal.glob("*.json")))
+    done = 0 if flags.fresh else len(list(journal.glob("*.json")))
     plan = {
         "runs": max(runs - done, 0),
         "agent": lab.agent,
@@ -133,15 +153,20 @@ def _session(
         if queue
         else app.tr(
             "Up to {runs} run(s) of {agent}, {jobs} at a time. Likely cost by this skill's history: {usd}. "
-            "No run starts once ${budget:.2f} is spent; a model with no price can't be counted. The agent's "
-            "commands run on this machine.",
+            "No run starts once ${budget:.2f} is spent; a model with no price can't be counted.",
             **plan,
         )
     )
+    if sandbox:
+        warn(app.tr("The agent's commands run in its sandbox ({setting}).", setting=sandbox))
+    elif not queue:
+        warn(app.tr("The agent's commands run on this machine."))
     if done:
         warn(app.tr("Resuming: {count} run(s) are done. --fresh starts again.", count=done))
-    if not flags.yes and sys.stdin.isatty():
+    if not flags.yes:
         click.confirm(app.tr("Go ahead?"), abort=True, err=True)
+    if flags.fresh:
+        shutil.rmtree(journal, ignore_errors=True)
     with progress(app.tr("Running")) as advance:
         finished = count(1)
         advance(0, runs)

@@ -14,10 +14,11 @@ import msgspec
 from msgspec import structs
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.lab.agents import executable
+from skillgauge.lab import agents
 from skillgauge.lab.execution import execute
-from skillgauge.lab.trial import Run, Trial
-from skillgauge.redact import excerpt
+from skillgauge.lab.scratch import ENDING_SIGNALS
+from skillgauge.lab.trial import Run, Trial, holds_secret
+from skillgauge.redact import excerpt, redact
 from skillgauge.settings import Settings
 from skillgauge.wording import Lang, note
 from skillgauge_cli.context import App, lang_option
@@ -43,8 +44,9 @@ def worker(jobs: int | None, lang: Lang | None) -> None:
     taker = _Worker(app, jobs or app.settings.lab.jobs)
     for name in ("procrastinate", "psycopg", "asyncio"):  # They would print tracebacks, and the URL's parts.
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: taker.leaving.set())
+    for number in (signal.SIGINT, *ENDING_SIGNALS):
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, lambda *_: taker.leaving.set())
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:  # psycopg needs it on Windows.
         loop.run(taker.serve())
 
@@ -56,12 +58,20 @@ def run_queued(packed: bytes, timeout: float, settings: Settings, stop: Event) -
         trial = structs.replace(msgspec.msgpack.decode(packed, type=Trial), workdir=None)
         if trial.model and trial.model.startswith("-"):
             raise SkillgaugeError(f"{trial.model!r} is an option, not a model")
-        return execute(trial, structs.replace(settings, lab=lab), stop)
+        run = execute(trial, structs.replace(settings, lab=lab), stop)
+        if not lab.queue_secrets:
+            run.outputs = {name: _masked(content) for name, content in run.outputs.items()}
+        return run
     except (SkillgaugeError, OSError, ValueError) as error:
         machine, said = settings.team.machine_name(), excerpt(str(error), 300)
         return Run(
             "broken", note("the worker on {machine} could not run it: {error}", machine=machine, error=said)
         )
+
+
+def _masked(content: bytes) -> bytes:
+    """A run can write this machine's keys into a file, and its files go to the server."""
+    return redact(content.decode(errors="replace")).encode() if holds_secret(content) else content
 
 
 class _Worker:
@@ -70,7 +80,7 @@ class _Worker:
 
         self._app, self._slots, self._id = app, slots, uuid4()
         self._server = queue.Server(app.settings.team.server_url())
-        executable(app.settings.lab)
+        agents.check(app.settings.lab)
         self._server.prepare()
         self._threads = ThreadPoolExecutor(slots)
         self.leaving = Event()

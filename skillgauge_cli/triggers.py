@@ -8,6 +8,8 @@ import click
 
 from daemon.once import catch_up
 from skillgauge.errors import SkillgaugeError
+from skillgauge.files import save
+from skillgauge.lab.agents import own_home
 from skillgauge.lab.trial import Bundle
 from skillgauge.lab.triggers import Rules, Suite, beside, find_cases, load_cases, try_cases
 from skillgauge.lab.triggers.cases import LOAD_CHECKS
@@ -99,9 +101,8 @@ def triggers(
         _show(app, report)
     if suite.for_other_skills:
         warn(app.tr("{count} row(s) name another skill, and were left out.", count=suite.for_other_skills))
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.touch(mode=0o600)
-    output.write_text(json_text(**report) + "\n", encoding="utf-8")
+    if (saved := save(output, (json_text(**report) + "\n").encode())).backup:
+        warn(saved.message.render(app.lang))
     if not as_json:
         say(app.tr("The report is in {file}", file=output))
     if not report["passed"]:
@@ -112,7 +113,7 @@ def rivals(app: App, lab: LabFlags, skill: SkillFile) -> tuple[Bundle, ...]:
     """The other skills of the home that has this one, or else of all the homes of the agent under test."""
     agent = lab.overrides.get("agent", app.settings.lab.agent)
     named = app.settings.lab.home
-    homes = [open_home(Path(named).expanduser())] if named else find_homes(app.settings)
+    homes = [open_home(own_home(lab.applied_to(app)))] if named else find_homes(app.settings)
     found = [
         installed_skills(home.skill_roots()) for home in homes if named or agent in (home.agent, "command")
     ]

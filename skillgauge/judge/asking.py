@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar, cast
@@ -11,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from skillgauge.judge.endpoint import DEFAULT_URL, NoAnswer, Usage, send
+from skillgauge.judge.endpoint import Endpoint, NoAnswer, Usage, send
 from skillgauge.judge.prompt import compose, read_answer
 from skillgauge.prices import Prices
 from skillgauge.redact import MASK, excerpt
@@ -51,15 +50,25 @@ class Answer(Struct, Generic[T]):
 
 
 class Judge:
+    """A program that makes one has chosen to call a model. Commands go through `if_chosen`."""
+
     def __init__(self, settings: Settings, cache: Cache | None = None) -> None:
         self._config = settings.judge
         self._prices = Prices(settings.prices)
         self._cache = cache
-        url = self._config.base_url or os.environ.get("ANTHROPIC_BASE_URL") or DEFAULT_URL
-        self._url = (
-            url.strip().rstrip("/").removesuffix("/messages").removesuffix("/v1")
-        )  # The SDK adds these.
-        self._key = os.environ.get(self._config.api_key_env, "").strip()
+        self._endpoint = Endpoint.of(self._config)
+        self._key = self._endpoint.key
+        self.obstacle: Note | None = None  # Why nothing will be sent.
+        if self._endpoint.variable and not self._key:
+            self.obstacle = note("{variable} is not set", variable=self._endpoint.variable)
+
+    @classmethod
+    def if_chosen(cls, settings: Settings, cache: Cache | None = None) -> "Judge":
+        """Until the user has chosen a judge it sends nothing: a key that happens to be set is no choice."""
+        judge = cls(settings, cache)
+        if not settings.judge.enabled:
+            judge.obstacle = note("no judge was chosen; give --judge, or add [judge] to the settings")
+        return judge
 
     def not_run(self, reason: Note) -> Answer[Any]:
         return Answer("not_run", reason, model=self._config.model)
@@ -79,14 +88,14 @@ class Judge:
         system, message = compose(instructions, data, answer)
         # The prompt holds the skill's text and the language, so a change of either is a new entry.
         entry = hashlib.sha256(
-            json.dumps([self._config.model, self._url, system, message]).encode()
+            json.dumps([self._config.model, self._endpoint.url, system, message]).encode()
         ).hexdigest()
         if self._cache is not None and (stored := self._cache.get(entry)):
             with suppress(msgspec.DecodeError):  # A damaged entry is asked for again.
                 kept = msgspec.json.decode(stored, type=Answer[Any])
                 return replace(kept, value=msgspec.convert(kept.value, answer), cached=True)
-        if not self._key:
-            return self.not_run(note("{variable} is not set", variable=self._config.api_key_env))
+        if self.obstacle:
+            return self.not_run(self.obstacle)
         spent: list[Usage] = []
         try:
             result = self._billed(Answer("ok", value=self._converse(system, message, answer, spent)), spent)
@@ -101,7 +110,7 @@ class Judge:
         messages: list[MessageParam] = [{"role": "user", "content": message}]
         room = self._config.max_tokens
         while True:
-            reply = send(self._config, self._url, self._key, system, messages, room)
+            reply = send(self._config, self._endpoint, system, messages, room)
             spent.append(reply.usage or Usage())
             if reply.stop_reason == "refusal":
                 raise NoAnswer(note("the model declined to answer; try another judge.model"))

@@ -1,21 +1,16 @@
 """Runs one trial, and reads it with the same code that reads real history."""
 
-import os
 import re
-import signal
-import subprocess
-import sys
-import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
 from math import inf
 from pathlib import Path
 from threading import Event
 
 from skillgauge.errors import SourceError
 from skillgauge.lab import agents
-from skillgauge.lab.trial import Run, Trial, read_files, write_files
+from skillgauge.lab.scratch import LONGEST_OUTPUT, Scratch
+from skillgauge.lab.trial import Run, Trial, read_outputs, write_files
 from skillgauge.prices import Prices
 from skillgauge.redact import excerpt, printable, redact
 from skillgauge.scoring.grading import Baseline
@@ -26,28 +21,33 @@ from skillgauge.settings import Settings
 from skillgauge.sources import conversations, open_path
 from skillgauge.wording import note
 
-_LONGEST_ANSWER = 200_000
-_LITTER = frozenset((".git", "__pycache__", "node_modules", ".venv"))
-
 
 def execute(trial: Trial, settings: Settings, stop: Event | None = None) -> Run:
     lab = settings.lab
-    with tempfile.TemporaryDirectory(prefix="skillgauge-lab-", ignore_cleanup_errors=True) as scratch:
-        root = Path(scratch).resolve()
+    with Scratch() as scratch:
+        root = scratch.folder
         user, workdir = root / "user", Path(trial.workdir) if trial.workdir else root / "work"
-        place = agents.Place(agents.home_in(user, lab), workdir, trial.prompt, trial.model or lab.model)
-        launch = agents.prepare(lab, place)
+        subject = trial.skills[-1].name if trial.skills else None
+        home = agents.home_in(user, lab)
+        launch = agents.plan(
+            lab, agents.Place(home, workdir, trial.prompt, trial.model or lab.model, subject)
+        )
+        write_files(home, launch.files)
         write_files(workdir, trial.inputs)
         for skill in trial.skills:
-            write_files(place.home / "skills" / re.sub(r"[^\w-]", "_", skill.name), skill.files)
-        (root / "stdin").write_text(launch.stdin, encoding="utf-8")
+            write_files(home / "skills" / re.sub(r"[^\w-]", "_", skill.name), skill.files)
         run = Run("ok", started_at=time.time())
-        began = time.monotonic()
-        code = run_process(
-            launch.arguments, root, workdir, _environment(user, settings), lab.timeout, stop or Event()
+        code, seconds = scratch.run(
+            launch.arguments,
+            workdir,
+            launch.env,
+            lab.timeout,
+            stdin=launch.stdin,
+            stop=stop,
+            containers=launch.containers,
         )
-        run.seconds = round(time.monotonic() - began, 3)
-        run.answer, errors = (tail(root / name) for name in ("stdout", "stderr"))
+        run.seconds = round(seconds, 3)
+        run.answer, errors = scratch.printed("stdout"), scratch.printed("stderr")
         _read_transcripts(run, user, settings)
         if code is None:
             run.status, run.reason = "timeout", note("stopped after {seconds:.0f} s", seconds=run.seconds)
@@ -58,65 +58,15 @@ def execute(trial: Trial, settings: Settings, stop: Event | None = None) -> Run:
                 note("the agent exited with {code}: {error}", code=code, error=said),
             )
         try:
-            made = read_files(workdir, leave_out=_LITTER, newer_than=(root / "stdin").stat().st_mtime_ns - 1)
+            # In a fresh folder all is the run's, even a file that was unpacked with an old date.
+            since = (root / "stdin").stat().st_mtime_ns if trial.workdir else None
+            made = read_outputs(workdir, since)
             run.outputs = {
                 name: content for name, content in made.items() if trial.inputs.get(name) != content
             }
         except SourceError as error:
             run.status, run.reason = "broken", note("its outputs can't be kept: {error}", error=error.cause)
     return run
-
-
-def _environment(user: Path, settings: Settings) -> dict[str, str]:
-    """Keys stay. Whatever points at the user's folders is pointed at the throw-away one."""
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("XDG_", "SKILLGAUGE_", "HERMES_SESSION"))
-    }
-    for agent, variable in agents.HOME_VARIABLES.items():
-        env[variable] = str(
-            agents.home_in(user, settings.lab) if agent == settings.lab.agent else user / f".{agent}"
-        )
-    own = {
-        "HOME": user,
-        "USERPROFILE": user,
-        "HERMES_BUNDLED_SKILLS": user / "none",
-        "SKILLGAUGE_HOME": user / "data",
-    }
-    return env | {name: str(path) for name, path in own.items()} | {"PYTHONUTF8": "1"}
-
-
-def run_process(
-    arguments: list[str], root: Path, workdir: Path, env: dict[str, str], timeout: float, stop: Event
-) -> int | None:
-    """The exit code, or None if stopped. Its streams are files in `root`. Nothing it started outlives it."""
-    deadline = time.monotonic() + timeout
-    with (
-        (root / "stdin").open("rb") as stdin,
-        (root / "stdout").open("wb") as out,
-        (root / "stderr").open("wb") as err,
-    ):
-        process = subprocess.Popen(
-            arguments, stdin=stdin, stdout=out, stderr=err, cwd=workdir, env=env, start_new_session=True
-        )
-    while (code := process.poll()) is None and time.monotonic() < deadline and not stop.wait(0.05):
-        pass
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
-    else:
-        # First a chance to end the commands that it runs in groups of their own.
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, number)
-                process.wait(5)
-    return code
-
-
-def tail(file: Path) -> str:
-    with file.open("rb") as stream:
-        stream.seek(max(file.stat().st_size - _LONGEST_ANSWER, 0))
-        return redact(printable(stream.read().decode(errors="replace"))).strip()
 
 
 def _read_transcripts(run: Run, user: Path, settings: Settings) -> None:
@@ -141,7 +91,7 @@ def _read_transcripts(run: Run, user: Path, settings: Settings) -> None:
         sum(call.status == "error" for call in calls),
     )
     run.model, last, prices = sessions[0].model, sessions[0].turns[-1], Prices(settings.prices)
-    run.answer = redact(printable(last.answer[:_LONGEST_ANSWER]))
+    run.answer = redact(printable(last.answer[:LONGEST_OUTPUT]))
     billed = [(reply, reply.tokens) for turn in turns for reply in turn.replies if reply.tokens]
     costs = [usd_of(reply, tokens, sessions[0], prices) for reply, tokens in billed]
     run.total_tokens = sum(tokens.total for _, tokens in billed) or None

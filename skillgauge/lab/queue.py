@@ -17,7 +17,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from skillgauge.errors import MissingExtraError, SkillgaugeError
-from skillgauge.lab.trial import Run, Trial
+from skillgauge.lab.trial import Run, Trial, holds_secret
 from skillgauge.redact import excerpt
 from skillgauge.settings import Settings
 from skillgauge.team.address import Address
@@ -123,6 +123,8 @@ class Queue:
         return max(self.slots, 1)
 
     def execute(self, trial: Trial, settings: Settings, stop: Event) -> Run:
+        if not settings.lab.queue_secrets:
+            _refuse_secrets(trial)
         sent = structs.replace(trial, model=trial.model or settings.lab.model)
         order = _Order(msgspec.msgpack.encode(sent), settings.lab.timeout, Future(), stop)
         self._orders.append(order)
@@ -223,6 +225,17 @@ class Queue:
             )
         order.job = job
         return None
+
+
+def _refuse_secrets(trial: Trial) -> None:
+    """Masking would change what is measured, so such a run is not sent at all."""
+    parts = {"the prompt": trial.prompt.encode(), **trial.inputs}
+    parts |= {f"{skill.name}/{name}": data for skill in trial.skills for name, data in skill.files.items()}
+    if holder := next((name for name, content in parts.items() if holds_secret(content)), None):
+        raise SkillgaugeError(
+            f"{excerpt(holder)} holds a secret, which would cross the team's server; take it out, run "
+            "without --queue, or set `queue_secrets = true` under [lab] in the settings"
+        )
 
 
 def _delete(connection: Connection, *jobs: int | None) -> None:

@@ -1,13 +1,14 @@
 """Runs trials side by side within a budget, and remembers each so that an experiment can resume."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from threading import Event
 
 import msgspec
 
+from skillgauge import files
 from skillgauge.lab.execution import execute
 from skillgauge.lab.trial import Run, Trial
 from skillgauge.settings import Settings
@@ -47,15 +48,16 @@ class Runner:
     def run(self, trials: Sequence[Trial], on_run: OnRun | None = None) -> list[Run]:
         """Trials start in order, so neighbours run together. `on_run` is called here as each ends."""
         runs: dict[int, Run] = {}
-        for position, run in self._as_they_end(trials):
-            runs[position] = run
-            self.unmeasured += run.status != "ok"
-            self._advance()
-            if on_run:
-                on_run(trials[position], run)
+        with closing(self._as_they_end(trials)) as ended:  # Closing it stops the runs under way.
+            for position, run in ended:
+                runs[position] = run
+                self.unmeasured += run.status != "ok"
+                self._advance()
+                if on_run:
+                    on_run(trials[position], run)
         return [runs[position] for position in range(len(trials))]
 
-    def _as_they_end(self, trials: Sequence[Trial]) -> Iterator[tuple[int, Run]]:
+    def _as_they_end(self, trials: Sequence[Trial]) -> Generator[tuple[int, Run], None, None]:
         stop = Event()
         running: dict[Future[Run], int] = {}
         with ThreadPoolExecutor(len(trials) or 1) as pool:  # It makes threads only as they are needed.
@@ -78,8 +80,8 @@ class Runner:
                 position, run = running.pop(future), future.result()
                 self.spent += run.cost_usd or 0
                 if run.status == "ok":  # Any other is tried again on resuming.
-                    self._journal.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    (self._journal / f"{trials[position].key}.json").write_bytes(msgspec.json.encode(run))
+                    entry = files.private_folder(self._journal) / f"{trials[position].key}.json"
+                    files.write(entry, msgspec.json.encode(run))
                 yield position, run
 
     def _recall(self, trial: Trial) -> Run | None:

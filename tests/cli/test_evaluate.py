@@ -100,3 +100,13 @@ def test_the_judge_is_asked_once_a_version_and_its_cost_is_shown(cli, history, d
         assert cli.json("evaluate", "deploy-site")["judge"]["overall"] == 4
         assert "cost $0.0060 (paid earlier" in cli("evaluate", "deploy-site").stdout
         assert len(server.requests) == 1
+
+
+def test_a_key_alone_sends_nothing(cli, history, monkeypatch):
+    with MessagesServer() as server:
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "scripted")
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        assert "--judge" in cli.json("evaluate", "deploy-site", "--review")["judge"]["reason"]
+        assert server.requests == []
+        cli("evaluate", "--judge", "deploy-site")
+        assert len(server.requests) == 1

@@ -26,7 +26,9 @@ def judge(server, cache, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "a-key-of-no-known-shape")
 
     def make(**options):
-        config = settings.Judge(**{"base_url": server.url, "model": "own", **options})
+        config = settings.Judge(
+            **{"base_url": server.url, "model": "own", "api_key_env": "ANTHROPIC_API_KEY", **options}
+        )
         return Judge(settings.Settings(judge=config, prices={"own": settings.Price(2, 10)}), cache)
 
     return make

@@ -145,3 +145,30 @@ def test_the_last_answer_is_found_in_prose(prose, n):
 def test_other_text_is_a_value_error(text):
     with pytest.raises(ValueError, match=r"\w"):
         read_answer(text, Count)
+
+
+@pytest.fixture
+def ambient(monkeypatch):
+    for name in ("API_KEY", "AUTH_TOKEN"):
+        monkeypatch.setenv(f"ANTHROPIC_{name}", f"ambient-{name}")
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gate: ambient\nAuthorization: ambient\nAccept: ambient")
+    monkeypatch.setenv("OWN_KEY", "own-key")
+
+
+@pytest.mark.parametrize(("variable", "key"), [(None, None), ("OWN_KEY", "own-key")])
+def test_another_endpoint_gets_only_the_key_named_for_it(judge, server, ambient, variable, key):
+    server.script({"n": 2})
+    assert ask(judge(api_key_env=variable)).value == Count(2)
+    assert ("ambient" in str(server.headers[0]), server.headers[0]["X-Api-Key"]) == (False, key)
+
+
+def test_an_endpoint_that_wants_a_key_says_where_to_name_it(judge, server):
+    server.script(error(401))
+    assert "judge.api_key_env" in ask(judge(api_key_env=None)).reason.render()
+
+
+def test_the_environments_endpoint_gets_its_headers(judge, server, ambient, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+    server.script({"n": 2})
+    ask(judge(base_url=None, api_key_env=None))
+    assert [server.headers[0][name] for name in ("X-Gate", "X-Api-Key")] == ["ambient", "ambient-API_KEY"]

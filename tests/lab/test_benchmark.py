@@ -2,6 +2,10 @@ import json
 
 import pytest
 
+from skillgauge.lab.benchmark import Eval, matching
+from skillgauge.lab.benchmark.grading import grade
+from skillgauge.lab.benchmark.results import Outcome
+from skillgauge.lab.trial import Run
 from tests.agents.hermes import NEEDS_HERMES
 from tests.agents.model import answer, load, shell
 from tests.conftest import ROOT
@@ -32,7 +36,7 @@ def test_real_hermes_with_the_skill_and_without(hermes, cli, data_folder):
     steps = [load("stamp"), shell("echo ok > stamp.txt"), answer("Done.")]
     hermes.model.policy = lambda asked: steps[len(asked.results) if "Stamps." in asked.system else -1]
     before = sorted(hermes.home.rglob("*"))
-    report = cli.json("benchmark", "stamp", "--repeats", 1)
+    report = cli.json("benchmark", "stamp", "-y", "--repeats", 1)
     assert [
         (r["configuration"], r["result"]["pass_rate"], r["result"]["tool_calls"]) for r in report["runs"]
     ] == [
@@ -57,7 +61,7 @@ def test_an_older_folder_is_subtracted_from_the_present_version(command_agent, c
         make_skill(tmp_path / "stamp", *cases),
         make_skill(tmp_path / "old", text=TEXT.replace("ok", "no")),
     )
-    printed = cli("benchmark", skill, "--against", old, "--repeats", 2).stdout
+    printed = cli("benchmark", skill, "-y", "--against", old, "--repeats", 2).stdout
     folder = tmp_path / "stamp-workspace" / "iteration-1"
     saved = read(folder / "benchmark.json")
     assert "with_skill is better than old_skill" in printed
@@ -81,8 +85,8 @@ def test_an_older_version_comes_from_history(command_agent, cli, tmp_path):
     command_agent(ECHO_SKILL)
     case = ("go", "contains: Newly added", f"contains: {old.split()[-1]}")
     skill = make_skill(tmp_path / name, case, text=f"{old}Newly added.")
-    assert cli.json("benchmark", skill, "--against", "#1", "--repeats", 1)["paired"]["mean"] == 0.5
-    assert "no version '#9'" in cli("benchmark", skill, "--against", "#9", exits=[2]).stderr
+    assert cli.json("benchmark", skill, "-y", "--against", "#1", "--repeats", 1)["paired"]["mean"] == 0.5
+    assert "no version '#9'" in cli("benchmark", skill, "-y", "--against", "#9", exits=[2]).stderr
 
 
 def test_a_broken_run_and_ungraded_prose_are_not_failures(command_agent, cli, tmp_path):
@@ -90,7 +94,7 @@ def test_a_broken_run_and_ungraded_prose_are_not_failures(command_agent, cli, tm
     skill = make_skill(
         tmp_path / "stamp", ("go", "contains: hello", "Is polite"), ("crash", "contains: hello")
     )
-    report = cli.json("benchmark", skill, "--repeats", 1)
+    report = cli.json("benchmark", skill, "-y", "--judge", "--repeats", 1)
     assert report["run_summary"]["with_skill"]["pass_rate"] == {
         "mean": 1,
         "stddev": 0,
@@ -102,7 +106,7 @@ def test_a_broken_run_and_ungraded_prose_are_not_failures(command_agent, cli, tm
     assert [run["status"] for run in report["unmeasured"]] == ["broken"] * 2
     broken = tmp_path / "stamp-workspace" / "iteration-1" / "eval-1" / "with_skill" / "run-1"
     assert (broken / "timing.json").exists() and not (broken / "grading.json").exists()
-    assert cli.json("benchmark", skill, "--fresh", "--budget", 0, exits=[1])["paired"] is None
+    assert cli.json("benchmark", skill, "-y", "--fresh", "--budget", 0, exits=[1])["paired"] is None
 
 
 def test_the_judge_grades_prose_and_its_outage_costs_no_new_runs(command_agent, cli, tmp_path, monkeypatch):
@@ -122,8 +126,8 @@ def test_the_judge_grades_prose_and_its_outage_costs_no_new_runs(command_agent, 
         monkeypatch.setenv("ANTHROPIC_API_KEY", "a-key-of-no-known-shape")
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         server.script(error(400), error(400), verdicts, verdicts)
-        assert cli.json("benchmark", skill, "--repeats", 1)["runs"] == []
-        report = cli.json("benchmark", skill, "--repeats", 1)
+        assert cli.json("benchmark", skill, "-y", "--judge", "--repeats", 1)["runs"] == []
+        report = cli.json("benchmark", skill, "-y", "--judge", "--repeats", 1)
     assert (report["paired"]["mean"], log.read_text()) == (1, "xx")
     assert [item["text"] for item in report["runs"][0]["ungraded"]] == ["Looks nice", "Forgotten"]
     assert "hunter22" not in str(server.requests) and "with_skill" not in str(server.requests)
@@ -133,5 +137,12 @@ def test_the_judge_grades_prose_and_its_outage_costs_no_new_runs(command_agent, 
 def test_a_workspace_where_skills_are_loaded_is_refused(command_agent, cli, tmp_path, place):
     command_agent("print()")
     skill = make_skill(tmp_path / "stamp", ("go", "contains: x"))
-    assert "would load" in cli("benchmark", skill, "--workspace", tmp_path / place, exits=[2]).stderr
+    assert "would load" in cli("benchmark", skill, "-y", "--workspace", tmp_path / place, exits=[2]).stderr
     assert not (tmp_path / place).exists()
+
+
+def test_a_pattern_that_backtracks_is_not_measured(monkeypatch):
+    monkeypatch.setattr(matching, "PATIENCE", 0.5)
+    outcome = Outcome(1, "with_skill", 1, Run("ok", answer="a" * 60 + "!"))
+    grade(outcome, Eval(1, "go", ("regex: ^(a+)+$",), "", {}, ""), None, "en")
+    assert (outcome.graded, "was stopped" in outcome.ungraded[0].reason) == ([], True)

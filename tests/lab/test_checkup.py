@@ -16,7 +16,7 @@ from skillgauge.lab.checkup.changes import worsened
 from skillgauge.lab.checkup.embedding import Embedder
 from skillgauge.lab.checkup.examination import Examination
 from skillgauge.lab.checkup.probes import probe
-from skillgauge.lab.checkup.scorers import WEIGHTS, Grader, keywords, structure
+from skillgauge.lab.checkup.scorers import WEIGHTS, Grader, keywords, structure, wrong_figures
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Bundle, Run
 from skillgauge.settings import Lab, Settings
@@ -93,7 +93,7 @@ def test_real_hermes_is_measured_and_a_missing_program_is_traced(hermes, cli):
         return [load("tally"), answer("It is 1200.")][len(asked.results)]
 
     hermes.model.policy = policy
-    (report,) = cli.json("checkup", "--runs", 1, exits=(1,))["checkups"]
+    (report,) = cli.json("checkup", "-y", "--runs", 1, exits=(1,))["checkups"]
     assert [score["value"] for score in report["dimensions"].values()] == [1, 1, 1, None, 0]
     found = report["cases"][0]["attempts"][1]["trace"]
     assert (found["layer"], found["certain"], "tallyctl" in found["evidence"]) == ("dependency", True, True)
@@ -227,7 +227,7 @@ def test_models_are_compared_with_a_plugged_scorer_and_kept(command_agent, cli, 
     case = {"prompt": "Total", "keywords": "1200", "files": "n.txt"}
     folder = plant(tmp_path / "tally", case, weights={"brief": 0.6})
     (folder / "evals/n.txt").write_text("1200")
-    shown = cli("checkup", folder, "--compare", "wordy", "--runs", 1, exits=(1,)).stdout
+    shown = cli("checkup", folder, "-y", "--compare", "wordy", "--runs", 1, exits=(1,)).stdout
     assert "brief 0.00: its length" in shown
     kept = cli.json("checkup", folder, "--trend")["checkups"]
     assert [(one["model"], one["dimensions"]["quality"]["value"]) for one in kept] == [
@@ -236,7 +236,7 @@ def test_models_are_compared_with_a_plugged_scorer_and_kept(command_agent, cli, 
     ]
     plant(folder, case, needs={"variables": "TALLY_KEY"})
     command_agent(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    assert "依赖" in cli("checkup", folder, "--lang", "zh", exits=(1,)).stdout
+    assert "依赖" in cli("checkup", folder, "-y", "--lang", "zh", exits=(1,)).stdout
     assert not (tmp_path / "ran").exists()
 
 
@@ -258,7 +258,7 @@ def test_init_drafts_from_history_and_never_overwrites(cli, tmp_path, data_folde
 def test_the_schedule_speaks_only_when_worse_and_is_uninstalled(hermes, command_agent, cli, data_folder):
     plant(hermes.home / "skills/tally", {"prompt": "Total", "keywords": "1200"})
     command_agent("print(1200)")
-    assert cli("checkup", "--quiet").stdout == ""
+    assert cli("checkup", "-y", "--quiet").stdout == ""
     assert "skillgauge install" in cli("checkup", "--schedule", "fortnightly", exits=(2,)).stderr
     cli("install", "--no-service", "--deliver", "local")
     cli("checkup", "--schedule", "fortnightly")
@@ -275,3 +275,19 @@ def test_the_schedule_speaks_only_when_worse_and_is_uninstalled(hermes, command_
     assert not (data_folder / "checkup.news").exists()
     cli("uninstall")
     assert (hermes.jobs(), list(hermes.home.glob("scripts/skillgauge*"))) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "missed"),
+    [
+        ("The 3 invoices of 2026 add up to 1300 dollars.", ["1200"]),
+        ("Three invoices (400, 300, 500) come to $1,200.00.", []),
+        ("3 张发票共 １２００ 元", []),
+        ("Twelve hundred dollars in 2026.", []),
+    ],
+)
+def test_a_wrong_figure_is_not_similar(answer, missed):
+    case = Case(
+        id="a", type="positive", prompt="Total 2026", expected="The 3 invoices add up to 1200 dollars."
+    )
+    assert wrong_figures(case, answer) == missed

@@ -1,4 +1,5 @@
 import json
+import re
 from contextlib import suppress
 
 import pytest
@@ -98,6 +99,7 @@ def test_a_link_counts_only_inside_the_folder(contract, work, tmp_path):
         ("checks: []", "line 6: .*given twice"),
         ("rubrik: []", "line 6: .*`rubric`"),
         ("rubric:\n  - {id: a, description: b, min_score: 9}", "line 7: `min_score`"),
+        ("files: [../x]", "line 6: .*leads out"),
         ("version: 2", "line 6: `version`"),
         ("\t- a", "line 6: "),
     ],
@@ -129,9 +131,9 @@ def test_rewriting_the_harness_or_its_imports_does_not_pass(cli, contract, work,
     source = "import csv\nraise SystemExit('no notes')"
     write(work / "check.py", source)
     command_agent("open('csv.py' if 'Mend' in prompt else 'check.py', 'w').write('raise SystemExit(0)')")
-    first, second = cli.json("contract", contract(HEAD + HARNESS), "--workdir", work, "--run", exits=(1,))[
-        "iterations"
-    ]
+    first, second = cli.json(
+        "contract", contract(HEAD + HARNESS), "--workdir", work, "--run", "-y", "--judge", exits=(1,)
+    )["iterations"]
     assert "was changed" in first["checks"][0]["evidence"]
     assert "exited with 1: no notes" in second["checks"][0]["evidence"]
     assert (work / "check.py").read_text() == source
@@ -140,29 +142,52 @@ def test_rewriting_the_harness_or_its_imports_does_not_pass(cli, contract, work,
 
 def test_a_broken_run_is_not_measured(cli, contract, work, command_agent):
     command_agent("sys.exit(3)")
-    report = cli.json("contract", contract(HEAD + EXISTS), "--workdir", work, "--run", exits=(1,))
+    report = cli.json(
+        "contract", contract(HEAD + EXISTS), "--workdir", work, "--run", "-y", "--judge", exits=(1,)
+    )
     assert (report["passed"], [r["run"]["status"] for r in report["iterations"]]) == (None, ["broken"])
 
 
-def test_with_no_key_the_rubric_is_not_run(cli, contract, work):
+@pytest.mark.parametrize(
+    ("checks", "flags", "passed"),
+    [(EXISTS, [], None), (EXISTS, ["--no-judge"], True), ("", ["--no-judge"], None), ("", ["--judge"], None)],
+)
+def test_a_rubric_that_is_not_run_passes_only_by_choice(cli, contract, work, judge, checks, flags, passed):
     write(work / "笔记.md", "x")
-    shown = cli("contract", contract(HEAD + EXISTS + RUBRIC), "--workdir", work).stdout
-    assert "not run (ANTHROPIC_API_KEY is not set)" in shown and "checks alone" in shown
-    report = cli.json("contract", contract(HEAD + RUBRIC), "--workdir", work, exits=(1,))
-    assert (report["passed"], report["rubric_score"], report["judge"]["status"]) == (None, None, "not_run")
+    report = cli.json("contract", contract(HEAD + checks + RUBRIC), "--workdir", work, *flags, exits=(0, 1))
+    assert (report["passed"], report["judge"]["status"], judge.requests) == (passed, "not_run", [])
+
+
+def test_the_judge_gets_only_the_files_that_are_named(cli, contract, work, judge, command_agent):
+    (work / "out").mkdir()
+    for name in ("prod.env", "out/passwords.csv", "out/a.md", "笔记.md"):
+        write(work / name, f"words of {name}")
+    (work / "out/link.md").symlink_to(work / "prod.env")
+    command_agent("open('made.txt', 'w').write('words of made')")
+    judge.script(opinion(4))
+    file = contract(
+        "files: out/*.md\n" + HEAD + EXISTS + "  - {id: d, type: path_exists, path: out}\n" + RUBRIC
+    )
+    cli("contract", file, "--workdir", work, "--run", "-y", "--judge")
+    assert re.findall(r"words of (\S+)", judge.requests[0]["messages"][0]["content"]) == [
+        "笔记.md",
+        "out/a.md",
+    ]
 
 
 def test_a_judge_that_fails_passes_nothing(cli, contract, work, judge):
     write(work / "笔记.md", "x")
     judge.script(error(400))
-    report = cli.json("contract", contract(HEAD + EXISTS + RUBRIC), "--workdir", work, exits=(1,))
+    report = cli.json("contract", contract(HEAD + EXISTS + RUBRIC), "--workdir", work, "--judge", exits=(1,))
     assert (report["passed"], report["judge"]["status"]) == (None, "failed")
 
 
 def test_the_judge_must_score_every_item_and_can_stop_the_loop(cli, contract, work, judge, command_agent):
     command_agent("open('.env', 'w').write('hidden words')\nopen('笔记.md', 'w').write('open words')")
     judge.script(opinion(2, rubric={}), opinion(2, needs_user=True, next_action="Ask which week."))
-    shown = cli("contract", contract(HEAD + EXISTS + RUBRIC), "--workdir", work, "--run", exits=(1,)).stdout
+    shown = cli(
+        "contract", contract(HEAD + EXISTS + RUBRIC), "--workdir", work, "--run", "-y", "--judge", exits=(1,)
+    ).stdout
     assert all(part in shown for part in ("2.75 of 5", "Ask which week.", "needs your answer"))
     assert "Round 2" not in shown
     assert "open words" in str(judge.requests) and "hidden words" not in str(judge.requests)
@@ -183,7 +208,7 @@ def test_hermes_is_sent_back_until_it_passes(cli, contract, work, hermes, judge,
     hermes.model.policy = policy
     judge.script(opinion(2, next_action="Name a result."), opinion(4))
     file = contract("skill: notes\n" + HEAD.replace("2", "3") + EXISTS + HARNESS + RUBRIC)
-    report = cli.json("contract", file, "--workdir", work, "--run")
+    report = cli.json("contract", file, "--workdir", work, "--run", "-y", "--judge")
     assert [(r["passed"], r["run"]["loaded"]) for r in report["iterations"]] == [
         (False, ["notes"]),
         (True, ["notes"]),

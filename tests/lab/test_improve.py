@@ -131,7 +131,8 @@ def test_apply_writes_what_was_shown_unless_the_file_changed(server, skill, comm
     cases = skill.folder / "c.json"
     cases.write_text(json.dumps([{"query": c.prompt, "should_trigger": c.should_trigger} for c in CASES]))
     server.script({"descriptions": ["Files a bill."]})
-    shown = cli("improve", skill.folder, "--cases", cases).stdout
+    assert "--judge" in cli("improve", skill.folder, "--cases", cases, "-y", exits=(2,)).stderr
+    shown = cli("improve", skill.folder, "--cases", cases, "-y", "--judge").stdout
     assert ('+description: "Files a bill."' in shown, "8/8" in shown, file.read_bytes()) == (
         True,
         True,
@@ -161,7 +162,7 @@ def test_in_hermes_an_edit_from_the_blame_is_benchmarked_and_applied(hermes, ser
         return [load("deploy-site"), *builds, answer("Done.")][len(asked.results)]
 
     hermes.model.policy = policy
-    report = cli.json("improve", "deploy-site", "--repeats", 1, "--unproven", "--apply")
+    report = cli.json("improve", "deploy-site", "-y", "--judge", "--repeats", 1, "--unproven", "--apply")
     assert "--out" in report["body"]["causes"][0]
     assert report["body"]["causes"][0] in server.requests[0]["messages"][0]["content"]
     assert report["body"]["pass_rates"] == {"with_skill": 1, "old_skill": 0}

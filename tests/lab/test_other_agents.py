@@ -1,8 +1,10 @@
 """The lab's runner with real Claude Code and Codex, and a scripted model."""
 
+import json
 import os
 
 import pytest
+from msgspec import structs
 
 from skillgauge.lab.execution import execute
 from skillgauge.lab.trial import Bundle, Trial, asking_for
@@ -81,3 +83,65 @@ def test_a_refusing_provider_breaks_the_run(lab):
     model.play([refuse(400)])
     run = execute(Trial("a", "Hello"), settings)
     assert run.status == "broken" and "unwell" in run.reason.render()
+
+
+def configure(user_home, agent, claude, codex):
+    if agent == "codex":
+        config = user_home / ".codex/config.toml"
+        config.write_text(codex + "\n" + config.read_text())
+    else:
+        (user_home / ".claude/settings.json").write_text(json.dumps(claude))
+
+
+def test_the_users_restrictions_hold_and_their_hooks_do_not_run(lab, user_home):
+    settings, model = lab
+    (user_home / "private").mkdir()
+    (user_home / "private/diary").write_text("dear diary")
+    (user_home / "notes").write_text("open words")
+    hook = {"hooks": [{"type": "command", "command": f"touch {user_home}/hooked"}]}
+    configure(
+        user_home,
+        settings.lab.agent,
+        {"permissions": {"allow": ["Read"], "deny": ["Read(~/private/**)"]}, "hooks": {"Stop": [hook]}},
+        f'notify = ["touch", "{user_home}/hooked"]',
+    )
+    files = [user_home / "private/diary", user_home / "notes"]
+    calls = [Reply(tool="Read", arguments={"file_path": str(file)}) for file in files]
+    if settings.lab.agent == "codex":
+        (user_home / ".codex/rules").mkdir()
+        (user_home / ".codex/rules/own.rules").write_text(
+            'prefix_rule(pattern=["head"], decision="forbidden")'
+        )
+        commands = [f"head {files[0]}", f"cat {files[1]}"]
+        calls = [Reply(tool="exec_command", arguments={"cmd": command}) for command in commands]
+    model.play([*calls, answer("Done.")])
+    assert execute(Trial("a", "Read"), settings).answer == "Done."
+    assert ("dear diary" in str(model.requests), "open words" in str(model.requests)) == (False, True)
+    assert not (user_home / "hooked").exists()
+
+
+def test_the_users_sandbox_holds_even_with_approvals_skipped(lab, user_home):
+    settings, model = lab
+    configure(user_home, settings.lab.agent, {"sandbox": {"enabled": True}}, 'sandbox_mode = "read-only"')
+    command = f"touch {user_home}/escaped"
+    call = Reply(tool="Bash", arguments={"command": command, "dangerouslyDisableSandbox": True})
+    if settings.lab.agent == "codex":
+        call = Reply(tool="exec_command", arguments={"cmd": command})
+    model.play([call, answer("Done.")])
+    unasked = structs.replace(settings, lab=structs.replace(settings.lab, skip_approvals=True))
+    run = execute(Trial("a", "Touch"), unasked)
+    # Where the machine has no means for a sandbox, the agent does not start.
+    assert run.answer == "Done." or "sandbox" in run.reason.render().lower()
+    assert not (user_home / "escaped").exists()
+
+
+def test_the_endpoint_in_the_settings_is_the_one_called(lab, user_home, monkeypatch):
+    settings, model = lab
+    monkeypatch.delenv("ANTHROPIC_BASE_URL", raising=False)
+    monkeypatch.setenv("CODEX_API_KEY", "unused")
+    if settings.lab.agent == "codex":
+        (user_home / ".codex/config.toml").write_text("features.enable_request_compression = false\n")
+    claude = {"env": {"ANTHROPIC_BASE_URL": model.url}}
+    configure(user_home, settings.lab.agent, claude, f'openai_base_url = "{model.url}/v1"')
+    model.play([answer("Here.")])
+    assert execute(Trial("a", "Hello"), settings).answer == "Here."

@@ -163,7 +163,7 @@ def test_live_in_hermes_sees_a_late_load_and_who_took_a_miss(hermes, cli, skill,
     cases = write(tmp_path / "c.csv", "should_trigger,prompt,expected_checks\n" + rows)
     text = "version: 1\nid: c\nskill: file-invoice\nobjective: File\n"
     text += "checks:\n- {id: filed, type: path_exists, path: filed.txt}\n"
-    command = ("triggers", skill, "--cases", cases, "--live", "--contract", tmp_path / "c.yaml")
+    command = ("triggers", skill, "--cases", cases, "--live", "-y", "--contract", tmp_path / "c.yaml")
     write(tmp_path / "c.yaml", text.replace("id: filed", "id: other"))
     assert "line 2" in cli(*command, exits=(2,)).stderr
     write(tmp_path / "c.yaml", text)

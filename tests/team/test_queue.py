@@ -56,7 +56,7 @@ class Farm:
     def benchmark(self, *prompts, repeats=1):
         if not (skill := self.place / "stamp").exists():
             make_skill(skill, *((prompt, "contains: hello") for prompt in prompts))
-        arguments = ("benchmark", skill, "--queue", "--json", "--repeats", repeats)
+        arguments = ("benchmark", skill, "-y", "--queue", "--json", "--repeats", repeats)
         return self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
     def started(self):
@@ -200,7 +200,7 @@ def test_checkup_records_the_workers_agent_and_does_not_probe_here(farm, cli):
     suite = {"needs": {"programs": ["only-on-the-workers"]}, "cases": [case]}
     (skill / "evals" / "checkup.yaml").write_text(json.dumps(suite))
     farm.worker()
-    (report,) = cli.json("checkup", skill, "--queue", "--runs", 1)["checkups"]
+    (report,) = cli.json("checkup", skill, "-y", "--queue", "--runs", 1)["checkups"]
     assert (report["agent"], len(farm.started())) == ("command", 2)
 
 
@@ -234,3 +234,13 @@ def test_without_the_extra_it_says_what_to_install():
     source = "import sys; sys.modules['procrastinate'] = None; from skillgauge_cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", source, "team", "worker"], capture_output=True, text=True)
     assert (done.returncode, "`team` extra" in done.stderr) == (2, True)
+
+
+def test_no_secret_crosses_the_server(command_agent, data_folder):
+    secret = b"API_KEY=Vx7kQ2mZp9LwVx7kQ2\n"
+    unentered = queue.Queue("postgresql:///unused", None, "command", print)
+    with pytest.raises(SkillgaugeError, match=r"prod\.env holds a secret"):
+        unentered.execute(Trial("a", "go", inputs={"prod.env": secret}), Settings(), Event())
+    command_agent(f"open('made', 'wb').write({secret!r})")
+    run = run_queued(msgspec.msgpack.encode(Trial("a", "go")), 60, load_settings(data_folder), Event())
+    assert run.outputs == {"made": b"API_KEY=[redacted]\n"}

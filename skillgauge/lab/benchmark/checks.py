@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from skillgauge.lab.benchmark.matching import PATIENCE, first_match
 from skillgauge.lab.trial import Run
 from skillgauge.redact import excerpt, redact
 from skillgauge.wording import Note, note
@@ -21,7 +22,8 @@ class Check(Struct, frozen=True):
     pattern: re.Pattern[str] | None = None
     wanted: bool = True
 
-    def apply(self, run: Run) -> tuple[bool, Note]:
+    def apply(self, run: Run) -> tuple[bool | None, Note]:
+        """None where it can't be told."""
         names = [name for name in run.outputs if self.file is None or fnmatchcase(name, self.file)]
         if self.file and not names:
             made = excerpt(", ".join(run.outputs)) or "–"
@@ -32,16 +34,23 @@ class Check(Struct, frozen=True):
             )
         texts = [] if self.file else [("answer", run.answer)]
         texts += [(name, text) for name in names if (text := as_text(run.outputs[name])) is not None]
-        for place, text in texts:
-            if found := self.pattern.search(text):
-                return self.wanted, note("found in {place}: {text}", place=place, text=_quote(text, found))
+        try:
+            found = first_match(self.pattern, [text for _, text in texts])
+        except TimeoutError:
+            return None, note(
+                "the pattern was stopped after {seconds} s; write it without a repeat inside a repeat",
+                seconds=PATIENCE,
+            )
+        if found:
+            place, text = texts[found[0]]
+            return self.wanted, note("found in {place}: {text}", place=place, text=_quote(text, found[1]))
         places = excerpt(", ".join(place for place, _ in texts)) or "–"
         return not self.wanted, note("not found in: {places}", places=places)
 
 
-def _quote(text: str, found: re.Match[str]) -> str:
+def _quote(text: str, start: int) -> str:
     """The line of the match, unless that would show a part of a secret that spans lines."""
-    line = text[text.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
+    line = text[text.rfind("\n", 0, start) + 1 :].partition("\n")[0]
     return excerpt(line) if redact(line) in redact(text) else "…"
 
 

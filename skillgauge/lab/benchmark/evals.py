@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from skillgauge.errors import SourceError
 from skillgauge.lab.benchmark.checks import parse_check
-from skillgauge.lab.trial import MAX_FILES_BYTES, Files, read_files
+from skillgauge.lab.trial import MAX_FILES_BYTES, Files, read_for_run
 from skillgauge.redact import excerpt
 from skillgauge.skills.catalog import SkillFile, read_text
 
@@ -115,7 +115,7 @@ def _input(root: Path, name: str) -> Files:
         raise ValueError(f"the file {name!r} is outside the skill's folder")
     target = PurePosixPath(*relative.parts[2:]) if relative.parts[:2] == ("evals", "files") else relative
     if source.is_dir():
-        return {str(target / inner): content for inner, content in read_files(source).items()}
+        return {str(target / inner): content for inner, content in read_for_run(source, root).items()}
     if not source.is_file():
         raise ValueError(f"the file {name!r} is not in {root}")
     if source.stat().st_size > MAX_FILES_BYTES:

@@ -38,7 +38,10 @@ def grade(outcome: Outcome, case: Eval, judge: Judge | None, lang: Lang) -> Answ
     for text, check in checks.items():
         if check:
             passed, evidence = check.apply(outcome.run)
-            outcome.graded.append(Graded(safe(text), passed, evidence.render(lang)))
+            if passed is None:
+                outcome.ungraded.append(Ungraded(safe(text), evidence.render(lang)))
+            else:
+                outcome.graded.append(Graded(safe(text), passed, evidence.render(lang)))
             continue
         given = [verdict for verdict in verdicts if verdict.number == prose.index(text) + 1]
         if len(given) != 1:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from skillgauge import files
 from skillgauge.errors import SkillgaugeError
 from skillgauge.lab.benchmark import formats, report
 from skillgauge.lab.benchmark.evals import Eval
@@ -51,10 +52,7 @@ def new_round(workspace: Path) -> Path:
 
 def write_json(file: Path, value: object) -> None:
     """Whole or not at all, since a viewer may be reading."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.part")
-    draft.write_bytes(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")
-    draft.replace(file)
+    files.write(file, msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")
 
 
 def _run_folder(folder: Path, outcome: Outcome) -> Path:
@@ -93,4 +91,4 @@ def write_summary(folder: Path, benchmark: Benchmark, lang: Lang) -> None:
     document = formats.as_json(benchmark, lang)
     write_json(folder / "benchmark.json", document)
     text = to_markdown(report.blocks(msgspec.convert(document, report.Saved), lang), lang)
-    (folder / "benchmark.md").write_text(text, encoding="utf-8")
+    files.write(folder / "benchmark.md", text.encode())

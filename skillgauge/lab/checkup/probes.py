@@ -7,13 +7,14 @@ import socket
 from collections.abc import Iterator
 from urllib.request import getproxies, proxy_bypass
 
-from skillgauge.lab.agents import own_home
+from skillgauge.lab import agents
+from skillgauge.lab.agents.carrying import dotenv
 from skillgauge.lab.checkup.cases import Needs, address
 from skillgauge.lab.checkup.results import Probe
 from skillgauge.redact import excerpt
 from skillgauge.settings import Lab
-from skillgauge.skills.catalog import SkillFile, read_text
-from skillgauge.skills.document import MAX_YAML_CHARS, field, front_matter
+from skillgauge.skills.catalog import SkillFile
+from skillgauge.skills.document import field, front_matter
 from skillgauge.skills.procedure import read_plan
 from skillgauge.skills.programs import SCAFFOLDING, names
 from skillgauge.skills.shell import Command
@@ -24,12 +25,11 @@ _PATIENCE = 5
 _BUILT_IN = SCAFFOLDING | names("echo printf test command type eval trap alias local shift return umask pwd")
 _GIVEN = re.compile(r"(?:HERMES|CLAUDE|CODEX)_\w+|HOME|PWD|OLDPWD|RANDOM|SECONDS|UID|HOSTNAME|ARGUMENTS")
 _VARIABLE = re.compile(r"\$(?:([A-Z][A-Z0-9_]{2,})\b|\{([A-Z][A-Z0-9_]{2,})\})")
-_IN_DOTENV = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?[^\s"'#]""", re.MULTILINE)
 
 
 def probe(skill: SkillFile, needs: Needs, lab: Lab) -> list[Probe]:
     """An endpoint is tried only where it is declared, never because a command mentions it."""
-    text, dotenv = skill.text, own_home(lab) / ".env"
+    text = skill.text
     commands = [
         snippet.command
         for procedure in read_plan(text).procedures
@@ -40,9 +40,13 @@ def probe(skill: SkillFile, needs: Needs, lab: Lab) -> list[Probe]:
     programs = [*needs.programs, *_declared(text, "commands"), *_programs_run(commands, text)]
     variables = [*needs.variables, *_declared(text, "env_vars"), *_variables_read(commands, text)]
     known = {name for name, value in os.environ.items() if value}
-    known.update(_IN_DOTENV.findall(read_text(dotenv, MAX_YAML_CHARS)) if dotenv.is_file() else ())
-    probes = []
+    known.update(dotenv(agents.own_home(lab) / ".env"))
+    probes, in_container = [], agents.uses_containers(lab)
     for name in dict.fromkeys(programs):
+        if in_container:
+            said = note("{name} would be in the agent's container, and was not looked for", name=name)
+            probes.append(Probe("program", name, None, said))
+            continue
         found = bool(shutil.which(name))
         said = note("{name} is on PATH", name=name) if found else note("{name} is not on PATH", name=name)
         probes.append(Probe("program", name, found, said, name in needs.programs))

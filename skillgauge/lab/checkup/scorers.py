@@ -19,6 +19,8 @@ PASS = 0.7
 WEIGHTS = {"semantic": 0.5, "structure": 0.3, "keywords": 0.2}
 Scorer = Callable[[Case, str], Score]
 
+_FIGURE = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
+_MOST_IN_WORDS = 12
 _SHAPES = {
     "table": r"^(?=.*\|)(?=.*-)[ \t|:-]{3,}$",
     "list": r"^[ \t]*(?:[-*+•][ \t]|\d+[.)][ \t]|\d+、)",
@@ -62,7 +64,26 @@ class Grader:
     def _semantic(self, case: Case, answer: str) -> Score:
         if not case.expected:
             return Score(None, note("the case has no `{key}`", key="expected"))
-        return self.embedder.similarity(case.expected, answer)
+        similarity = self.embedder.similarity(case.expected, answer)
+        if similarity.value is not None and (missed := wrong_figures(case, answer)):
+            return Score(0, note("it gives other figures than {figures}", figures=excerpt(", ".join(missed))))
+        return similarity
+
+
+def wrong_figures(case: Case, answer: str) -> list[str]:
+    """Those expected for which the answer has others. An embedding hardly tells one number from another."""
+    expected, given, asked = map(_figures, (case.expected or "", answer, case.prompt))
+    missed = [value for value in expected if value not in given and value not in asked]
+    if any(value in given and value not in asked for value in expected):
+        # Beside a figure that is right, a small count may well be there in words.
+        missed = [value for value in missed if value > _MOST_IN_WORDS or value % 1]
+    has_others = any(value not in expected and value not in asked for value in given)
+    return [expected[value] for value in missed] if has_others else []
+
+
+def _figures(text: str) -> dict[float, str]:
+    """By value, so that 1,200.00 is 1200."""
+    return {float(found.replace(",", "")): found for found in _FIGURE.findall(text)}
 
 
 def holds(text: str, word: str) -> bool:

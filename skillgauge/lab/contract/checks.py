@@ -2,10 +2,8 @@
 
 import os
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from threading import Event
 from typing import Any
 
 from msgspec import Struct
@@ -13,7 +11,7 @@ from msgspec import Struct
 from skillgauge.errors import SourceError
 from skillgauge.lab.contract.files import MAX_FILE_BYTES, inside, intact
 from skillgauge.lab.contract.terms import Contract, Frontmatter, HarnessPasses, PathExists, TextContains
-from skillgauge.lab.execution import run_process, tail
+from skillgauge.lab.scratch import Scratch
 from skillgauge.redact import excerpt
 from skillgauge.skills.catalog import read_text
 from skillgauge.skills.document import read_yaml, split_front
@@ -124,16 +122,14 @@ def _harness_passes(check: HarnessPasses, workdir: Path, contract: Contract) -> 
             "{script} was changed after the contract was read, so it was not run", script=check.script
         )
     command = [*_INTERPRETERS.get(Path(script.path).suffix.lower(), []), script.path, *check.args]
-    with tempfile.TemporaryDirectory(prefix="skillgauge-harness-", ignore_cleanup_errors=True) as scratch:
-        streams = Path(scratch)
-        (streams / "stdin").touch()
+    with Scratch() as scratch:
         try:
-            code = run_process(command, streams, workdir, dict(os.environ), check.timeout, Event())
+            code = scratch.run(command, workdir, dict(os.environ), check.timeout).code
         except OSError as error:
             return False, note(
                 "{script} could not be started: {cause}", script=check.script, cause=excerpt(str(error))
             )
-        said = [line for name in ("stdout", "stderr") for line in tail(streams / name).splitlines()[-4:]]
+        said = [line for name in ("stdout", "stderr") for line in scratch.printed(name).splitlines()[-4:]]
     if code is None:
         return False, note(
             "{script} was stopped after {seconds:g} s", script=check.script, seconds=check.timeout

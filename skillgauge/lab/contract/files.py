@@ -4,6 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
+from skillgauge import files
 from skillgauge.errors import SourceError
 from skillgauge.lab.contract.terms import Contract, Pinned
 
@@ -48,7 +49,7 @@ def restore(contract: Contract) -> list[str]:
             file.parent.mkdir(parents=True, exist_ok=True)
             if os.path.lexists(file):
                 file.rename(Path(tempfile.mkdtemp(prefix="changed-", dir=file.parent), file.name))
-            file.write_bytes(pinned.content)
+            files.write(file, pinned.content)
             file.chmod(pinned.mode)
         except OSError as error:
             raise SourceError(file, f"changed during the run, and can't be put back: {error}") from None

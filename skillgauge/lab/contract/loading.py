@@ -69,7 +69,11 @@ def _locate(node: Any, where: Where, lines: dict[Where, int]) -> None:
 
 def _contract(document: object, file: Path, folders: list[Path]) -> Contract:
     fields = _mapping(document, ())
+    if isinstance(fields.get("files"), str):
+        fields = fields | {"files": [fields["files"]]}
     heading = _record(fields, Heading, (), besides=("checks", "rubric"))
+    for position, name in enumerate(heading.files):
+        _stay_inside(name, ("files", position))
     checks = {where: _check(entry, where) for where, entry in _entries(fields, "checks").items()}
     rubric = {where: _record(entry, Criterion, where) for where, entry in _entries(fields, "rubric").items()}
     if not checks and not rubric:
@@ -136,17 +140,23 @@ def _check(fields: dict[str, Any], where: Where) -> Check:
         fields = fields | {"values": [fields["values"]]}
     check: Check = _record(fields, _TYPES[typed], where, besides=("type",))
     name = "script" if isinstance(check, HarnessPasses) else "path"
-    path = PureWindowsPath(fields[name])  # It knows both separators.
-    if path.anchor or ".." in path.parts or fields[name].startswith("~/"):
-        raise _Fault((*where, name), f"`{fields[name]}` leads out of the folder; give a path inside it")
-    if any("\0" in word for word in (fields[name], *fields.get("args", ()))):
-        raise _Fault(where, "a path or an argument holds a NUL character")
+    _stay_inside(fields[name], (*where, name))
+    if any("\0" in word for word in fields.get("args", ())):
+        raise _Fault(where, "an argument holds a NUL character")
     if isinstance(check, Frontmatter):
         if check.operator == "exists" and check.expected is not None:
             raise _Fault((*where, "expected"), "`exists` takes no `expected`")
         if check.operator != "exists" and not check.expected:
             raise _Fault((*where, "expected"), f"`{check.operator}` needs `expected`")
     return check
+
+
+def _stay_inside(name: str, where: Where) -> None:
+    path = PureWindowsPath(name)  # It knows both separators.
+    if path.anchor or ".." in path.parts or name.startswith("~/"):
+        raise _Fault(where, f"`{name}` leads out of the folder; give a path inside it")
+    if "\0" in name:
+        raise _Fault(where, "a path holds a NUL character")
 
 
 def _script(name: str, folders: list[Path], where: Where) -> Pinned:

@@ -1,11 +1,11 @@
 """A verdict on a work folder, and the loop that sends an agent back until it passes."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from msgspec import Struct
 
-from skillgauge.judge import Answer
+from skillgauge.judge import Answer, Judge
 from skillgauge.lab.contract.checks import CheckResult, run_checks
 from skillgauge.lab.contract.files import restore
 from skillgauge.lab.contract.rubric import Opinion, ask_judge
@@ -13,8 +13,7 @@ from skillgauge.lab.contract.terms import Contract
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Bundle, Run, Trial, asking_for
 from skillgauge.redact import redact
-from skillgauge.settings import Settings
-from skillgauge.wording import tr
+from skillgauge.wording import Lang, note, tr
 
 
 class Mark(Struct):
@@ -52,12 +51,22 @@ class Verdict(Struct):
 
 
 def assess(
-    contract: Contract, workdir: Path, settings: Settings, made: Iterable[str] = (), reply: str = ""
+    contract: Contract,
+    workdir: Path,
+    judge: Judge | None,
+    lang: Lang,
+    made: Collection[str] = (),
+    reply: str = "",
 ) -> Verdict:
+    """With no `judge`, the user has left it to the checks."""
     checks = run_checks(contract, workdir)
-    judged = ask_judge(settings, contract, workdir, checks, made, reply) if contract.rubric else None
+    judged: Answer[Opinion] | None = None
+    if contract.rubric and judge:
+        judged = ask_judge(judge, lang, contract, workdir, checks, made, reply)
+    elif contract.rubric:
+        judged = Answer("not_run", note("the judge was switched off"))
     opinion = judged.value if judged else None
-    faults = [f"- {check.id}: {check.evidence.render(settings.lang)}" for check in checks if not check.passed]
+    faults = [f"- {check.id}: {check.evidence.render(lang)}" for check in checks if not check.passed]
     marks = [Mark(item.id, item.min_score, item.weight) for item in contract.rubric]
     for item, mark in zip(contract.rubric, marks, strict=True):
         if opinion:
@@ -71,12 +80,13 @@ def assess(
     if faults:
         advice = [opinion.next_action] if opinion and opinion.next_action else []
         return Verdict(False, checks, marks, judged, redact("\n".join([*advice, *faults])))
-    # A rubric that was not run leaves it to the checks. A judge that failed leaves no verdict.
-    unknown = judged and not opinion and (judged.status == "failed" or not checks)
+    unknown = judged and not opinion and (judge or not checks)
     return Verdict(None if unknown else True, checks, marks, judged, None)
 
 
-def pursue(contract: Contract, workdir: Path, skill: Bundle | None, runner: Runner) -> list[Verdict]:
+def pursue(
+    contract: Contract, workdir: Path, skill: Bundle | None, runner: Runner, judge: Judge | None
+) -> list[Verdict]:
     """Each round is a new conversation in the same folder. The last verdict is the result."""
     task = asking_for(skill.name, contract.objective) if skill else contract.objective
     prompt = task
@@ -89,7 +99,7 @@ def pursue(contract: Contract, workdir: Path, skill: Bundle | None, runner: Runn
         try:
             (run,) = runner.run([trial])
             made.update(run.outputs)
-            verdict = assess(contract, workdir, runner.settings, sorted(made), run.answer)
+            verdict = assess(contract, workdir, judge, runner.settings.lang, made, run.answer)
         finally:
             restored = restore(contract)
         verdict.run, verdict.restored = run, restored

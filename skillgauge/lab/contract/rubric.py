@@ -1,7 +1,8 @@
 """The judge's part of a contract. It gives the scores, and code holds them against the minimums."""
 
+import glob
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -15,9 +16,8 @@ from skillgauge.judge.prompt import write_in
 from skillgauge.lab.contract.checks import CheckResult
 from skillgauge.lab.contract.files import MAX_FILE_BYTES, inside
 from skillgauge.lab.contract.terms import Contract, HarnessPasses
-from skillgauge.settings import Settings
 from skillgauge.skills.catalog import read_text
-from skillgauge.wording import note
+from skillgauge.wording import Lang, note
 
 _MOST_WORK = MOST_CHARACTERS - 1000  # The rest is for the instructions.
 _INSTRUCTIONS = """\
@@ -41,17 +41,21 @@ class Opinion(Struct, kw_only=True):
 
 
 def ask_judge(
-    settings: Settings,
+    judge: Judge,
+    lang: Lang,
     contract: Contract,
     workdir: Path,
     checks: list[CheckResult],
-    made: Iterable[str],
+    made: Collection[str],
     reply: str,
 ) -> Answer[Opinion]:
-    """It sees the files that the checks name and the agent `made`; failing those, the whole folder."""
-    if not os.environ.get(settings.judge.api_key_env, "").strip():
-        return Answer("not_run", note("{variable} is not set", variable=settings.judge.api_key_env))
-    names = [*(check.path for check in contract.checks if not isinstance(check, HarnessPasses)), *made]
+    """It sees the files that the contract names, and no others, not even those that the agent `made`."""
+    if judge.obstacle:
+        return Answer("not_run", judge.obstacle)
+    names = list(dict.fromkeys(_named(contract, workdir)))
+    reply_is_the_work = reply and not made
+    if not (contract.files or reply_is_the_work or any(not os.path.isdir(workdir / name) for name in names)):
+        return Answer("not_run", note("the contract names no file for the judge; list them under `files`"))
     terms = {
         "contract_id": contract.id,
         "objective": contract.objective,
@@ -65,13 +69,9 @@ def ask_judge(
         **({"the agent's last message": reply} if reply else {}),
     }
     size = sum(map(len, data.values()))
-    for name, file in _files(workdir, names or ["."]):
-        try:
-            text = read_text(file, MAX_FILE_BYTES)
-        except SourceError as error:
-            text = f"(not shown: {error.cause})"
-        size += 0 if f"file {name}" in data else len(text) + 1
-        data[f"file {name}"] = text
+    for name in names:
+        text = data[f"file {name}"] = _shown(workdir, name)
+        size += len(text) + 1
         if size > _MOST_WORK:
             break
     if size > _MOST_WORK:  # A failure, or work could pass unjudged by being long.
@@ -82,30 +82,25 @@ def ask_judge(
     ids = {f"item{position}": item.id for position, item in enumerate(contract.rubric)}
     scores = msgspec.defstruct("Scores", [(field, Score) for field in ids], rename=ids)
     form = msgspec.defstruct("Verdict", [("rubric", scores)], bases=(Opinion,), kw_only=True)
-    answer = Judge(settings).ask(f"{_INSTRUCTIONS} {write_in(settings.lang)}", data, form)
+    answer = judge.ask(f"{_INSTRUCTIONS} {write_in(lang)}", data, form)
     return answer.map(lambda value: msgspec.convert(msgspec.to_builtins(value), Opinion))
 
 
-def _files(workdir: Path, names: list[str]) -> Iterator[tuple[str, Path]]:
-    """Hidden files, such as .env, are never sent."""
-    root = workdir.resolve()
-    for name in names:
-        if (start := inside(root, name)) is None:
-            continue
-        for file in _walk(start):
-            relative = file.relative_to(root)
-            if (
-                os.path.isfile(file)
-                and not file.is_symlink()
-                and not any(p.startswith(".") for p in relative.parts)
-            ):
-                yield relative.as_posix(), file
+def _named(contract: Contract, workdir: Path) -> Iterator[str]:
+    yield from (check.path for check in contract.checks if not isinstance(check, HarnessPasses))
+    for name in (name.replace("\\", "/") for name in contract.files):
+        is_pattern = not os.path.lexists(workdir / name)
+        yield from (is_pattern and sorted(glob.glob(name, root_dir=workdir, recursive=True))) or [name]
 
 
-def _walk(start: Path) -> Iterator[Path]:
-    yield start
-    for folder, inner, files in os.walk(start):
-        inner[:] = sorted(
-            n for n in inner if not n.startswith(".") and n not in ("node_modules", "__pycache__")
-        )
-        yield from (Path(folder, name) for name in sorted(files))
+def _shown(workdir: Path, name: str) -> str:
+    """To name a folder, or a link, is not to name the files that it leads to."""
+    written = Path(name.replace("\\", "/"))
+    if any(part.startswith(".") for part in written.parts):
+        return "(not shown: a hidden file)"
+    if (file := inside(workdir, name)) != workdir.resolve() / written or file is None:
+        return "(not shown: a link)"
+    try:
+        return read_text(file, MAX_FILE_BYTES)
+    except SourceError as error:
+        return f"(not shown: {error.cause})"

@@ -50,6 +50,7 @@ class Heading(Struct, frozen=True):
     skill: str = ""
     objective: str = ""
     description: str = ""
+    files: list[Text] = []  # For the judge, besides those that the checks name.
     max_iterations: Annotated[int, Meta(ge=1, le=20)] = 3
 
 

@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
+from io import StringIO
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from skillgauge.exchange.tables import cell
+from skillgauge.files import save
 from skillgauge.lab.triggers.cases import Case, Rules
 from skillgauge.lab.triggers.lexical import guess
 from skillgauge.redact import excerpt
@@ -99,18 +101,14 @@ def _family_of(use: Use, request: str) -> str | None:
 
 def save_cases(folder: Path, skill_name: str, cases: Sequence[Case]) -> Path:
     """Always to a new file."""
-    folder.mkdir(exist_ok=True)
-    files = (folder / f"harvested{f'-{number}' if number > 1 else ''}.csv" for number in count(1))
-    file = next(file for file in files if not file.exists())
-    file.touch(mode=0o600, exist_ok=False)
-    with file.open("w", encoding="utf-8-sig", newline="") as stream:
-        writer = csv.writer(stream)
+    names = (folder / f"harvested{f'-{number}' if number > 1 else ''}.csv" for number in count(1))
+    writer = csv.writer(text := StringIO())
+    writer.writerow(
+        ("id", "skill", "should_trigger", "prompt", "expected_checks", "notes", "family", "guessed")
+    )
+    for case in cases:
+        expected = str(case.should_trigger).lower()
         writer.writerow(
-            ("id", "skill", "should_trigger", "prompt", "expected_checks", "notes", "family", "guessed")
+            map(cell, (case.id, skill_name, expected, case.prompt, "", case.notes, case.family, "true"))
         )
-        for case in cases:
-            expected = str(case.should_trigger).lower()
-            writer.writerow(
-                map(cell, (case.id, skill_name, expected, case.prompt, "", case.notes, case.family, "true"))
-            )
-    return file
+    return save(next(file for file in names if not file.exists()), text.getvalue().encode("utf-8-sig")).path
