@@ -79,6 +79,7 @@ class Call(Struct, eq=False):
     seconds: float | None = None
     loads: tuple[Load, ...] = ()
     background: bool = False
+    proposal: bool = False  # It shows the person a plan, which `ok` then approves.
     children: list["Session"] = []
 
 
@@ -144,6 +145,7 @@ class Session(Struct, eq=False):
     model: str | None = None
     list_priced: bool = True  # False for a server of the user's own, to which no list price applies.
     closed: bool = False
+    path: str = ""  # The file that holds the transcript.
     children: list["Session"] = []
     skill_roots: tuple[str, ...] = ()
     oddities: dict[str, int] = {}  # Records that were passed over, by kind.

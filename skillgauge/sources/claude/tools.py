@@ -50,6 +50,7 @@ def open_call(block: Block) -> tuple[Call, str]:
     )
     call = Call(block.id, block.name, kind, target.strip(), hash(bytes(block.input)))
     call.background = bool(given.run_in_background)
+    call.proposal = block.name == "ExitPlanMode"
     return call, given.args or ""
 
 
