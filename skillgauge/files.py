@@ -22,6 +22,7 @@ from skillgauge.wording import Note, note
 
 DRAFT_PREFIX = ".skillgauge-draft-"
 BACKUPS_OF_A_FILE = 20
+_LAST_REPORT = "last-report"
 
 
 class Saved(Struct, frozen=True):
@@ -41,14 +42,21 @@ class Saved(Struct, frozen=True):
         return note("Wrote {path}", path=str(self.path))
 
 
+def fingerprint(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 def holds(path: Path, content: bytes) -> bool:
     return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
 
 
-def save(path: Path, content: bytes, *, expected: bytes | None = None, private: bool = True) -> Saved:
+def save(
+    path: Path, content: bytes, *, expected: bytes | None = None, private: bool = True, report: bool = False
+) -> Saved:
     """Write a user's file, and show them the result's `message`.
 
     With `expected`, refuse unless the file still holds just that. A new file is owner-only if `private`.
+    A `report` quotes conversations, so once it is replaced in turn, `drop_old_reports` may delete its backup.
     """
     with _naming(path):
         if expected is not None and not holds(path, expected):
@@ -60,6 +68,9 @@ def save(path: Path, content: bytes, *, expected: bytes | None = None, private: 
             return Saved(path)
         with _backed_up(path) as backup, replacing(path, private=private) as stream:
             stream.write(content)
+    if report:
+        with suppress(OSError, SourceError):  # The data folder may be read-only.
+            write(private_folder(_backups_of(path)) / _LAST_REPORT, fingerprint(content).encode())
     return Saved(path, backup)
 
 
@@ -70,18 +81,28 @@ def remove(path: Path) -> Path | None:
     return backup
 
 
-def write(path: Path, content: bytes, *, private: bool = True) -> bool:
-    """Write a file of our own, with no backup. Returns whether it changed."""
+def drop_old_reports(before: float) -> None:
+    """Delete the backups, made before a time, that hold a report just as we wrote it."""
+    for backup in (data_folder() / "backups").glob("*/*.report.bak"):
+        if backup.stat().st_mtime < before:
+            backup.unlink()
+
+
+def write(path: Path, content: bytes, *, private: bool = True, durable: bool = True) -> bool:
+    """Write a file of our own, with no backup. Returns whether it changed.
+
+    Unless `durable`, it doesn't wait for the disk: for many small files that are checked when read.
+    """
     with _naming(path):
         if holds(path, content):
             return False
-    with replacing(path, private=private) as stream:
+    with replacing(path, private=private, durable=durable) as stream:
         stream.write(content)
     return True
 
 
 @contextmanager
-def replacing(path: Path, *, private: bool = True) -> Iterator[BinaryIO]:
+def replacing(path: Path, *, private: bool = True, durable: bool = True) -> Iterator[BinaryIO]:
     """A stream whose bytes become the file once the block has ended well."""
     with _naming(path):
         target = Path(os.path.realpath(path))
@@ -93,7 +114,8 @@ def replacing(path: Path, *, private: bool = True) -> Iterator[BinaryIO]:
             with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
                 yield stream
                 stream.flush()
-                os.fsync(stream.fileno())
+                if durable:
+                    os.fsync(stream.fileno())
             if old:
                 _take_over(draft, old)
             os.replace(draft, target)
@@ -133,6 +155,11 @@ def _take_over(draft: Path, old: os.stat_result) -> None:
     draft.chmod(stat.S_IMODE(old.st_mode))
 
 
+def _backups_of(path: Path) -> Path:
+    real = Path(os.path.realpath(path))
+    return data_folder() / "backups" / f"{real.name[:50]}-{fingerprint(os.fsencode(real))[:12]}"
+
+
 @contextmanager
 def _backed_up(path: Path) -> Iterator[Path | None]:
     """A copy in the data folder, where no agent looks for skills or scripts. It goes if the block fails.
@@ -142,10 +169,9 @@ def _backed_up(path: Path) -> Iterator[Path | None]:
     if not path.is_file():
         yield None
         return
-    place = hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:12]
-    folder = data_folder() / "backups" / f"{path.name[:50]}-{place}"
-    backup = folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}.bak"
-    content = path.read_bytes()
+    folder, content = _backups_of(path), path.read_bytes()
+    ending = "report.bak" if holds(folder / _LAST_REPORT, fingerprint(content).encode()) else "bak"
+    backup = folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}.{ending}"
     try:
         private_folder(folder)
         write(backup, content)

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from skillgauge import files
 from skillgauge.errors import SkillgaugeError
 from skillgauge.redact import printable
 from skillgauge.reports.blocks import Alignment, Block, Bullets, Diff, Heading, Table, Text
@@ -53,11 +54,16 @@ def deliver(
         else printable({"markdown": to_markdown, "html": to_html}[form](blocks(), app.lang))
     )
     if output:
-        output.touch(mode=0o600)
-        output.write_text(text, encoding="utf-8")
-        click.echo(app.tr("Wrote {path}", path=output), err=True)
+        save_report(app, output, text)
     else:
         print(text)
+
+
+def save_report(app: App, output: Path, text: str) -> None:
+    if output.name.casefold() == "skill.md":
+        raise SkillgaugeError(app.tr("{path} is a skill's name, not a report's; choose another", path=output))
+    saved = files.save(output, text.encode(), report=True)
+    click.echo(saved.message.render(app.lang), err=True)
 
 
 def print_blocks(app: App, blocks: Sequence[Block]) -> None:

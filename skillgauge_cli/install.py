@@ -11,6 +11,7 @@ from skillgauge.errors import SkillgaugeError
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, lang_option
 from skillgauge_cli.output import say, warn
+from skillgauge_cli.setup.chat_skill import ChatSkill
 from skillgauge_cli.setup.checkup_job import CheckupJob
 from skillgauge_cli.setup.cron import CronJob
 from skillgauge_cli.setup.hermes import older_hook
@@ -123,8 +124,10 @@ def install(
         say(app.tr("No service manager is available, so scores wait for the cron job."))
         say(app.tr("For scores at once, run: skillgauge daemon"))
     delivery = cron.check_delivery()
-    for check in (delivery, *(older_hook(app, home) for home in homes)):
-        _point_out(check)
+    _point_out(delivery)
+    for home in homes:
+        _point_out(older_hook(app, home))
+        _point_out(ChatSkill(app, home).obstacle())
     if needs_restart:
         say(app.tr("Restart the gateway to load the hook and the plugin: hermes gateway restart"))
     _offer_test_message(app, cron, test_message, worth_asking=delivery.status != "warning")
@@ -143,6 +146,7 @@ def _install_without_cron(app: App, agent: str, homes: list[Path], *, no_service
     say()
     for home in homes:
         _point_out(TurnHook(app, home, agent).obstacle())
+        _point_out(ChatSkill(app, home, agent).obstacle())
     has_cron = cron_home(app, installed_for(app, "hermes"))
     if has_cron:
         say(app.tr("News reaches you through Hermes's cron job."))

@@ -1,9 +1,7 @@
 """Writes the `eval_results` layout. Only a file that is still as an export left it is ever replaced."""
 
-import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import count, groupby
@@ -12,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from skillgauge import files
 from skillgauge.errors import SourceError
 from skillgauge.exchange.parsing import Report, Result
 from skillgauge.exchange.portable import RESTORE
@@ -36,8 +35,9 @@ class ResultsFolder:
     def __init__(self, root: Path) -> None:
         if root.exists() and not root.is_dir():
             raise SourceError(root, "is a file, and this format is a folder; choose another name")
-        root.mkdir(parents=True, exist_ok=True)
-        self.root = root
+        if (root / _LEDGER).is_symlink():
+            raise SourceError(root / _LEDGER, "is a link, which an export doesn't follow")
+        self.root = files.private_folder(root)
         self.kept: list[str] = []  # Files of the user's that stood in the way.
         self._ledger: dict[str, tuple[str, str]] = {}  # By path: the result in it, and the hash of its bytes.
         if (root / _LEDGER).exists():
@@ -68,12 +68,12 @@ class ResultsFolder:
             self._put("_evaluated_sessions.json", sorted(sessions - {""}))
             self._put("_auto_trigger_state.json", {"last_check": checked_at})
         finally:
-            _replace(self.root / _LEDGER, msgspec.json.encode(self._ledger))
+            files.write(self.root / _LEDGER, msgspec.json.encode(self._ledger))
 
     def _skill(self, folder: str, records: Iterable[Json], sessions: set[str]) -> list[Json]:
         if (self.root / folder).is_symlink():
             raise SourceError(self.root / folder, "is a link, which an export doesn't follow")
-        (self.root / folder).mkdir(exist_ok=True)
+        (self.root / folder).mkdir(mode=0o700, exist_ok=True)
         present = {}
         for name in filter(is_result, os.listdir(self.root / folder)):
             if self._is_ours(path := f"{folder}/{name}"):
@@ -100,7 +100,9 @@ class ResultsFolder:
 
     def _is_ours(self, path: str) -> bool:
         file = self.root / path
-        return path in self._ledger and file.is_file() and _hash(file.read_bytes()) == self._ledger[path][1]
+        if path not in self._ledger or file.is_symlink() or not file.is_file():
+            return False
+        return _hash(file.read_bytes()) == self._ledger[path][1]
 
     def _earlier(self, path: str) -> Any:
         return msgspec.json.decode((self.root / path).read_bytes()) if self._is_ours(path) else None
@@ -110,19 +112,9 @@ class ResultsFolder:
             self.kept.append(path)
             return
         content = msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
-        _replace(self.root / path, content)
+        files.write(self.root / path, content, durable=False)
         self._ledger[path] = (key, _hash(content))
 
 
 def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
-def _replace(file: Path, content: bytes) -> None:
-    handle, draft = tempfile.mkstemp(prefix=".", dir=file.parent)
-    try:
-        with open(handle, "wb") as stream:
-            stream.write(content)
-        os.replace(draft, file)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    return files.fingerprint(content)[:16]

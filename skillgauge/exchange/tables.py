@@ -1,6 +1,8 @@
 """Writes records to one new file, as JSONL or CSV."""
 
 import csv
+import io
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import Any, TextIO
 
 import msgspec
 
+from skillgauge import files
 from skillgauge.errors import SourceError
 from skillgauge.redact import printable
 from skillgauge.scoring.grading import WEIGHTS
@@ -49,15 +52,16 @@ def cell(value: object) -> object:
 
 @contextmanager
 def _new_file(file: Path, encoding: str) -> Iterator[TextIO]:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        file.touch(mode=0o600, exist_ok=False)
-        stream = file.open("w", encoding=encoding, newline="")
-    except FileExistsError:
-        raise SourceError(file, "already exists and was left as it is; choose another name") from None
-    try:
-        with stream:
+    _refuse_if_taken(file)
+    with files.replacing(file) as draft:
+        stream = io.TextIOWrapper(draft, encoding=encoding, newline="")
+        try:
             yield stream
-    except BaseException:
-        file.unlink()
-        raise
+        finally:
+            stream.detach()
+        _refuse_if_taken(file)  # A long export leaves time for that.
+
+
+def _refuse_if_taken(file: Path) -> None:
+    if os.path.lexists(file):
+        raise SourceError(file, "already exists and was left as it is; choose another name")

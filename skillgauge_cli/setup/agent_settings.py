@@ -1,6 +1,5 @@
 """Our entry in the settings of Claude Code and Codex. All else in those files stays as the user has it."""
 
-import codecs
 import json
 import re
 from pathlib import Path
@@ -12,7 +11,8 @@ from tomlkit.exceptions import TOMLKitError
 
 from skillgauge.errors import SkillgaugeError
 from skillgauge_cli.context import App
-from skillgauge_cli.setup.part import read_text, write
+from skillgauge_cli.setup.owned import Ledger
+from skillgauge_cli.setup.part import read_text, save_text
 
 OURS = re.compile(r"hooks[/\\]skillgauge[/\\]turn_end\.py")
 TIMEOUT_SECONDS = 5
@@ -43,10 +43,10 @@ class StopHooks(Struct, frozen=True):
         groups = self.load().get("hooks", {}).get("Stop", [])
         return [hook["command"] for group in groups for hook in group.get("hooks", []) if _is_ours(hook)]
 
-    def set(self, command: str | None) -> bool:
-        """None takes our hook out. Returns whether the file changed."""
+    def set(self, command: str | None) -> list[str]:
+        """None takes our hook out. Returns a sentence for each change."""
         if self.ours() == ([command] if command else []):
-            return False
+            return []
         settings = self.load()
         hooks, groups = settings.setdefault("hooks", {}), []
         for group in hooks.get("Stop", []):
@@ -64,8 +64,8 @@ class StopHooks(Struct, frozen=True):
         before = read_text(self.app, self.path)
         indent = re.search(r'^[ \t]+(?=")', before, re.MULTILINE)
         text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-        _save(self.path, text.replace("\n", _newline(before)), empty=not settings)
-        return True
+        text = text.replace("\n", _newline(before))
+        return _save(self.app, self.path, text, added=bool(command), empty=not settings)
 
 
 class Notify(Struct, frozen=True):
@@ -91,17 +91,16 @@ class Notify(Struct, frozen=True):
     def is_taken(self) -> bool:
         return "notify" in self.load() and not self.ours()
 
-    def set(self, words: list[str] | None) -> bool:
-        """None takes our program out. Returns whether the file changed."""
+    def set(self, words: list[str] | None) -> list[str]:
+        """None takes our program out. Returns a sentence for each change."""
         if self.is_taken() or self.ours() == words:
-            return False
+            return []
         settings = self.load()
         settings.pop("notify", None)
         text = tomlkit.dumps(settings)
         if words:  # On the first line it is in no table, and parts no comment from its setting.
             text = f"notify = {tomlkit.item(words).as_string()}{_newline(text)}{text}"
-        _save(self.path, text, empty=not text)
-        return True
+        return _save(self.app, self.path, text, added=bool(words), empty=not text)
 
 
 def _is_objects(value: object) -> bool:
@@ -116,9 +115,17 @@ def _newline(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
-def _save(path: Path, text: str, *, empty: bool) -> None:
-    if empty and not path.is_symlink():
+def _save(app: App, path: Path, text: str, *, added: bool, empty: bool) -> list[str]:
+    """A file that is left empty goes, if it was we who made it."""
+    ledger, notices = Ledger(app), []
+    if empty and str(path) in ledger.read() and not path.is_symlink():
         path.unlink()
+        ledger.note(path, None)
     else:
-        marked = path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8)
-        write(path, text.encode("utf-8-sig" if marked else "utf-8", "backslashreplace"))
+        is_new = not path.exists()
+        notices = save_text(app, path, text)
+        if is_new:
+            ledger.note(path, path.read_bytes())
+    if added:
+        return [app.tr("Added the hook to {path}", path=path), *notices]
+    return [app.tr("Took the hook out of {path}", path=path), *notices]

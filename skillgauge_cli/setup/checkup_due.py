@@ -12,9 +12,9 @@ from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
+from skillgauge.files import write
 from skillgauge.redact import excerpt
 from skillgauge_cli.context import App
-from skillgauge_cli.setup.part import write
 
 FORTNIGHT = 14 * 24 * 3600
 _PYTHON = (sys.executable, "-E", "-P", "-m")

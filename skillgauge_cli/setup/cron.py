@@ -19,8 +19,10 @@ from filelock import FileLock
 from msgspec import Struct
 
 from skillgauge.errors import SkillgaugeError
+from skillgauge.files import write
 from skillgauge.redact import excerpt
 from skillgauge_cli.context import App
+from skillgauge_cli.setup.owned import Owned
 from skillgauge_cli.setup.part import (
     Check,
     Files,
@@ -28,8 +30,7 @@ from skillgauge_cli.setup.part import (
     check_files,
     read_text,
     run_install,
-    write,
-    write_all,
+    save_text,
 )
 
 Job = dict[str, Any]
@@ -66,8 +67,8 @@ class CronJob(Struct, frozen=True):
 
     def install(self) -> Iterator[str]:
         tr = self.app.tr
-        with self._editing() as jobs:
-            wrote_script = write_all(self._files(self._complaint()))
+        with self._editing() as (jobs, notices):
+            wrote = list(self._owned().put(tr("Wrote the cron script to {path}", path=self.script)))
             job = self._ours(jobs)
             before = dict(job or {})
             if job is None:
@@ -75,17 +76,21 @@ class CronJob(Struct, frozen=True):
             if not job.get("enabled", True):
                 job.update(enabled=True, state="scheduled", paused_at=None, next_run_at=_now().isoformat())
             job["deliver"] = self.deliver or job.get("deliver") or HOME_CHANNEL
-        if wrote_script:
-            yield tr("Wrote the cron script to {path}", path=self.script)
+        yield from wrote
         if job != before:
             yield tr("Scheduled a job for every {n} minutes in {path}", n=self.minutes, path=self.jobs_file)
+            yield from notices
 
     def remove(self) -> Iterator[str]:
+        if self._owned().is_foreign():
+            return
         if self.job():
-            with self._editing() as jobs:
+            with self._editing() as (jobs, notices):
                 jobs[:] = [job for job in jobs if job.get("script") != self.script_name]
             yield self.app.tr("Took the job out of {path}", path=self.jobs_file)
-        for suffix in (".py", ".json", ".fault", ".greeting"):
+            yield from notices
+        yield from self._owned().take()
+        for suffix in (".fault", ".greeting"):
             if (path := self.script.with_suffix(suffix)).exists():
                 path.unlink()
                 yield self.app.tr("Removed {path}", path=path)
@@ -93,8 +98,8 @@ class CronJob(Struct, frozen=True):
     def send_test_message(self) -> None:
         """By the very route that news takes: the script prints it, and the job is due now."""
         text = self.app.tr("skillgauge is set up. News about your skills will arrive here.")
-        write(self.script.with_suffix(".greeting"), text.encode())
-        with self._editing() as jobs:
+        write(self.script.with_suffix(".greeting"), text.encode(), private=False)
+        with self._editing() as (jobs, _):
             if job := self._ours(jobs):
                 job["next_run_at"] = _now().isoformat()
 
@@ -164,6 +169,9 @@ class CronJob(Struct, frozen=True):
     def _complaint(self) -> str:
         return self.app.tr("skillgauge can't run ({cause}). Run `skillgauge doctor`.", cause="{cause}")
 
+    def _owned(self) -> Owned:
+        return Owned(self.app, self._files(self._complaint()), b'"skillgauge_cli')
+
     def _files(self, complaint: str) -> Files:
         notify = self.chosen_notify()
         link = {
@@ -195,16 +203,17 @@ class CronJob(Struct, frozen=True):
         return dict(stored)
 
     @contextmanager
-    def _editing(self) -> Iterator[list[Job]]:
+    def _editing(self) -> Iterator[tuple[list[Job], list[str]]]:
+        """The jobs, and a list that afterwards holds what to say of the backup."""
+        notices: list[str] = []
         self.jobs_file.parent.mkdir(mode=0o700, exist_ok=True)
         with FileLock(self.jobs_file.with_name(".jobs.lock"), timeout=30):
             stored = self._load()
             before = json.dumps(stored)
-            yield stored["jobs"]
+            yield stored["jobs"], notices
             if json.dumps(stored) != before:
-                write(
-                    self.jobs_file, json.dumps(stored | {"updated_at": _now().isoformat()}, indent=2).encode()
-                )
+                text = json.dumps(stored | {"updated_at": _now().isoformat()}, indent=2)
+                notices += save_text(self.app, self.jobs_file, text)
 
 
 def _now() -> datetime:

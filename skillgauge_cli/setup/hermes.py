@@ -1,7 +1,6 @@
 """The parts that run inside Hermes: the gateway hook and the plugin."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +8,8 @@ from msgspec import Struct
 
 from skillgauge_cli.context import App
 from skillgauge_cli.setup.hermes_config import HermesConfig
-from skillgauge_cli.setup.part import Check, Files, bundled, check_files, run_install, write_all
+from skillgauge_cli.setup.owned import Owned
+from skillgauge_cli.setup.part import Check, Files, bundled, check_files, run_install
 
 
 class Hook(Struct, frozen=True):
@@ -24,12 +24,14 @@ class Hook(Struct, frozen=True):
     def files(self) -> Files:
         return _files(self.app, self.folder, {"HOOK.yaml": "HOOK.yaml"})
 
+    def owned(self) -> Owned:
+        return Owned(self.app, self.files(), b'skillgauge.db"}')
+
     def install(self) -> Iterator[str]:
-        if write_all(self.files()):
-            yield self.app.tr("Wrote the gateway hook to {path}", path=self.folder)
+        yield from self.owned().put(self.app.tr("Wrote the gateway hook to {path}", path=self.folder))
 
     def remove(self) -> Iterator[str]:
-        yield from _remove_folder(self.app, self.folder)
+        yield from self.owned().take_with(self.folder)
 
     def check(self) -> Iterator[Check]:
         fault = check_files(self.app, self.name, self.files(), run_install(self.app, self.home))
@@ -48,18 +50,18 @@ class Plugin(Struct, frozen=True):
     def files(self) -> Files:
         return _files(self.app, self.folder, {"__init__.py": "plugin.py", "plugin.yaml": "plugin.yaml"})
 
+    def owned(self) -> Owned:
+        return Owned(self.app, self.files(), b'skillgauge.db"}')
+
     def install(self) -> Iterator[str]:
         config = HermesConfig(self.app, self.home)
-        if write_all(self.files()):
-            yield self.app.tr("Wrote the plugin to {path}", path=self.folder)
-        if config.enable():
-            yield self.app.tr("Added skillgauge to plugins.enabled in {path}", path=config.path)
+        yield from self.owned().put(self.app.tr("Wrote the plugin to {path}", path=self.folder))
+        yield from config.enable()
 
     def remove(self) -> Iterator[str]:
-        yield from _remove_folder(self.app, self.folder)
-        config = HermesConfig(self.app, self.home)
-        if config.disable():
-            yield self.app.tr("Took skillgauge out of plugins.enabled in {path}", path=config.path)
+        if not self.owned().is_foreign():
+            yield from self.owned().take_with(self.folder)
+            yield from HermesConfig(self.app, self.home).disable()
 
     def check(self) -> Iterator[Check]:
         fix = run_install(self.app, self.home)
@@ -88,9 +90,3 @@ def _files(app: App, folder: Path, sources: dict[str, str]) -> Files:
     return {folder / "link.json": link} | {
         folder / to: bundled("hermes_hook", at) for to, at in copies.items()
     }
-
-
-def _remove_folder(app: App, folder: Path) -> Iterator[str]:
-    if folder.exists():
-        shutil.rmtree(folder)
-        yield app.tr("Removed {path}", path=folder)

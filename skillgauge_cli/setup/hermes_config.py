@@ -1,94 +1,140 @@
-"""Switches the plugin on and off in Hermes's `config.yaml`, keeping the user's comments and layout."""
+"""Switches the plugin on and off in Hermes's `config.yaml`, and changes no other character of it.
 
-import io
+The parser says where things stand, and the text is cut there. A result that doesn't mean just what was
+intended is never written.
+"""
+
+import re
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.util import load_yaml_guess_indent
+import yaml
+from yaml import MappingNode, Node, SequenceNode
 
 from skillgauge.errors import SkillgaugeError
 from skillgauge_cli.context import App
-from skillgauge_cli.setup.part import read_text, write
+from skillgauge_cli.setup.part import read_text, save_text
 
 PLUGIN = "skillgauge"
+_LISTS = ("enabled", "disabled")
 
 
 class HermesConfig:
     def __init__(self, app: App, home: Path) -> None:
-        self.path = home / "config.yaml"
-        text = read_text(app, self.path)
-        self._newline = "\r\n" if "\r\n" in text else "\n"
-        text = text.replace("\r\n", "\n")
-        self._yaml = YAML()
-        self._yaml.preserve_quotes = True
-        self._yaml.width = 1 << 20
+        self._app, self.path = app, home / "config.yaml"
+        self._text = read_text(app, self.path)
+        self._newline = "\r\n" if "\r\n" in self._text else "\n"
         try:
-            root, indent, offset = load_yaml_guess_indent(text, yaml=self._yaml)
-        except YAMLError as error:
+            root = yaml.safe_load(self._text)
+        except (yaml.YAMLError, ValueError) as error:
             # The error's own text quotes the file, which holds keys.
             line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
             message = app.tr("{path} is not valid YAML at line {line}", path=self.path, line=line)
             raise SkillgaugeError(message) from None
-        self._yaml.indent(mapping=offset or indent, sequence=indent, offset=offset)
-        self._preamble = "" if root is not None or not text else text.rstrip("\n") + "\n"
-        self._root: Any = CommentedMap() if root is None else root
-        if not self._is_well_formed():
+        if (meaning := _meaning(root)) is None:
             raise SkillgaugeError(app.tr("{path}: plugins.enabled must be a list of names", path=self.path))
+        self._root, self._plugins = meaning, meaning["plugins"]
 
     @property
     def enabled(self) -> bool:
-        return PLUGIN in self._names("enabled") and PLUGIN not in self._names("disabled")
+        return PLUGIN in self._plugins["enabled"] and PLUGIN not in self._plugins["disabled"]
 
-    def enable(self) -> bool:
+    def enable(self) -> list[str]:
+        """Returns a sentence for each change."""
         if self.enabled:
-            return False
-        if PLUGIN in self._names("disabled"):
-            self._names("disabled").remove(PLUGIN)
-        if not self._root.get("plugins"):
-            self._root["plugins"] = CommentedMap()
-        if self._root["plugins"].get("enabled") is None:
-            names = self._root["plugins"]["enabled"] = CommentedSeq()
-            names.fa.set_flow_style()
-        if PLUGIN not in self._names("enabled"):
-            # At the front, because the comments below a list belong to its last item and would go with it.
-            self._root["plugins"]["enabled"].insert(0, PLUGIN)
-        return self._save(self._dump())
+            return []
+        text, names = _dropped(self._text, "disabled"), self._plugins["enabled"]
+        if PLUGIN not in names:
+            text, names = _added(text, self._newline), [PLUGIN, *names]
+        notices = self._save(text, enabled=names, disabled=self._others("disabled"))
+        return [self._app.tr("Added skillgauge to plugins.enabled in {path}", path=self.path), *notices]
 
-    def disable(self) -> bool:
-        if PLUGIN not in self._names("enabled"):
-            return False
-        self._names("enabled").remove(PLUGIN)
-        text = self._dump()
-        if self._root["plugins"] == {"enabled": []}:
-            text = "\n".join(_without(text.split("\n"), ["plugins:", "enabled: []"]))
-        return self._save(text)
+    def disable(self) -> list[str]:
+        if PLUGIN not in self._plugins["enabled"]:
+            return []
+        text = self._text.replace(_section(self._newline), "") if self._is_only_ours() else self._text
+        notices = self._save(_dropped(text, "enabled"), enabled=self._others("enabled"))
+        return [self._app.tr("Took skillgauge out of plugins.enabled in {path}", path=self.path), *notices]
 
-    def _is_well_formed(self) -> bool:
-        return (
-            isinstance(self._root, dict)
-            and isinstance(self._root.get("plugins") or {}, dict)
-            and all(isinstance(self._names(key), list) for key in ("enabled", "disabled"))
-        )
+    def _is_only_ours(self) -> bool:
+        return bool(self._plugins == {"enabled": [PLUGIN], "disabled": []})
 
-    def _names(self, key: str) -> Any:
-        names = (self._root.get("plugins") or {}).get(key)
-        return [] if names is None else names
+    def _others(self, key: str) -> list[Any]:
+        return [name for name in self._plugins[key] if name != PLUGIN]
 
-    def _dump(self) -> str:
-        text = io.StringIO()
-        self._yaml.dump(self._root, text)
-        return self._preamble + text.getvalue()
-
-    def _save(self, text: str) -> bool:
-        return write(self.path, text.replace("\n", self._newline).encode())
+    def _save(self, text: str, **lists: list[Any]) -> list[str]:
+        try:
+            is_right = _meaning(yaml.safe_load(text)) == self._root | {"plugins": self._plugins | lists}
+        except yaml.YAMLError:
+            is_right = False
+        if not is_right:
+            message = self._app.tr(
+                "{path} was left as it is: edit plugins.enabled there by hand, adding skillgauge to install "
+                "or taking it out to uninstall",
+                path=self.path,
+            )
+            raise SkillgaugeError(message)
+        return save_text(self._app, self.path, text)
 
 
-def _without(lines: list[str], pair: list[str]) -> list[str]:
-    """Drop an emptied section as text: deleting its key would delete the comments that follow it."""
-    for at in range(len(lines) - 1):
-        if [lines[at], lines[at + 1].strip()] == pair:
-            return lines[:at] + lines[at + 2 :]
-    return lines
+def _meaning(root: Any) -> dict[str, Any] | None:
+    """The settings, with both lists of plugins present. None if they have another shape."""
+    root = {} if root is None else root
+    if not isinstance(root, dict) or not isinstance(plugins := root.get("plugins") or {}, dict):
+        return None
+    lists = {key: [] if plugins.get(key) is None else plugins[key] for key in _LISTS}
+    return root | {"plugins": plugins | lists} if all(isinstance(v, list) for v in lists.values()) else None
+
+
+def _section(newline: str) -> str:
+    return f"plugins:{newline}  enabled: [{PLUGIN}]{newline}"
+
+
+def _child(node: Node | None, key: str) -> Node | None:
+    pairs = node.value if isinstance(node, MappingNode) else []
+    return next((value for name, value in reversed(pairs) if name.value == key), None)
+
+
+def _added(text: str, newline: str) -> str:
+    """With the plugin at the front of `plugins.enabled`, which is made if need be."""
+    root = yaml.compose(text, yaml.SafeLoader)
+    plugins = _child(root, "plugins")
+    if names := _child(plugins, "enabled"):
+        return _with_first(text, names, PLUGIN, "[]", newline)
+    if plugins:
+        return _with_first(text, plugins, f"enabled: [{PLUGIN}]", "{}", newline)
+    if isinstance(root, MappingNode) and root.flow_style:
+        return _with_first(text, root, f"plugins: {{enabled: [{PLUGIN}]}}", "{}", newline)
+    return text + (newline if text and not text.endswith("\n") else "") + _section(newline)
+
+
+def _with_first(text: str, node: Node, entry: str, brackets: str, newline: str) -> str:
+    """With a new first entry in a list or mapping, or with one in `brackets` in place of an empty value."""
+    start, end = node.start_mark.index, node.end_mark.index
+    if not isinstance(node, MappingNode | SequenceNode) or not node.value:
+        return f"{text[:start]}{' ' if start == end else ''}{brackets[0]}{entry}{brackets[1]}{text[end:]}"
+    first = node.value[0] if isinstance(node, SequenceNode) else node.value[0][0]
+    at = first.start_mark.index
+    if node.flow_style:
+        return f"{text[:at]}{entry}, {text[at:]}"
+    line = text.rfind("\n", 0, at) + 1  # What stands before the first entry is its indent and its dash.
+    return f"{text[:at]}{entry}{newline}{text[line:]}"
+
+
+def _dropped(text: str, key: str) -> str:
+    """Without the plugin in one of the lists."""
+    names = _child(_child(yaml.compose(text, yaml.SafeLoader), "plugins"), key)
+    if not isinstance(names, SequenceNode):
+        return text
+    for item in reversed([item for item in names.value if item.value == PLUGIN]):
+        before, after = text[: item.start_mark.index], text[item.end_mark.index :]
+        if not names.flow_style:  # A comment on its line stays.
+            before = re.sub(r"-[ \t]+\Z", "", before)
+            if blank := re.match(r"[ \t]*(\r?\n|\Z)", after):
+                before, after = before.rstrip(" "), after[blank.end() :]
+        elif comma := re.match(r"\s*, ?", after):
+            after = after[comma.end() :]
+        else:
+            before = re.sub(r", *\Z", "", before)
+        text = before + after
+    return text

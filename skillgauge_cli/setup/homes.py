@@ -8,8 +8,9 @@ import tomlkit
 from msgspec import Struct
 
 from skillgauge.errors import SkillgaugeError
+from skillgauge.files import write
 from skillgauge_cli.context import App
-from skillgauge_cli.setup.part import Check, read_text, run_install, write
+from skillgauge_cli.setup.part import Check, read_text, run_install, save_text
 
 RECORD = "installed.json"
 
@@ -51,8 +52,9 @@ class Listing(Struct, frozen=True):
             self._save(record | {self.home: Installed(self.agent, listed_by_us=missing)})
         if missing:
             settings.setdefault("homes", tomlkit.array()).append(str(self.home))
-            write(self.file, tomlkit.dumps(settings).encode())
+            notices = save_text(self.app, self.file, tomlkit.dumps(settings))
             yield self.app.tr("Added {home} to homes in {path}", home=self.home, path=self.file)
+            yield from notices
 
     def remove(self) -> Iterator[str]:
         record, settings = installed_homes(self.app), self._settings()
@@ -60,8 +62,9 @@ class Listing(Struct, frozen=True):
             return
         if entry.listed_by_us and (entries := self._entries(settings)):
             settings.get("homes", []).remove(entries[0])
-            write(self.file, tomlkit.dumps(settings).encode())
+            notices = save_text(self.app, self.file, tomlkit.dumps(settings))
             yield self.app.tr("Took {home} out of homes in {path}", home=self.home, path=self.file)
+            yield from notices
         self._save(record)
 
     def check(self) -> Iterator[Check]:

@@ -26,6 +26,8 @@ class Manager(Struct, frozen=True):
     start: tuple[Command, ...]
     unregister: Command
     logs: str
+    sign: bytes = b"`skillgauge install` fills it in"
+    """Text that only a definition of ours holds."""
 
     def answers(self) -> bool:
         return bool(shutil.which(self.probe[0])) and run(self.probe) is None
@@ -88,6 +90,7 @@ def task_scheduler(folder: Path) -> Manager:
         start=(("schtasks", "/Create", *task, "/XML", str(file), "/F"), ("schtasks", "/Run", *task)),
         unregister=("schtasks", "/Delete", *task, "/F"),
         logs=str(folder / "daemon.log"),
+        sign="skillgauge_cli.setup.launch".encode("utf-16-le"),
     )
 
 

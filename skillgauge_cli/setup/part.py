@@ -1,10 +1,9 @@
 """The shape of a part, and the file handling that parts share."""
 
+import codecs
 import os
 import shlex
-import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -13,6 +12,9 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from skillgauge.errors import SkillgaugeError
+from skillgauge.files import holds as holds
+from skillgauge.files import save
+from skillgauge.files import write as write
 from skillgauge_cli.context import App
 
 Files = Mapping[Path, bytes]
@@ -49,31 +51,15 @@ def read_text(app: App, path: Path) -> str:
         raise SkillgaugeError(app.tr("{path} is not UTF-8 text; save it again as UTF-8", path=path)) from None
 
 
-def holds(path: Path, content: bytes) -> bool:
-    return path.is_file() and path.read_bytes() == content
+def save_text(app: App, path: Path, text: str) -> list[str]:
+    """Write a user's settings, keeping a byte order mark. Returns what to tell them of the backup."""
+    marked = path.is_file() and path.read_bytes().startswith(codecs.BOM_UTF8)
+    content = text.encode("utf-8-sig" if marked else "utf-8", "backslashreplace")
+    return backup_notice(app, path, save(path, content).backup)
 
 
-def write(path: Path, content: bytes) -> bool:
-    """Replace a file in one step, keeping its mode and any symlink to it. Returns whether it changed."""
-    if holds(path, content):
-        return False
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".skillgauge-") as folder:
-        draft = Path(folder, path.name)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    return True
-
-
-def write_all(wanted: Files) -> bool:
-    changed = [write(path, content) for path, content in wanted.items()]
-    return any(changed)
+def backup_notice(app: App, path: Path, backup: Path | None) -> list[str]:
+    return [app.tr("  {name} as it was: {backup}", name=path.name, backup=backup)] if backup else []
 
 
 def check_files(app: App, name: str, wanted: Files, fix: str) -> Check | None:

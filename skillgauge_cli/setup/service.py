@@ -8,7 +8,8 @@ from daemon.control import is_running, stop
 from skillgauge.errors import SkillgaugeError
 from skillgauge_cli.context import App
 from skillgauge_cli.setup.managers import Manager, managers, run
-from skillgauge_cli.setup.part import Check, check_files, run_install, write
+from skillgauge_cli.setup.owned import Owned
+from skillgauge_cli.setup.part import Check, check_files, run_install
 
 
 class Service(Struct, frozen=True):
@@ -25,10 +26,13 @@ class Service(Struct, frozen=True):
         manager = next((manager for manager in managers(self.app.folder) if manager.answers()), None)
         if manager is None:
             return
+        if self._owned(manager).is_foreign():
+            yield tr("{path} is yours, or was edited, so it stays as it is.", path=manager.file)
+            return
         if manager.file.exists():
             run(manager.unregister)  # Fails when it is not registered, which is as good.
-        if write(manager.file, manager.definition):
-            yield tr("Wrote the {manager} service to {path}", manager=manager.name, path=manager.file)
+        wrote = tr("Wrote the {manager} service to {path}", manager=manager.name, path=manager.file)
+        yield from self._owned(manager).put(wrote)
         stop(self.app.folder)  # One started by hand, or from before an upgrade, would keep ours out.
         for command in manager.start:
             if cause := run(command):
@@ -37,18 +41,19 @@ class Service(Struct, frozen=True):
 
     def remove(self) -> Iterator[str]:
         if manager := self.installed():
+            if self._owned(manager).is_foreign():
+                return
             if cause := run(manager.unregister):
                 yield self.app.tr(
                     "{command} failed: {cause}", command=" ".join(manager.unregister), cause=cause
                 )
-            manager.file.unlink()
-            yield self.app.tr("Removed {path}", path=manager.file)
+            yield from self._owned(manager).take()
         if stop(self.app.folder):
             yield self.app.tr("Stopped the daemon")
 
     def check(self) -> Iterator[Check]:
         tr, manager = self.app.tr, self.installed()
-        files = {manager.file: manager.definition} if manager else {}
+        files = self._owned(manager).wanted if manager and not self._owned(manager).is_foreign() else {}
         if fault := check_files(self.app, self.name, files, run_install(self.app, agent=self.agent)):
             yield fault
         elif is_running(self.app.folder):
@@ -65,3 +70,6 @@ class Service(Struct, frozen=True):
         else:
             detail = tr("No daemon runs, so scores wait for the cron job.")
             yield Check(self.name, "warning", detail, tr("For scores at once, run: skillgauge daemon"))
+
+    def _owned(self, manager: Manager) -> Owned:
+        return Owned(self.app, {manager.file: manager.definition}, manager.sign)

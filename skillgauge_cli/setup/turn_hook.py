@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +13,8 @@ from msgspec import Struct
 
 from skillgauge_cli.context import App
 from skillgauge_cli.setup.agent_settings import Notify, StopHooks
-from skillgauge_cli.setup.part import Check, Files, bundled, check_files, run_install, write_all
+from skillgauge_cli.setup.owned import Owned
+from skillgauge_cli.setup.part import Check, Files, bundled, check_files, run_install
 
 
 def program(python: PurePath, script: PurePath) -> list[str]:
@@ -71,29 +71,27 @@ class TurnHook(Struct, frozen=True):
             self.script: bundled("hermes_hook", "turn_end.py"),
         }
 
+    def owned(self) -> Owned:
+        return Owned(self.app, self.files(), b'skillgauge.db", "home"')
+
     def install(self) -> Iterator[str]:
-        tr, by_notify = self.app.tr, self._by_notify()
+        by_notify = self._by_notify()
         self.stop.load()  # A malformed file stops us before anything is written.
-        if write_all(self.files()):
-            yield tr("Wrote the turn-end hook to {path}", path=self.script.parent)
-        if by_notify and self.notify.set(self._program()):
-            yield tr("Added the hook to {path}", path=self.notify.path)
-        if by_notify and self.stop.set(None):
-            yield tr("Took the hook out of {path}", path=self.stop.path)
-        if not by_notify and self.stop.set(self._line()):
-            yield tr("Added the hook to {path}", path=self.stop.path)
+        yield from self.owned().put(self.app.tr("Wrote the turn-end hook to {path}", path=self.script.parent))
+        if by_notify:
+            yield from self.notify.set(self._program())
+        yield from self.stop.set(None if by_notify else self._line())
 
     def remove(self) -> Iterator[str]:
-        tr, folder = self.app.tr, self.script.parent
-        if self.agent == "codex" and self.notify.set(None):
-            yield tr("Took the hook out of {path}", path=self.notify.path)
-        if self.stop.set(None):
-            yield tr("Took the hook out of {path}", path=self.stop.path)
-        if folder.exists():
-            shutil.rmtree(folder)
+        if self.owned().is_foreign():
+            return
+        if self.agent == "codex":
+            yield from self.notify.set(None)
+        yield from self.stop.set(None)
+        if self.script.parent.exists():
+            yield from self.owned().take_with(self.script.parent)
             with suppress(OSError):  # It holds the user's hooks too.
-                folder.parent.rmdir()
-            yield tr("Removed {path}", path=folder)
+                self.script.parent.parent.rmdir()
 
     def check(self) -> Iterator[Check]:
         fix = run_install(self.app, self.home, self.agent)

@@ -179,4 +179,4 @@ def test_a_line_in_any_released_form_is_replaced_and_removed(cli, install, home,
     fire(stop_hook(file))
     file.write_text(settings, "utf-8")
     cli("uninstall")
-    assert not file.exists()
+    assert json.loads(file.read_bytes()) == {}
