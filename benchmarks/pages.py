@@ -9,6 +9,7 @@ Each copy starts a second after the last, so skills keep their shares and versio
 import argparse
 import os
 import re
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,7 @@ from store.uses import FIELDS
 
 COMMAND = [sys.executable, "-m", "skillgauge_cli"]
 RUNS = 7
+TOKEN = secrets.token_urlsafe(24)
 
 
 def fill(store: Store, wanted: int) -> None:
@@ -63,7 +65,8 @@ def report(name: str, work: Callable[[], object], runs: int = RUNS) -> None:
 
 def fetch(port: int, path: str, method: str = "GET") -> None:
     connection = HTTPConnection("127.0.0.1", port)
-    connection.request(method, path, headers={"Origin": f"http://127.0.0.1:{port}"})
+    headers = {"Origin": f"http://127.0.0.1:{port}", "Authorization": f"Bearer {TOKEN}"}
+    connection.request(method, path, headers=headers)
     response = connection.getresponse()
     response.read()
     connection.close()
@@ -73,6 +76,7 @@ def fetch(port: int, path: str, method: str = "GET") -> None:
 
 def measure(home: Path, wanted: int, scratch: str) -> None:
     environment = {"PATH": os.environ["PATH"], "HOME": scratch, "SKILLGAUGE_HOME": scratch}
+    environment["SKILLGAUGE_TOKEN"] = TOKEN
     run = partial(subprocess.run, env=environment, check=True, stdout=subprocess.DEVNULL)
     run([*COMMAND, "scan", str(home)])
     with Store(Path(scratch)) as store:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from ipaddress import ip_address
-from secrets import compare_digest
 from urllib.parse import quote, urlencode
 
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
@@ -12,8 +11,8 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp
 
 from skillgauge.wording import Note, note
+from skillgauge_cli.dashboard.access import Access
 
-COOKIE = "skillgauge_token"
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
     "base-uri 'none'; frame-ancestors 'none'",
@@ -41,36 +40,44 @@ def address(request: Request, **changes: object) -> str:
 
 
 class Guard(BaseHTTPMiddleware):
-    """With a token any Host will do, since a rebound name has no cookie of ours."""
+    """With `access` any Host will do, since a rebound name has no cookie of ours."""
 
-    def __init__(self, app: ASGIApp, token: str | None, refuse: Callable[[int, Note], Response]) -> None:
+    def __init__(self, app: ASGIApp, access: Access | None, refuse: Callable[[int, Note], Response]) -> None:
         super().__init__(app)
-        self._token, self._refuse = token, refuse
+        self._access, self._refuse = access, refuse
 
     async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
+        if self._access and request.scope["path"].startswith(f"{self._access.root}/"):
+            request.scope["root_path"] = self._access.root
         response = self._intercept(request) or await call_next(request)
         response.headers.update(HEADERS)
         return response
 
     def _intercept(self, request: Request) -> Response | None:
-        host, origin = request.headers.get("host", ""), request.headers.get("origin")
-        if not self._token and not is_loopback(host):
+        access, host, origin = self._access, request.headers.get("host", ""), request.headers.get("origin")
+        if not access and not is_loopback(host):
             return self._refuse(403, note("Open the dashboard as localhost, or set SKILLGAUGE_TOKEN."))
         reads = request.method in ("GET", "HEAD")
         if origin not in (f"http://{host}", f"https://{host}") and (origin or not reads):
             return self._refuse(403, note("This request did not come from the dashboard's own pages."))
-        if not self._token:
+        if not access:
             return None
-        if reads and self._fits(request.query_params.get("token")):
-            response = RedirectResponse(address(request, token=None), 303)
-            response.set_cookie(COOKIE, self._token, httponly=True, secure=request.scope["scheme"] == "https")
-            return response
+        if reads and access.admits(request.query_params.get("token")):
+            return _welcome(request, access)
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if self._fits(request.cookies.get(COOKIE)) or self._fits(bearer):
+        if access.admits(request.cookies.get(access.cookie)) or access.admits(bearer):
             return None
-        refusal = self._refuse(401, note("A token is needed: open this address with ?token= and the token."))
+        why = note("A token is needed: open the link that the command printed, which is new at each start.")
+        refusal = self._refuse(401, why)
         refusal.headers["WWW-Authenticate"] = "Bearer"
         return refusal
 
-    def _fits(self, offered: str | None) -> bool:
-        return bool(offered and self._token and compare_digest(offered.encode(), self._token.encode()))
+
+def _welcome(request: Request, access: Access) -> Response:
+    """Trades the token for a cookie. No page can lure a program to another port, so its fits any path."""
+    root = access.root if "text/html" in request.headers.get("accept", "") else ""
+    page = address(request, token=None).removeprefix(request.scope.get("root_path", ""))
+    response = RedirectResponse(root + "/" + page.lstrip("/"), 303)
+    secure = request.scope["scheme"] == "https"
+    response.set_cookie(access.cookie, access.key, path=f"{root}/", httponly=True, secure=secure)
+    return response

@@ -23,6 +23,7 @@ from skillgauge.reports.page import block_html
 from skillgauge.wording import Lang, tr
 from skillgauge_cli.context import App
 from skillgauge_cli.dashboard import charts, pages
+from skillgauge_cli.dashboard.access import Access
 from skillgauge_cli.dashboard.guards import Guard, address
 from store.database import Store
 from store.marks import mark_use
@@ -34,12 +35,12 @@ _STATUSES = {StoreError: 503, pages.NotFoundError: 404}
 _YEAR = 365 * 86_400
 
 
-def link(path: str, **query: object) -> str:
+def link(root: str, path: str, **query: object) -> str:
     given = urlencode({name: value for name, value in query.items() if value is not None})
-    return quote(path) + (f"?{given}" if given else "")
+    return root + quote(path) + (f"?{given}" if given else "")
 
 
-def templates() -> Environment:
+def templates(root: str = "") -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_HERE / "templates"),
         autoescape=True,
@@ -47,7 +48,7 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(link=link, KINDS=diagram.KINDS, sparkline=charts.sparkline)
+    environment.globals.update(link=partial(link, root), KINDS=diagram.KINDS, sparkline=charts.sparkline)
     environment.filters.update(
         score=labels.score,
         usd=labels.usd,
@@ -74,8 +75,8 @@ def _chosen(request: Request, name: str) -> str | None:
 class Site:
     """Handlers are not async, so each runs in a thread, with a `Store` of its own."""
 
-    def __init__(self, app: App) -> None:
-        self._app, self._templates = app, templates()
+    def __init__(self, app: App, root: str) -> None:
+        self._app, self._root, self._templates = app, root, templates(root)
 
     def page(self, view: Callable[[pages.Visit], pages.Context]) -> Callable[[Request], Response]:
         def handle(request: Request) -> Response:
@@ -104,7 +105,7 @@ class Site:
         with Store(self._app.folder) as store:
             use = pages.find_use(store, request.path_params["id"])
             mark_use(store, use.id, None if word == "clear" else word)
-        return RedirectResponse(link(f"/uses/{use.id}"), 303)
+        return RedirectResponse(link(self._root, f"/uses/{use.id}"), 303)
 
     def error(self, request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
@@ -135,8 +136,9 @@ class Site:
         return response
 
 
-def build(app: App, token: str | None = None) -> Starlette:
-    site = Site(app)
+def build(app: App, access: Access | None = None) -> Starlette:
+    """With no `access`, whoever can reach it on loopback is served."""
+    site = Site(app, access.root if access else "")
     return Starlette(
         routes=[
             Route("/", site.page(pages.overview)),
@@ -149,7 +151,7 @@ def build(app: App, token: str | None = None) -> Starlette:
             Mount("/static", StaticFiles(directory=_HERE / "static")),
         ],
         middleware=[
-            Middleware(Guard, token, lambda status, why: PlainTextResponse(why.render(app.lang), status))
+            Middleware(Guard, access, lambda status, why: PlainTextResponse(why.render(app.lang), status))
         ],
         exception_handlers={HTTPException: site.error, SkillgaugeError: site.error},
     )

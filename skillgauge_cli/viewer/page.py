@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from skillgauge.judge.prompt import safe
 from skillgauge.lab.benchmark import report
+from skillgauge.redact import printable
 from skillgauge.reports import labels
 from skillgauge.reports.page import block_html
 from skillgauge.wording import Lang, tr
@@ -41,11 +42,15 @@ def render(folder: Path, lang: Lang, *, served: bool) -> str:
     environment.filters.update(redact=safe, tokens=labels.tokens, duration=labels.duration)
     saved, before = read_json(folder / "benchmark.json", report.Saved), previous_round(folder)
     blocks = list(report.blocks(saved, lang))[1:] if saved else []
+    feedback = {review.run_id: review.feedback for review in read_feedback(folder).reviews}
+    # A page that is a file gets passed on, so it holds no secret; and masked text must never be saved.
+    locked = not served and any(safe(text) != printable(text) for text in feedback.values())
     return environment.get_template("viewer.html").render(
         title=(saved and saved.metadata.skill_name) or folder.parent.name,
         round=folder.name,
         cases=read_cases(folder),
-        feedback={review.run_id: review for review in read_feedback(folder).reviews},
+        feedback=feedback,
+        locked=locked,
         before=before,
         earlier={run.id: run for case in read_cases(before) for run in case.runs} if before else {},
         earlier_feedback={r.run_id: r.feedback for r in read_feedback(before).reviews} if before else {},

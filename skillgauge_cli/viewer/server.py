@@ -1,15 +1,13 @@
 """Serves one round, on loopback only."""
 
-import os
 import socket
 from contextlib import suppress
 from pathlib import Path
 
-import click
-
 from skillgauge.errors import MissingExtraError, SkillgaugeError
+from skillgauge.wording import note
 from skillgauge_cli.context import App
-from skillgauge_cli.serve import token_for
+from skillgauge_cli.serve import announce
 
 _ADDRESS = "127.0.0.1"
 
@@ -21,18 +19,15 @@ def serve_round(app: App, folder: Path, port: int) -> None:
         from skillgauge_cli.viewer.site import build
     except ImportError:
         raise MissingExtraError("dashboard") from None
-    token = token_for(_ADDRESS, os.environ.get("SKILLGAUGE_TOKEN"))
     try:
         listener = socket.create_server((_ADDRESS, port))
     except OSError as error:
         raise SkillgaugeError(f"can't listen on port {port} ({error}); choose another --port") from None
     with listener, suppress(KeyboardInterrupt):
         url = f"http://{_ADDRESS}:{listener.getsockname()[1]}/"
-        click.echo(app.tr("Viewer: {url}  (Ctrl+C stops it)", url=url))
-        if token:
-            click.echo(app.tr("On the first visit, add ?token= and the value of SKILLGAUGE_TOKEN."))
+        access = announce(app, note("Viewer: {url}  (Ctrl+C stops it)"), url)
         config = uvicorn.Config(
-            build(folder, app.lang, token),
+            build(folder, app.lang, access),
             log_level="warning",
             access_log=False,
             server_header=False,

@@ -1,6 +1,5 @@
 """The viewer's two routes, behind the dashboard's guard."""
 
-import time
 from pathlib import Path
 
 import msgspec
@@ -12,13 +11,13 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.lab.benchmark.workspace import write_json
 from skillgauge.redact import redact
-from skillgauge.reports.labels import iso
-from skillgauge.wording import Lang
+from skillgauge.wording import Lang, note
+from skillgauge_cli.dashboard.access import Access
 from skillgauge_cli.dashboard.guards import Guard
+from skillgauge_cli.viewer.feedback import Sent, merge, overtaken
 from skillgauge_cli.viewer.page import POLICY, render
-from skillgauge_cli.viewer.rounds import Feedback, Review, read_cases, read_feedback
+from skillgauge_cli.viewer.rounds import read_cases
 
 _MAX_FEEDBACK_BYTES = 2**20
 
@@ -30,27 +29,26 @@ class _Guard(Guard):
         return response
 
 
-def build(folder: Path, lang: Lang, token: str | None) -> Starlette:
+def build(folder: Path, lang: Lang, access: Access) -> Starlette:
     def page(request: Request) -> Response:
         return HTMLResponse(render(folder, lang, served=True))
 
     async def save(request: Request) -> Response:
-        """Takes the reviews that changed, so that a second tab does not undo the first."""
         body = b""
         async for chunk in request.stream():
             if len(body := body + chunk) > _MAX_FEEDBACK_BYTES:
                 return PlainTextResponse(f"over the limit of {_MAX_FEEDBACK_BYTES:,} bytes", 413)
         try:
-            sent = msgspec.json.decode(body, type=Feedback)
+            sent = msgspec.json.decode(body, type=Sent)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             return PlainTextResponse(str(error), 400)
         runs = [run.id for case in read_cases(folder) for run in case.runs]
         if any(review.run_id not in runs for review in sent.reviews):
             return PlainTextResponse("no such run in this round", 400)
-        # Once submitted, every run has a review, and an empty one means no complaint.
-        silent = [Review(run, "", iso(time.time())) for run in runs if sent.status == "complete"]
-        reviews = {r.run_id: r for r in [*silent, *read_feedback(folder).reviews, *sent.reviews]}
-        write_json(folder / "feedback.json", Feedback(list(reviews.values()), sent.status))
+        if stale := overtaken(folder, sent):
+            why = note("the feedback on {run} was changed elsewhere. Copy yours, then reload.", run=stale[0])
+            return PlainTextResponse(why.render(lang), 409)
+        merge(folder, sent, runs)
         return Response(status_code=204)
 
     def error(request: Request, error: Exception) -> Response:
@@ -59,7 +57,7 @@ def build(folder: Path, lang: Lang, token: str | None) -> Starlette:
     return Starlette(
         routes=[Route("/", page), Route("/feedback", save, methods=["POST"])],
         middleware=[
-            Middleware(_Guard, token, lambda status, why: PlainTextResponse(why.render(lang), status))
+            Middleware(_Guard, access, lambda status, why: PlainTextResponse(why.render(lang), status))
         ],
         exception_handlers={SkillgaugeError: error, OSError: error},
     )

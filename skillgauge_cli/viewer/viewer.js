@@ -31,8 +31,17 @@ let saving = Promise.resolve();
 
 function feedback(boxes, status) {
   const timestamp = new Date().toISOString();
-  const reviews = boxes.map((box) => ({ run_id: box.name, feedback: box.value, timestamp }));
+  const reviews = boxes.map((box) => {
+    const was = JSON.parse(box.dataset.was);
+    // A box tidies its text, so one that was not typed in gives back what was saved.
+    return { run_id: box.name, feedback: unsaved.has(box) ? box.value : was, timestamp, ...(served && { was }) };
+  });
   return JSON.stringify({ reviews, status }, null, 2);
+}
+
+function markSaved(box, text) {
+  box.dataset.was = JSON.stringify(text);
+  if (box.value === text) unsaved.delete(box);
 }
 
 // Saves go one after another, so that an older text never lands last.
@@ -42,9 +51,9 @@ function save(status) {
     const boxes = [...unsaved];
     const texts = boxes.map((box) => box.value);
     try {
-      const response = await fetch("/feedback", { method: "POST", body: feedback(boxes, status) });
+      const response = await fetch("feedback", { method: "POST", body: feedback(boxes, status) });
       if (!response.ok) throw new Error(await response.text());
-      boxes.forEach((box, at) => box.value === texts[at] && unsaved.delete(box));
+      boxes.forEach((box, at) => markSaved(box, texts[at]));
       state.textContent = state.dataset.saved;
     } catch (error) {
       state.textContent = `${state.dataset.failed} ${error.message}`;
@@ -57,7 +66,7 @@ function download() {
   link.href = URL.createObjectURL(new Blob([feedback(all("textarea"), "complete")], { type: "application/json" }));
   link.download = "feedback.json";
   link.click();
-  unsaved.clear();
+  [...unsaved].forEach((box) => markSaved(box, box.value));
   state.textContent = state.dataset.downloaded;
 }
 

@@ -6,6 +6,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from skillgauge_cli.context import App
+from skillgauge_cli.dashboard.access import Access
 from skillgauge_cli.dashboard.site import build
 from tests.support.hermes_home import DEPLOY, failing, good
 
@@ -25,14 +26,16 @@ def history(cli, home):
 @pytest.fixture
 def visit():
     """A client that calls the site in this process."""
-    return lambda token=None: TestClient(build(App.load(), token), base_url="http://127.0.0.1:8765")
+    return lambda token=None: TestClient(
+        build(App.load(), token and Access.new(token)), base_url="http://127.0.0.1:8765"
+    )
 
 
 @pytest.fixture
 def serving(cli):
     @contextmanager
-    def start():
-        with cli.start("serve", "--port", "0", stdout=subprocess.PIPE, text=True) as server:
+    def start(*options):
+        with cli.start("serve", "--port", "0", *options, stdout=subprocess.PIPE, text=True) as server:
             try:
                 yield re.search(r"http://\S+", server.stdout.readline())[0]
             finally:

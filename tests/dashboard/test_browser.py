@@ -1,3 +1,7 @@
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 
 from tests.support.browser import chromium
@@ -53,6 +57,7 @@ def test_every_page_fits_a_phone_loads_only_its_own_files_and_keeps_text_as_text
     use = cli.json("uses")["uses"][-1]["id"]
     with serving() as url, browser.new_context(viewport={"width": 360, "height": 740}) as context:
         page, asked, complaints = context.new_page(), [], []
+        url = page.goto(url).url
         page.on("request", lambda request: asked.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))
         for lang in ("en", "zh"):
@@ -63,3 +68,45 @@ def test_every_page_fits_a_phone_loads_only_its_own_files_and_keeps_text_as_text
         assert markup in page.inner_text(".story")
     assert {address[: len(url)] for address in asked} == {url}
     assert complaints == []
+
+
+def test_open_keeps_the_token_off_the_command_line(serving, browser, tmp_path, data_folder, monkeypatch):
+    (fake := tmp_path / "browser").write_text('#!/bin/sh\necho "$@" > "$0.part" && mv "$0.part" "$0.given"\n')
+    fake.chmod(0o755)
+    monkeypatch.setenv("BROWSER", str(fake))
+    with serving("--open"), browser.new_context() as context:
+        given, deadline = tmp_path / "browser.given", time.monotonic() + 60
+        while not given.exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        file = data_folder / "dashboard.html"
+        assert given.read_text().strip() == file.as_uri() and file.stat().st_mode & 0o777 == 0o600
+        page = context.new_page()
+        page.goto(file.as_uri(), wait_until="commit")
+        page.get_by_role("link", name="Queue").click()
+        assert page.inner_text("h1") == "Queue" and "token" not in page.url
+
+
+def test_another_port_gets_no_cookie_and_two_servers_keep_their_own(serving, browser):
+    seen = []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            seen.append(self.headers["Cookie"])
+            self.send_response(200)
+            self.end_headers()
+
+    with (
+        serving() as first,
+        serving() as second,
+        ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as other,
+        browser.new_context() as context,
+    ):
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        page = context.new_page()
+        entered = [page.goto(link).url for link in (first, second)]
+        page.goto(f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+        assert set(seen) == {None}
+        assert [page.goto(url).status for url in entered] == [200, 200]
+        context.clear_cookies()
+        assert page.goto(entered[0]).status == 401

@@ -6,7 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from skillgauge.errors import MissingExtraError, SkillgaugeError
-from skillgauge_cli.serve import serve, token_for
+from skillgauge_cli.dashboard.access import Access
+from skillgauge_cli.serve import serve
 
 TOKEN = "a-token-for-this-test"
 
@@ -53,12 +54,19 @@ def test_no_redirect_leaves_the_site(visit):
     assert response.headers["location"] == "/example.test"
 
 
-def test_off_loopback_there_is_always_a_token():
-    assert token_for("127.0.0.1", None) is token_for("::1", "") is None
-    made = {token_for(address, None) for address in ("0.0.0.0", "::", "192.0.2.1")}
-    assert [len(token) for token in made] == [32] * 3
+def test_by_default_the_port_alone_shows_nothing_and_the_printed_link_shows_all(serving, history):
+    with serving() as link, httpx.Client(trust_env=False, follow_redirects=True, timeout=60) as client:
+        base = link.partition("/?token=")[0]
+        paths = ("/", "/uses", f"/uses/{history[0]['id']}", "/alerts", "/queue", "/static/style.css")
+        assert {client.get(base + path).status_code for path in (*paths, "/none")} == {401}
+        mark = client.post(f"{base}{paths[2]}/mark/wrong", headers={"origin": base})
+        assert (mark.status_code, client.get(link).status_code) == (401, 200)
+        assert {client.get(base + path).status_code for path in paths} == {200}
+
+
+def test_a_short_token_is_refused():
     with pytest.raises(SkillgaugeError, match="16 or more"):
-        token_for("0.0.0.0", "short")
+        Access.new("short")
 
 
 def test_the_command_uses_a_chosen_token_and_does_not_print_it(serving, monkeypatch):

@@ -57,9 +57,13 @@ def workspace(tmp_path):
 def serve(cli, workspace):
     started = []
 
-    def start():
-        started.append(cli.start("benchmark", "--view", workspace, stdout=subprocess.PIPE, text=True))
-        return re.search(r"http://127.0.0.1:\d+", started[-1].stdout.readline())[0]
+    def start(*options, folder=workspace):
+        """Stops the one before."""
+        for process in started:
+            process.terminate()
+            process.wait()
+        started.append(cli.start("benchmark", "--view", folder, *options, stdout=subprocess.PIPE, text=True))
+        return re.search(r"http://\S+", started[-1].stdout.readline())[0]
 
     yield start
     for process in started:
@@ -70,8 +74,8 @@ def serve(cli, workspace):
 def test_review_in_chromium_served_and_as_a_file(serve, workspace, cli, tmp_path):
     with chromium() as browser:
         page, asked, url = browser.new_page(viewport={"width": 1280, "height": 1000}), [], serve()
+        url = page.goto(url).url
         page.on("request", lambda request: asked.append(request.url))
-        page.goto(url)
         left, right = (page.locator("article").nth(at) for at in (0, 1))
         assert left.bounding_box()["y"] == right.bounding_box()["y"]
         assert left.locator("strong").first.inner_text() == "Totals"
@@ -96,7 +100,7 @@ def test_review_in_chromium_served_and_as_a_file(serve, workspace, cli, tmp_path
         assert "+50 points" in page.locator("#benchmark").inner_text() and not left.is_visible()
         page.screenshot(path=tmp_path / "benchmark.png")
         assert page.evaluate("window.ran") is None and page.locator("script").count() == 1
-        assert set(asked) == {f"{url}/", f"{url}/feedback"}
+        assert set(asked) == {url, f"{url}feedback"}
 
         cli("benchmark", "--view", workspace, "--html", tmp_path / "review.html", "--lang", "zh")
         page.goto((tmp_path / "review.html").as_uri())
@@ -106,9 +110,44 @@ def test_review_in_chromium_served_and_as_a_file(serve, workspace, cli, tmp_path
         assert json.loads(download.value.path().read_bytes())["reviews"][1]["feedback"] == "Vague."
 
 
+def test_saved_feedback_is_never_masked_or_overwritten_from_an_old_tab(serve, workspace, cli, tmp_path):
+    file, mine = workspace / "iteration-2" / "feedback.json", "It's wrong:\r\npassword=hunter22 is shown."
+    review = {"run_id": "eval-1-with_skill-run-1", "feedback": mine, "stars": 2}
+    file.write_text(json.dumps({"reviews": [review], "by": "me"}))
+    cli("benchmark", "--view", workspace, "--html", tmp_path / "review.html")
+    static = (tmp_path / "review.html").read_text("utf-8")
+    assert "hunter22" not in static and "<textarea" not in static and 'id="submit" disabled' in static
+    with chromium() as browser:
+        context, link = browser.new_context(), serve()
+        old, new = context.new_page(), context.new_page()
+        for page in (old, new):
+            page.goto(link)
+        for more in (" One.", " Two."):
+            box = new.locator("textarea").first
+            box.fill(box.input_value() + more)
+            new.get_by_text("Saved to feedback.json").wait_for()
+        saved = json.loads(before := file.read_bytes())
+        assert saved["reviews"][0]["feedback"] == mine.replace("\r", "") + " One. Two."
+        assert (saved["by"], saved["reviews"][0]["stars"]) == ("me", 2)
+        old.locator("textarea").first.fill("Stale.")
+        old.get_by_text("was changed elsewhere").wait_for()
+        assert file.read_bytes() == before
+
+        other = workspace / "iteration-1"
+        before = (other / "feedback.json").read_bytes()
+        old.close()
+        context.new_page().goto(serve("--port", httpx.URL(link).port, folder=other))
+        new.locator("textarea").nth(1).fill("Meant for another round.")
+        new.get_by_text("Not saved:").wait_for()
+        assert (other / "feedback.json").read_bytes() == before
+
+
 def test_the_guard_and_bad_feedback(serve, workspace, monkeypatch):
-    with httpx.Client(base_url=(url := serve()), trust_env=False, timeout=60) as client:
-        assert client.get("/", headers={"Host": "other.example"}).status_code == 403
+    url, _, token = serve().partition("/?token=")
+    with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+        assert client.get("/").status_code == 401
+        assert client.post("/feedback", json={}, headers={"Origin": url}).status_code == 401
+        assert client.get("/", params={"token": token}, follow_redirects=True).status_code == 200
         assert (
             client.post("/feedback", json={}, headers={"Origin": "http://other.example"}).status_code == 403
         )
@@ -116,7 +155,8 @@ def test_the_guard_and_bad_feedback(serve, workspace, monkeypatch):
             assert client.post("/feedback", content=body, headers={"Origin": url}).status_code == 400
         assert not (workspace / "iteration-2" / "feedback.json").exists()
         monkeypatch.setenv("SKILLGAUGE_TOKEN", "t" * 16)
-        assert client.get(url := serve()).status_code == 401
+        url = serve()
+        assert client.get(url).status_code == 401
         assert client.get(url, params={"token": "t" * 16}, follow_redirects=True).status_code == 200
 
 
