@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
 from skillgauge.errors import SourceError
 from skillgauge.redact import excerpt, printable, redact
 from skillgauge.reports import labels
 from skillgauge.settings import Settings
 from skillgauge.skills.catalog import read_skill, skill_folders
+from skillgauge.skills.copies import Copies
 from skillgauge.sources import Source
 from skillgauge.sources.base import file_stamp
 from skillgauge.trends.alert import Alert
@@ -16,15 +19,22 @@ from skillgauge.wording import note
 from store import alerts
 from store.database import Store
 from store.health import installed_keys
+from store.skill_copies import folders_in_use
 
 _DAYS = {"weekly": 7, "fortnightly": 14}
 _NAMED_IN_DIGEST = 3
 
 
 def check_installed(store: Store, homes: Iterable[Source]) -> None:
+    folders = list(skill_folders(root for home in homes for root in home.skill_roots()))
+    _look_for_hazards(store, folders)
+    with suppress(OSError, SourceError):  # A full disk holds up no news, and the next sweep tries again.
+        Copies(store.folder).follow([*folders, *folders_in_use(store)])
+
+
+def _look_for_hazards(store: Store, folders: list[Path]) -> None:
     """A dangerous edit is news before the skill runs again, not after."""
     seen = alerts.last_seen_on_disk(store)
-    folders = skill_folders(root for home in homes for root in home.skill_roots())
     changed = {
         f: stamp for f in folders if (stamp := file_stamp(f / "SKILL.md")) != seen.get(printable(str(f)))
     }

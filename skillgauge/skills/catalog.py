@@ -8,13 +8,14 @@ from pathlib import Path
 from msgspec import Struct
 
 from skillgauge.errors import SourceError
+from skillgauge.files import DRAFT_PREFIX
 from skillgauge.redact import excerpt
 from skillgauge.skills.document import MAX_SKILL_CHARS, canonical, digest, field
 
-_NOT_SKILLS = frozenset(
+NOT_SKILLS = frozenset(
     (".archive", ".hub", ".git", ".venv", "venv", "node_modules", "site-packages", "__pycache__", ".cache")
 )
-_SUPPORT = frozenset(("references", "templates", "assets", "scripts"))
+SUPPORT = frozenset(("references", "templates", "assets", "scripts"))
 _MAX_SCRIPT_BYTES = 2**20
 
 
@@ -57,7 +58,7 @@ def skill_folders(roots: Iterable[Path]) -> Iterator[Path]:
     for root in roots:
         for folder, inner, files in os.walk(root, followlinks=True):
             real = os.path.realpath(folder)
-            passed_over = _NOT_SKILLS | _SUPPORT if "SKILL.md" in files else _NOT_SKILLS
+            passed_over = NOT_SKILLS | SUPPORT if "SKILL.md" in files else NOT_SKILLS
             inner[:] = [] if real in seen else sorted(set(inner) - passed_over)
             if "SKILL.md" in files and real not in seen:
                 yield Path(folder)
@@ -83,8 +84,8 @@ def scripts_digest(folder: str, at: float) -> str | None:
     parts = []
     try:
         for inner, folders, files in os.walk(scripts):
-            folders[:] = sorted(set(folders) - _NOT_SKILLS)
-            for name in sorted(files):
+            folders[:] = sorted(set(folders) - NOT_SKILLS)
+            for name in sorted(name for name in files if not name.startswith(DRAFT_PREFIX)):
                 status = (file := Path(inner, name)).stat()
                 if status.st_mtime > at:
                     return None

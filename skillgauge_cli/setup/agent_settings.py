@@ -120,12 +120,12 @@ def _save(app: App, path: Path, text: str, *, added: bool, empty: bool) -> list[
     ledger, notices = Ledger(app), []
     if empty and str(path) in ledger.read() and not path.is_symlink():
         path.unlink()
-        ledger.note(path, None)
+        ledger.record(path, None)
     else:
         is_new = not path.exists()
         notices = save_text(app, path, text)
         if is_new:
-            ledger.note(path, path.read_bytes())
+            ledger.record(path, path.read_bytes())
     if added:
         return [app.tr("Added the hook to {path}", path=path), *notices]
     return [app.tr("Took the hook out of {path}", path=path), *notices]

@@ -82,7 +82,7 @@ def _meaning(root: Any) -> dict[str, Any] | None:
     root = {} if root is None else root
     if not isinstance(root, dict) or not isinstance(plugins := root.get("plugins") or {}, dict):
         return None
-    lists = {key: [] if plugins.get(key) is None else plugins[key] for key in _LISTS}
+    lists: dict[str, Any] = {key: [] if plugins.get(key) is None else plugins[key] for key in _LISTS}
     return root | {"plugins": plugins | lists} if all(isinstance(v, list) for v in lists.values()) else None
 
 

@@ -28,7 +28,7 @@ class Ledger(Struct, frozen=True):
         except (FileNotFoundError, ValueError):
             return {}
 
-    def note(self, path: Path, content: bytes | None) -> None:
+    def record(self, path: Path, content: bytes | None) -> None:
         """None strikes a file out."""
         entries = self.read()
         if content is not None:
@@ -74,7 +74,7 @@ class Owned(Struct, frozen=True):
                 files.write(path, content, private=False)
             else:
                 notices += backup_notice(self.app, path, files.save(path, content, private=False).backup)
-            Ledger(self.app).note(path, content)
+            Ledger(self.app).record(path, content)
         if changed:
             yield from (sentence, *notices)
 
@@ -88,7 +88,7 @@ class Owned(Struct, frozen=True):
                 path.unlink(missing_ok=True)
                 yield self.app.tr("Removed {path}", path=path)
                 yield from backup_notice(self.app, path, backup)
-            Ledger(self.app).note(path, None)
+            Ledger(self.app).record(path, None)
 
     def take_with(self, folder: Path) -> Iterator[str]:
         """`take`, and then their folder unless it holds anything of the user's."""
