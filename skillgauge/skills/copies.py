@@ -121,7 +121,8 @@ def _within_size(copies: list[Copy]) -> list[Copy]:
     installed, room = _installed(copies), MAX_BYTES
     counted: set[str] = set()
     fitting = set()
-    for copy in sorted(copies[::-1], key=lambda copy: id(copy) not in installed):
+    by_claim = sorted(copies, key=lambda copy: id(copy) in installed)
+    for copy in reversed(by_claim):
         more = {one.fingerprint: one.size for one in copy.files.values() if one.fingerprint not in counted}
         if sum(more.values()) <= room:
             room -= sum(more.values())

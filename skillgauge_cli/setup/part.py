@@ -12,9 +12,7 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.files import holds as holds
-from skillgauge.files import save
-from skillgauge.files import write as write
+from skillgauge.files import holds, save
 from skillgauge_cli.context import App
 
 Files = Mapping[Path, bytes]
