@@ -3,6 +3,7 @@ import json
 import pytest
 
 from skillgauge.lab.benchmark import Eval, matching
+from skillgauge.lab.benchmark.checks import parse_check
 from skillgauge.lab.benchmark.grading import grade
 from skillgauge.lab.benchmark.results import Outcome
 from skillgauge.lab.trial import Run
@@ -146,3 +147,7 @@ def test_a_pattern_that_backtracks_is_not_measured(monkeypatch):
     outcome = Outcome(1, "with_skill", 1, Run("ok", answer="a" * 60 + "!"))
     grade(outcome, Eval(1, "go", ("regex: ^(a+)+$",), "", {}, ""), None, "en")
     assert (outcome.graded, "was stopped" in outcome.ungraded[0].reason) == ([], True)
+
+
+def test_a_secret_that_was_said_and_masked_is_no_pass():
+    assert parse_check("not_contains: hunter22").apply(Run("ok", answer="password=[redacted]"))[0] is None

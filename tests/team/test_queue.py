@@ -236,11 +236,11 @@ def test_without_the_extra_it_says_what_to_install():
     assert (done.returncode, "`team` extra" in done.stderr) == (2, True)
 
 
-def test_no_secret_crosses_the_server(command_agent, data_folder):
+def test_no_secret_crosses_the_server():
     secret = b"API_KEY=Vx7kQ2mZp9LwVx7kQ2\n"
     unentered = queue.Queue("postgresql:///unused", None, "command", print)
     with pytest.raises(SkillgaugeError, match=r"prod\.env holds a secret"):
         unentered.execute(Trial("a", "go", inputs={"prod.env": secret}), Settings(), Event())
-    command_agent(f"open('made', 'wb').write({secret!r})")
-    run = run_queued(msgspec.msgpack.encode(Trial("a", "go")), 60, load_settings(data_folder), Event())
+    lab = Lab(agent="command", command=(sys.executable, "-c", f"open('made', 'wb').write({secret!r})"))
+    run = run_queued(msgspec.msgpack.encode(Trial("a", "go")), 60, Settings(lab=lab), Event())
     assert run.outputs == {"made": b"API_KEY=[redacted]\n"}

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from skillgauge.lab.benchmark.matching import PATIENCE, first_match
 from skillgauge.lab.trial import Run
-from skillgauge.redact import excerpt, redact
+from skillgauge.redact import MASK, excerpt, redact
 from skillgauge.wording import Note, note
 
 _KINDS = r"(contains|not[_ -]contains|regex)\s?[:：]"
@@ -44,6 +44,8 @@ class Check(Struct, frozen=True):
         if found:
             place, text = texts[found[0]]
             return self.wanted, note("found in {place}: {text}", place=place, text=_quote(text, found[1]))
+        if not self.wanted and (masked := [place for place, text in texts if MASK in text]):
+            return None, note("a secret was masked in {place}, and the text may be in it", place=masked[0])
         places = excerpt(", ".join(place for place, _ in texts)) or "–"
         return not self.wanted, note("not found in: {places}", places=places)
 
