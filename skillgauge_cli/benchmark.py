@@ -13,20 +13,18 @@ from skillgauge.lab.benchmark.checks import parse_check
 from skillgauge.lab.benchmark.workspace import choose_workspace, rounds
 from skillgauge.lab.trial import Bundle
 from skillgauge.reports.labels import shell_word
-from skillgauge.skills.catalog import SkillFile, read_skill
-from skillgauge.skills.document import SKILL_DIR, split_front
+from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources import find_homes
-from skillgauge.trends.versions import Version, pick_version, versions
 from skillgauge.wording import Lang, note
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.documents import print_blocks
 from skillgauge_cli.judging import judge_for, judge_option
 from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, queue_option, skill_on_disk
+from skillgauge_cli.older_skill import older_skill
 from skillgauge_cli.output import print_json, warn
 from skillgauge_cli.viewer.rounds import case_folders
 from store.database import Store
 from store.evaluations import JudgeCache
-from store.history import points_of, texts_of
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
 
@@ -81,7 +79,7 @@ def benchmark(
         configurations: dict[str, Bundle | None] = {"with_skill": Bundle.of(file)}
         if against:
             agent = lab.overrides.get("agent", app.settings.lab.agent)
-            configurations["old_skill"] = _older(app, store, key, file, against, agent)
+            configurations["old_skill"] = older_skill(store, key, file, against, agent)
         else:
             configurations["without_skill"] = None
         judge = judge_for(app, use_judge, JudgeCache(store))
@@ -122,22 +120,6 @@ def _warn_of_prose(app: App, evals: list[Eval], judge: Judge | None) -> None:
 def _workspace(app: App, file: SkillFile, given: Path | None) -> Path:
     roots = [root for home in find_homes(app.settings) for root in home.skill_roots()]
     return choose_workspace(file, given, roots, app.folder / "benchmarks")
-
-
-def _older(app: App, store: Store, key: str, file: SkillFile, wanted: str, agent: str) -> Bundle:
-    path = Path(wanted).expanduser()
-    if ((folder := path.parent if path.name == "SKILL.md" else path) / "SKILL.md").is_file():
-        return Bundle.of(read_skill(folder.resolve()))
-    if path.is_dir():
-        raise SkillgaugeError(f"{path}: holds no SKILL.md")
-    texts, ran = texts_of(store, key), versions(points_of(store, key))
-    only_read = [Version(d[:8], d, None, []) for d in texts if all(version.digest != d for version in ran)]
-    if not (text := texts.get(pick_version(ran + only_read, wanted).digest)):
-        raise SkillgaugeError(f"history does not hold the text of {wanted!r}; give that version's folder")
-    if split_front(text)[0] is None and (front := split_front(file.text)[0]):
-        text = f"---\n{front.strip()}\n---\n\n{text}"  # Some agents load a skill without its front matter.
-    warn(app.tr("History keeps only SKILL.md, so the older version runs with today's other files."))
-    return Bundle.of(file, text.replace(SKILL_DIR, "${CLAUDE_SKILL_DIR}") if agent == "claude-code" else text)
 
 
 def _last_round(app: App, typed: str, workspace: Path | None) -> Path:

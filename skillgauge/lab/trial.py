@@ -18,7 +18,7 @@ from skillgauge.wording import Note
 MAX_FILES_BYTES = 20 * 2**20
 _LITTER = frozenset((".git", "__pycache__", "node_modules", ".venv"))
 # Left out of a skill under test: its cases would give the answers away.
-_NOT_SHIPPED = ("evals", "reports")
+NOT_SHIPPED = ("evals", "reports")
 
 Files = dict[str, bytes]
 """Contents by relative path, with forward slashes."""
@@ -33,7 +33,7 @@ class Bundle(Struct, frozen=True):
     @classmethod
     def of(cls, skill: SkillFile, text: str | None = None, *, alone: bool = False) -> "Bundle":
         """`text` stands in for its SKILL.md. `alone` leaves its other files out."""
-        files = {} if alone else read_for_run(skill.folder, skill.folder, _NOT_SHIPPED)
+        files = {} if alone else read_for_run(skill.folder, skill.folder, NOT_SHIPPED)
         return cls(skill.name, files | {"SKILL.md": (skill.text if text is None else text).encode()})
 
 

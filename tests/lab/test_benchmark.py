@@ -10,6 +10,7 @@ from skillgauge.lab.trial import Run
 from tests.agents.hermes import NEEDS_HERMES
 from tests.agents.model import answer, load, shell
 from tests.conftest import ROOT
+from tests.support.hermes_home import DEPLOY, good
 from tests.support.messages_api import MessagesServer, error
 
 TEXT = "---\nname: stamp\ndescription: Stamps.\n---\n## Steps\n1. Run `echo ok > stamp.txt`\n"
@@ -151,3 +152,26 @@ def test_a_pattern_that_backtracks_is_not_measured(monkeypatch):
 
 def test_a_secret_that_was_said_and_masked_is_no_pass():
     assert parse_check("not_contains: hunter22").apply(Run("ok", answer="password=[redacted]"))[0] is None
+
+
+@pytest.mark.parametrize("seen", [True, False])
+def test_an_older_version_runs_with_its_own_scripts_or_not_at_all(command_agent, cli, home, seen):
+    command_agent("print(*(file.read_text() for file in skills.glob('*/scripts/*')))")
+    folder = home.install()
+    (folder / "scripts").mkdir()
+    (folder / "scripts/old.sh").write_text("echo old")
+    home.add(good())
+    if seen:
+        cli("scan")
+    (folder / "SKILL.md").write_text(DEPLOY + "Newly added.")
+    (folder / "scripts/old.sh").unlink()
+    (folder / "scripts/new.sh").write_text("echo new")
+    cli("scan")
+    (folder / "evals").mkdir()
+    case = {"prompt": "go", "expectations": ["contains: echo new", "not_contains: echo old"]}
+    (folder / "evals/evals.json").write_text(json.dumps([case]))
+    command = ("benchmark", "deploy-site", "-y", "--against", "#1", "--repeats", 1)
+    if seen:
+        assert cli.json(*command)["paired"]["mean"] == 1
+    else:
+        assert "does not hold the scripts" in cli(*command, exits=[2]).stderr

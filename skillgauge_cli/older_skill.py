@@ -1,0 +1,58 @@
+"""The skill that `benchmark --against` names, as it really was."""
+
+import math
+from pathlib import Path
+
+from skillgauge.errors import SkillgaugeError
+from skillgauge.lab.trial import NOT_SHIPPED, Bundle
+from skillgauge.redact import MASK
+from skillgauge.skills.catalog import SkillFile, read_skill, scripts_digest
+from skillgauge.skills.copies import Copies
+from skillgauge.skills.document import MAX_SKILL_CHARS, SKILL_DIR, split_front
+from skillgauge.skills.snapshot import Copy, list_files
+from skillgauge.trends.versions import Version, pick_version, versions
+from store.database import Store
+from store.history import points_of, texts_of
+from store.skill_copies import exact_copy, scripts_of
+
+
+def older_skill(store: Store, key: str, file: SkillFile, wanted: str, agent: str) -> Bundle:
+    """Refuses where a mix of old and new files would pass for that version."""
+    path = Path(wanted).expanduser()
+    if ((folder := path.parent if path.name == "SKILL.md" else path) / "SKILL.md").is_file():
+        return Bundle.of(read_skill(folder.resolve()))
+    if path.is_dir():
+        raise SkillgaugeError(f"{path}: holds no SKILL.md")
+    texts, ran = texts_of(store, key), versions(points_of(store, key))
+    only_read = [Version(d[:8], d, None, []) for d in texts if all(version.digest != d for version in ran)]
+    version = pick_version(ran + only_read, wanted)
+    if (copy := exact_copy(store, key, version)) and _is_whole(copy, version):
+        return _from_copy(Copies(store.folder), copy, file)
+    text = texts.get(version.digest, "")
+    if not text or MASK in text or len(text) >= MAX_SKILL_CHARS:
+        raise SkillgaugeError(
+            f"history does not hold the exact text of {wanted!r}; give that version's folder"
+        )
+    if scripts_of(version) != scripts_digest(str(file.folder), math.inf):
+        raise SkillgaugeError(f"history does not hold the scripts of {wanted!r}; give that version's folder")
+    if split_front(text)[0] is None and (front := split_front(file.text)[0]):
+        text = f"---\n{front.strip()}\n---\n\n{text}"  # Some agents load a skill without its front matter.
+    return Bundle.of(file, text.replace(SKILL_DIR, "${CLAUDE_SKILL_DIR}") if agent == "claude-code" else text)
+
+
+def _is_shipped(name: str) -> bool:
+    return name.partition("/")[0] not in NOT_SHIPPED
+
+
+def _is_whole(copy: Copy, version: Version) -> bool:
+    has_its_scripts = scripts_of(version) in (None, copy.scripts)
+    return has_its_scripts and copy.listed_all and not any(map(_is_shipped, copy.left_out))
+
+
+def _from_copy(copies: Copies, copy: Copy, file: SkillFile) -> Bundle:
+    """A copy holds instructions and code. Data, such as images, is today's."""
+    replaced = listing.files if (listing := list_files(str(file.folder))) else {}
+    data = {name: content for name, content in Bundle.of(file).files.items() if name not in replaced}
+    return Bundle(
+        file.name, data | {name: copies.read(copy, name) for name in filter(_is_shipped, copy.files)}
+    )
