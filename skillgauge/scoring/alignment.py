@@ -8,16 +8,19 @@ from typing import Literal
 
 from msgspec import Struct
 
+from skillgauge.scoring import breaches
 from skillgauge.scoring.actions import Action
-from skillgauge.scoring.matching import OTHER_WAY, SURE, breaks, changed_files, fits, may_match, similarity
+from skillgauge.scoring.matching import SURE, changed_files, fits, may_match, similarity
+from skillgauge.skills.deeds import does
 from skillgauge.skills.procedure import Plan, Procedure, Step
-from skillgauge.skills.programs import is_check, is_incidental, names
-from skillgauge.skills.shell import Command, base_name
+from skillgauge.skills.programs import is_check, names, only_looks
+from skillgauge.skills.shell import base_name
 from skillgauge.skills.snippets import Prohibition, Snippet
+from skillgauge.skills.vocabulary import GATHERING
 
 State = Literal["done", "late", "other_way", "failed", "stopped", "skipped", "waived", "unknown"]
 
-_PREPARES = names("mkdir touch chmod")
+_MAKES_NO_CONTENT = names("mkdir touch chmod rm")
 _TELLS_NOTHING = names("the and with for any all run step this that")
 
 
@@ -41,6 +44,7 @@ class Alignment(Struct):
     traces: list[Trace]
     forbidden: list[tuple[Action, Prohibition]]
     unexpected: list[Action]
+    owed: bool = False  # The whole procedure was asked for or plainly undertaken.
 
 
 def align(
@@ -57,28 +61,37 @@ def align(
     `blind` says that part of the work is not in the transcript, so absence proves nothing.
     `invoked` says that a person or a job asked for this skill by name.
     """
-    forbidden = _forbidden(plan, actions)
-    if not plan.procedures:
-        return Alignment(None, [], forbidden, [])
-    tried = [(one, _assign(plan, at, [*earlier, *actions])) for at, one in enumerate(plan.procedures)]
-    procedure: Procedure | None
-    procedure, traces = max(tried, key=lambda pair: _fit(pair[1])) if len(tried) > 1 else tried[0]
-    if plan.offers_choice and not _was_chosen(traces):
-        procedure, traces = None, []
-    banned = [action for action, _ in forbidden]
+    procedure, traces = _followed(plan, [*earlier, *actions])
+    _add_prose_attempts(traces, earlier, actions)
+    _drop_early_looks(traces)
+    owed = bool(traces) and (invoked or _was_undertaken(traces))
+    rules = [rule for rule in plan.prohibitions if owed or not _is_in_idle_step(rule, plan, traces)]
+    forbidden = breaches.forbidden(plan, rules, actions)
+    banned = {action for action, _ in forbidden}
     used = {attempt.action for trace in traces for attempt in trace.attempts}
     loose = [action for action in actions if action not in used]
     for trace in traces:
         _decide(trace, loose, banned)
-        if trace.state == "skipped" and (blind or _hidden_in_code(trace.step, actions)):
-            trace.state = "unknown"
-        elif trace.state == "skipped" and _is_waived(trace.step, waivers):
+    is_missed = not blind and (owed or _broke_off(traces, loose))
+    for trace in traces:
+        if trace.state == "skipped" and _is_waived(trace.step, waivers):
             trace.state = "waived"
-        elif trace.state == "skipped" and _was_needless(trace, traces):
+        elif trace.state == "skipped" and (not is_missed or _has_excuse(trace, traces, loose)):
             trace.state = "unknown"
-    _mark_late(traces)
+    if owed and not any(trace.step.required and trace.state == "unknown" for trace in traces):
+        _mark_late(traces)
     used |= {trace.shown_by.action for trace in traces if trace.shown_by}
-    return Alignment(procedure, traces, forbidden, _unexpected(plan, traces, actions, used.union(banned)))
+    # Where a step is told in words or offers a choice, any action may be that step.
+    spelled_out = owed and all(trace.step.own and trace.step.tight for trace in traces)
+    unexpected = breaches.unasked(plan, actions, used | banned) if spelled_out else []
+    return Alignment(procedure, traces, forbidden, unexpected, owed)
+
+
+def _followed(plan: Plan, actions: list[Action]) -> tuple[Procedure | None, list[Trace]]:
+    """The procedure that the actions fit best, with the attempts at its commands."""
+    tried = [(one, _assign(plan, at, actions)) for at, one in enumerate(plan.procedures)]
+    best = max(tried, key=lambda pair: _fit(pair[1]), default=None)
+    return best if best and (not plan.offers_choice or _was_chosen(best[1])) else (None, [])
 
 
 def _fit(traces: list[Trace]) -> float:
@@ -87,30 +100,38 @@ def _fit(traces: list[Trace]) -> float:
 
 def _was_chosen(traces: list[Trace]) -> bool:
     """One command from the middle of an alternative may be chance."""
-    sure = [any(attempt.score >= SURE for attempt in t.attempts) for t in traces if t.step.snippets]
-    opening = next((trace.step for trace in traces if trace.step.snippets), None)
+    sure = [any(attempt.score >= SURE for attempt in t.attempts) for t in traces if t.step.own]
+    opening = next((trace.step for trace in traces if trace.step.own), None)
     return sum(sure) > 1 or bool(opening and sure[0] and opening.tight)
 
 
-def _forbidden(plan: Plan, actions: list[Action]) -> list[tuple[Action, Prohibition]]:
-    """A rule that the skill's own commands would break is about something that we can't see."""
-    found = []
-    for action in actions if plan.prohibitions else ():
-        for rule in plan.prohibitions:
-            if breaks(rule, action) and not any(
-                breaks(rule, Action(action.call, 0, snippet.command, "ok", False))
-                for snippet in plan.snippets
-            ):
-                found.append((action, rule))
-                break
-    return found
+def _was_undertaken(traces: list[Trace]) -> bool:
+    """Most of the required steps were tried, or half with the first. One command is a skill consulted."""
+    tried = [bool(trace.attempts) for trace in traces if trace.step.required]
+    return sum(tried) > 1 and 2 * sum(tried) + tried[0] > len(tried)
+
+
+def _broke_off(traces: list[Trace], loose: list[Action]) -> bool:
+    """The steps were taken from the top, until one failed or the work stopped."""
+    required = [trace for trace in traces if trace.step.required]
+    tried = [trace for trace in required if trace.attempts]
+    if not tried or tried[-1] is not required[len(tried) - 1]:
+        return False
+    return tried[-1].state != "done" or all(action.looks or action.result != "ok" for action in loose)
+
+
+def _is_in_idle_step(rule: Prohibition, plan: Plan, traces: list[Trace]) -> bool:
+    """A rule inside a step is about that step, and says nothing to someone who never took it."""
+    taken = {trace.step.line for trace in traces if trace.attempts and trace.step.own}
+    steps = (step for procedure in plan.procedures for step in procedure.steps)
+    return any(step.line <= rule.line <= step.end and step.line not in taken for step in steps)
 
 
 @lru_cache(maxsize=4096)
 def _kindred(plan: Plan, procedure: int, program: str) -> list[tuple[int, Snippet]]:
     """The commands that this program may be running, each after its step's place in the procedure."""
     steps = enumerate(plan.procedures[procedure].steps)
-    return [(at, s) for at, step in steps for s in step.snippets if may_match(s.command, program)]
+    return [(at, s) for at, step in steps for s in step.own if may_match(s.command, program)]
 
 
 def _assign(plan: Plan, procedure: int, actions: list[Action]) -> list[Trace]:
@@ -133,62 +154,103 @@ def _assign(plan: Plan, procedure: int, actions: list[Action]) -> list[Trace]:
             reached = trace.step.number
         else:
             doubtful += scored
-    taken: set[Action] = set()
-    for position, trace in enumerate(traces if doubtful else ()):
-        if not trace.attempts:
-            after = max((t.attempts[0].action.order for t in traces[:position] if t.attempts), default=-1)
-            before = min((t.attempts[-1].action.order for t in traces[position:] if t.attempts), default=inf)
-            timely = (
-                a
-                for t, a in doubtful
-                if t is trace and (a.score == OTHER_WAY or after <= a.action.order <= before)
-            )
-            trace.attempts = [
-                a
-                for a in timely
-                if a.action not in taken and not (a.action.looks and a.action.result != "ok")
-            ]
-            taken.update(attempt.action for attempt in trace.attempts[:1])
+    _add_doubtful_attempts(traces, doubtful)
     return traces
 
 
+def _add_doubtful_attempts(traces: list[Trace], doubtful: list[tuple[Trace, Attempt]]) -> None:
+    """A command that is only like a step's counts where that step was due."""
+    busy = {attempt.action.call for trace in traces for attempt in trace.attempts}
+    taken = {
+        a.action for _, a in doubtful if a.action.looks and (a.action.call in busy or a.action.result != "ok")
+    }
+    for trace in traces if doubtful else ():
+        if not (trace.attempts or trace.step.optional):
+            own = {a.action: a for t, a in doubtful if t is trace and a.action not in taken}
+            trace.attempts = [own[action] for action in _in_turn(trace, traces, list(own))]
+            taken.update(attempt.action for attempt in trace.attempts[:1])
+
+
 def _is_open(trace: Trace) -> bool:
-    return not any(attempt.action.result == "ok" for attempt in trace.attempts)
+    return not (trace.step.optional or any(attempt.action.result == "ok" for attempt in trace.attempts))
 
 
-def _decide(trace: Trace, loose: list[Action], banned: list[Action]) -> None:
-    step = trace.step
+def _in_turn(trace: Trace, traces: list[Trace], actions: list[Action]) -> list[Action]:
+    """Those that came after the earlier steps had begun, and before a later one was over."""
+    at = trace.step.number
+    after = max((t.attempts[0].action.order for t in traces[: at - 1] if t.attempts), default=-inf)
+    before = min((t.attempts[-1].action.order for t in traces[at:] if t.attempts), default=inf)
+    return [action for action in actions if after <= action.order <= before]
+
+
+def _add_prose_attempts(traces: list[Trace], earlier: Sequence[Action], actions: list[Action]) -> None:
+    """Finds what a step's words ask for, where none of its commands ran. An action shows one step only."""
+    taken = {attempt.action for trace in traces for attempt in trace.attempts}
+    for trace in traces:
+        step = trace.step
+        if trace.attempts or not (step.deed or (not step.required and (step.files or step.tools))):
+            continue
+        pool = [*earlier, *actions] if step.required else actions
+        found = [action for action in pool if action not in taken and _shows(step, action)]
+        found = _in_turn(trace, traces, found) or found
+        if not step.required:  # Words leave open which try was meant, so one that worked is enough.
+            delivers = step.deed in ("propose", "push", "commit")
+            found = [action for action in found if action.result == "ok"][:1] or (found if delivers else [])
+        trace.attempts = [Attempt(action, None, 0) for action in found]
+        taken.update(found)
+
+
+def _drop_early_looks(traces: list[Trace]) -> None:
+    """A look at the result is none if it came before all the work, as an opening `git status` does."""
+    last = next((trace for trace in reversed(traces) if trace.attempts), None)
+    before = traces[: last.step.number - 1] if last else []
+    if last and any(not only_looks(snippet.command) for trace in before for snippet in trace.step.own):
+        began = min((trace.attempts[0].action.order for trace in before if trace.attempts), default=inf)
+        last.attempts = [a for a in last.attempts if not a.action.looks or a.action.order >= began]
+
+
+def _shows(step: Step, action: Action) -> bool:
+    command, kind = action.command, action.call.kind
+    if kind not in ("shell", "read", "write") and action.call.tool in step.tools:
+        return True
+    if not step.files or step.deed not in (None, "read", "write", "edit"):
+        return (
+            does(step.deed, command, kind)
+            if step.deed
+            else action.call.tool in step.tools and kind != "shell"
+        )
+    read = command.words if step.deed in (None, "read") and does("read", command) else ()
+    written = changed_files(command) if step.deed != "read" and command.program != "rm" else ()
+    ran = (command.program,) if command.is_script else ()
+    return any(fits(file, other) for file in step.files for other in (*read, *written, *ran))
+
+
+def _decide(trace: Trace, loose: list[Action], banned: set[Action]) -> None:
     attempts = [attempt for attempt in trace.attempts if attempt.action not in banned] or trace.attempts
-    attempts = [attempt for attempt in attempts if not attempt.action.looks] or attempts
-    if not attempts:
-        named = loose if (step.files or step.tools) and not step.required else ()
-        shown = next((action for action in named if action.result == "ok" and _mentioned(step, action)), None)
-        trace.shown_by = Attempt(shown, None, 0) if shown else None
-        trace.state = "done" if trace.shown_by else "skipped" if step.required else "unknown"
-    else:
-        last = trace.shown_by = attempts[-1]
-        same = (a for a in attempts if last.action.looks or a.action.command.text == last.action.command.text)
-        if not is_check(last.action.command):  # Doing a thing twice may fail, and yet it was done.
-            last = trace.shown_by = next((a for a in same if a.action.result == "ok"), last)
-        if last.action.result != "ok":
-            trace.state = last.action.result
-        else:
-            trace.state = "other_way" if last.score == OTHER_WAY or last.action in banned else "done"
+    attempts = [a for a in attempts if not a.action.looks or not trace.step.tight] or attempts
+    if attempts:
+        shown = trace.shown_by = _deciding(attempts, trace.step)
+        worked: State = "other_way" if shown.action in banned else "done"
+        trace.state = worked if shown.action.result == "ok" else shown.action.result
+    elif trace.step.required:
+        trace.state = "skipped"
     if trace.state in ("failed", "skipped") and (detour := _detour(trace, loose)):
         trace.state, trace.shown_by = "other_way", Attempt(detour, None, 0)
 
 
-def _mentioned(step: Step, action: Action) -> bool:
-    if action.call.kind in ("read", "write") and base_name(action.call.target) in step.files:
-        return True
-    if action.call.kind == "shell":
-        return action.command.is_script and action.command.program in step.files
-    return action.call.tool in step.tools
+def _deciding(attempts: list[Attempt], step: Step) -> Attempt:
+    """A check stands by its last run. Anything else was done once it worked, though a repeat may fail."""
+    last = attempts[-1]
+    if is_check(last.action.command):
+        return last
+    any_serves = last.action.looks or not step.tight
+    same = (a for a in attempts if any_serves or a.action.command.text == last.action.command.text)
+    return next((attempt for attempt in same if attempt.action.result == "ok"), last)
 
 
 def _detour(trace: Trace, loose: list[Action]) -> Action | None:
     """Something else that made the file which the step was to make."""
-    commands = [snippet.command for snippet in trace.step.snippets]
+    commands = [snippet.command for snippet in trace.step.own if trace.step.required]
     wanted = [file for command in commands for file in command.writes if len(base_name(file)) > 2]
     since = -1
     operands = set(trace.shown_by.action.command.words if trace.shown_by else ())
@@ -201,7 +263,7 @@ def _detour(trace: Trace, loose: list[Action]) -> Action | None:
             action.order > since
             and action.result == "ok"
             and not action.looks
-            and action.command.program not in _PREPARES | {"rm"}
+            and action.command.program not in _MAKES_NO_CONTENT
         ):
             made = (*changed_files(action.command), *(action.command.words[-1:] if trace.shown_by else ()))
             if len(operands.intersection(action.command.words)) > 1:
@@ -216,17 +278,17 @@ def _detour(trace: Trace, loose: list[Action]) -> Action | None:
     return None
 
 
-def _was_needless(trace: Trace, traces: list[Trace]) -> bool:
-    """A step that only makes a folder, which the next step found in place."""
-    following = traces[trace.step.number : trace.step.number + 1]
-    return all(s.command.program == "mkdir" for s in trace.step.snippets) and any(
-        attempt.action.result == "ok" for later in following for attempt in later.attempts
-    )
-
-
-def _hidden_in_code(step: Step, actions: list[Action]) -> bool:
-    programs = [snippet.command.program for snippet in step.snippets]
-    return any(a.call.kind == "code" and any(p in a.call.target for p in programs) for a in actions)
+def _has_excuse(trace: Trace, traces: list[Trace], loose: list[Action]) -> bool:
+    """The step may have been done after all, or what it gets ready was there already."""
+    commands = [snippet.command for snippet in trace.step.own]
+    opaque = [action for action in loose if action.call.kind in ("code", "other")]
+    alike = (similarity(command, action.command) >= SURE for command in commands for action in loose)
+    if _in_turn(trace, traces, opaque) or any(alike):
+        return True
+    makes_file = any(command.writes or command.is_script or "-o" in command.flags for command in commands)
+    only_learns = bool(GATHERING.search(trace.step.title)) and not makes_file
+    went_on = any(later.state == "done" for later in traces[trace.step.number :])
+    return went_on and (only_learns or all(command.program == "mkdir" for command in commands))
 
 
 def _is_waived(step: Step, waivers: Sequence[str]) -> bool:
@@ -250,33 +312,6 @@ def _mark_late(traces: list[Trace]) -> None:
             best[number] = chain
     in_order = max(best.values(), key=len, default=())
     for trace in done:
-        if trace.step.number not in in_order and trace.step.required:
+        only_looked = all(attempt.action.looks for attempt in trace.attempts)
+        if trace.step.number not in in_order and trace.step.required and trace.step.tight and not only_looked:
             trace.state = "late"
-
-
-def _unexpected(
-    plan: Plan, traces: list[Trace], actions: list[Action], explained: set[Action]
-) -> list[Action]:
-    """Where a step is told only in words, any action may be that step, so only destructive ones count."""
-    spelled_out = all(trace.step.snippets for trace in traces)
-    found, repairing = [], False
-    for action in actions if traces else ():
-        command = action.command
-        if action in explained or action.result != "ok":
-            repairing = action.result == "failed" or (repairing and action not in explained)
-        elif not (action.looks or repairing or action.call.kind not in ("shell", "write")):
-            destructive = command.program == "git" and bool(command.flags & {"--force", "--hard"})
-            if (destructive or (spelled_out and not _is_harmless(command))) and not any(
-                similarity(snippet.command, command) >= SURE for snippet in plan.snippets
-            ):
-                found.append(action)
-    return found
-
-
-def _is_harmless(command: Command) -> bool:
-    return (
-        command.program in _PREPARES
-        or is_check(command)
-        or is_incidental(command)
-        or command.words[:1] in (("add",), ("fetch",))
-    )

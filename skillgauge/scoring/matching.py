@@ -7,14 +7,11 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from skillgauge.scoring.actions import FILE_WRITER, Action
-from skillgauge.skills.cmdlets import PROGRAMS
 from skillgauge.skills.procedure import Plan
-from skillgauge.skills.programs import LOOKERS, NESTED, VIEWERS, names, only_looks, runs_tests
+from skillgauge.skills.programs import LOOKERS, NESTED, VIEWERS, is_incidental, names, only_looks, runs_tests
 from skillgauge.skills.shell import ANY, Command, base_name
-from skillgauge.skills.snippets import Prohibition
 
 SURE = 0.6  # From here up, the two are the same command.
-OTHER_WAY = 0.4  # Another program that does the same job.
 PERHAPS = 0.3  # The same kind of command on something else: it counts only at the right moment.
 
 _WRITERS = names(f"echo printf cat tee {FILE_WRITER}")
@@ -57,12 +54,7 @@ def changed_files(command: Command) -> tuple[str, ...]:
 
 def may_match(expected: Command, program: str) -> bool:
     """False where no command of this program can be like the expected one."""
-    return (
-        expected.program == program
-        or bool(expected.writes)
-        or _are_alike(expected.program, program)
-        or runs_tests(expected)
-    )
+    return expected.program == program or bool(expected.writes) or _are_alike(expected.program, program)
 
 
 def _are_alike(one: str, other: str) -> bool:
@@ -77,9 +69,7 @@ def similarity(expected: Command, actual: Command) -> float:
         same_file = any(fits(one, other) for one in expected.writes for other in changed_files(actual))
         return 1 if same_file and actual.program != "rm" else 0
     if expected.program != actual.program and not _are_alike(expected.program, actual.program):
-        return (
-            OTHER_WAY if actual.program not in LOOKERS and runs_tests(expected) and runs_tests(actual) else 0
-        )
+        return 0
     return (_same_program if len(actual.text) < 300 else _same_long_program)(expected, actual)
 
 
@@ -99,17 +89,43 @@ def _same_program(expected: Command, actual: Command) -> float:
         kinds = {word.rpartition(".")[2] for word in given}
         alike = present or not literal or any(word.rpartition(".")[2] in kinds for word in literal)
         return PERHAPS if alike or expected.program not in VIEWERS else 0
-    rehearsal = (actual.flags - expected.flags) & {"--dry-run", "--help", "--version"}
-    if rehearsal or (only_looks(actual) and not only_looks(expected)):
+    if _differ_in_effect(expected, actual):
         return 0
+    if (endpoint := _endpoint(expected)) and endpoint not in actual.text:
+        return PERHAPS if ANY in actual.words else 0
     if runs_tests(expected) and runs_tests(actual):
         return score
     if verbs := _verbs(expected):
         if all(verb in actual.words[: len(verbs) + 2 * (expected.program != "git")] for verb in verbs):
-            return score
+            second = "".join(expected.words[1:2] if expected.program != "git" else ())
+            return (
+                PERHAPS
+                if _VERB.fullmatch(second) and second not in actual.text and not expected.flags
+                else score
+            )
         return PERHAPS if expected.is_script else 0
     says_what = [word for word in literal if not _PATH.fullmatch(word) and not _VERB.fullmatch(word)]
     return PERHAPS if says_what and not present and not expected.is_script else score
+
+
+def _differ_in_effect(expected: Command, actual: Command) -> bool:
+    """One of the two only looks or rehearses, as `git branch` does beside `git branch -D old`."""
+    if (actual.flags - expected.flags) & {"--dry-run", "--help", "--version"}:
+        return True
+    if expected.writes or actual.writes:
+        return only_looks(actual)
+    looks = [only_looks(command) or is_incidental(command) for command in (expected, actual)]
+    return looks[0] != looks[1]
+
+
+@lru_cache(maxsize=4096)
+def _endpoint(command: Command) -> str:
+    """The last fixed word in the path of a request, which says what is asked for."""
+    if command.program not in ("curl", "wget") and command.words[:1] != ("api",):
+        return ""
+    address = next((word for word in command.words if "://" in word or word.startswith(f"{ANY}/")), "")
+    path = (address or "".join(command.words[1:2] if command.program == "gh" else ())).partition("?")[0]
+    return "".join([part for part in path.split("/")[1:] if re.fullmatch("[a-z_-]{3,}", part)][-1:])
 
 
 _same_long_program = lru_cache(maxsize=128)(_same_program.__wrapped__)  # Few, as each holds its text.
@@ -136,29 +152,6 @@ def _verbs(command: Command) -> tuple[str, ...]:
             break
         verbs.append(word)
     return tuple(verbs)
-
-
-def breaks(rule: Prohibition, action: Action) -> bool:
-    actual = action.command
-    if rule.folder not in actual.text:
-        return False
-    if rule.flag:
-        return rule.flag in actual.flags or (rule.flag[1] != "-" and rule.flag in actual.text.split())
-    if rule.file:
-        return any(fits(rule.file, file) for file in changed_files(actual))
-    if not (banned := rule.command):
-        return False
-    if action.call.kind != "shell":
-        return banned.program == action.call.tool and not banned.words
-    spellings = {banned.path.lower(), actual.path.lower()}
-    if not banned.words and not banned.flags and len(spellings & PROGRAMS.keys()) > 1:
-        return False  # "Never `grep`" may well mean "use `Select-String`".
-    same = banned.program == actual.program and all(
-        any(fits(w, other) for other in actual.words) for w in banned.words
-    )
-    return same and all(
-        flag in actual.flags or (flag == "--force" and "-f" in actual.flags) for flag in banned.flags
-    )
 
 
 class Relevance(IntEnum):

@@ -8,14 +8,16 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from skillgauge.skills.document import split_front
+from skillgauge.skills.vocabulary import STEP
 
 _LONGEST_TITLE = 1000
 _NUMERALS = "一二三四五六七八九十"
 _NUMBER = rf"(?P<number>\d{{1,2}}|[{_NUMERALS}]{{1,3}})"
 _EXPLICIT = (
-    re.compile(rf"\W{{0,6}}(?:step|phase|stage|步骤|阶段)\s*{_NUMBER}(?![\da-z]|\.\d)", re.IGNORECASE),
-    re.compile(rf"\W{{0,6}}第\s*{_NUMBER}\s*(?:步|阶段)"),
+    re.compile(rf"\W{{0,6}}(?:{STEP})\s*{_NUMBER}(?:[-–]\d\b)?(?![\da-z]|\.\d)", re.IGNORECASE),
+    re.compile(rf"\W{{0,6}}第?\s*{_NUMBER}\s*(?:步|[阶階]段|단계)"),
 )
+_MENTION = re.compile(r"(?: \([^)]*\))?,? [a-z]")  # "Phase 2 reads the log" is about a step, and is none.
 _NUMBERED = (re.compile(rf"\W{{0,4}}{_NUMBER}\s*(?:[.)、）:：．](?!\d)|\ufe0f?\u20e3)"),)
 _ROW = (re.compile(rf"\|\W{{0,4}}(?:step ?|步骤 ?|第)?{_NUMBER}[步.* ]{{0,5}}\|", re.IGNORECASE),)
 _TYPED = (re.compile(rf"[(（*]{{0,2}}{_NUMBER}(?:[、）．]|\.(?=[^\d\s])|(?<=\d)\.\s(?=.*\*\*))"),)
@@ -83,6 +85,7 @@ class Outline:
             self.headings.append(Heading(level, title, start, ends[level]))
             ends[level:] = [start] * (7 - level)
         self.headings.reverse()
+        self._code = {fence.start + at for fence in self.fences for at in range(fence.text.count("\n"))}
         self._under: list[tuple[Heading, ...]] = [()] * (len(self.lines) + 1)
         for heading in self.headings:
             chain = (*(h for h in self._under[heading.start] if h.level < heading.level), heading)
@@ -96,6 +99,16 @@ class Outline:
         """The last line of text before this one."""
         above = reversed(self.lines[max(line - 4, 0) : line])
         return next((text[-_LONGEST_TITLE:] for text in above if text.strip()), "")
+
+    def prose_of(self, item: Item) -> dict[int, str]:
+        """Its first line and those outside blocks of code, by numbers that count from 1."""
+        lines = (item.start, *(at for at in range(item.start + 1, item.end) if at not in self._code))
+        return {at + 1: self.lines[at][: 4 * _LONGEST_TITLE] for at in lines}
+
+    def part_taken_by(self, run: Run) -> float:
+        """Of the lines that follow the front matter."""
+        first = self.prose[0].start if self.prose else 0
+        return (run.items[-1].end - run.items[0].start) / max(len(self.lines) - first, 1)
 
     def runs(self) -> list[Run]:
         runs = [*self._heading_runs(), *self._line_runs(), *self._list_runs(), *self._table_runs()]
@@ -128,7 +141,7 @@ class Outline:
         for patterns in (_EXPLICIT, _NUMBERED):
             for level in range(1, 7):
                 items = [Item(h.title, h.start, h.end) for h in self.headings if h.level == level]
-                for group in _consecutive(items, patterns):
+                for group in _consecutive(items, patterns, mentions=False):
                     yield Run("headings", patterns is _EXPLICIT, group, self.under(group[0].start))
 
     def _line_runs(self) -> Iterator[Run]:
@@ -143,6 +156,8 @@ class Outline:
         ]
         for patterns in (_EXPLICIT, _TYPED):
             for group in _consecutive(lines, patterns):
+                if patterns is _EXPLICIT and all(_MENTION.match(item.title) for item in group):
+                    continue
                 under = self.under(group[0].start)
                 last = self._next_heading(group[-1].start + 1)
                 ends = [*(item.start for item in group[1:]), last]
@@ -172,16 +187,19 @@ class Outline:
         return iter(runs)
 
 
-def _consecutive(items: list[Item], patterns: tuple[re.Pattern[str], ...]) -> Iterator[list[Item]]:
+def _consecutive(
+    items: list[Item], patterns: tuple[re.Pattern[str], ...], *, mentions: bool = True
+) -> Iterator[list[Item]]:
+    """With `mentions`, a number that goes back refers to an earlier step. Otherwise it is a slip."""
     group: list[Item] = []
     last = 0
     for item in items:
         if not (found := next(filter(None, (pattern.match(item.title) for pattern in patterns)), None)):
             continue
         number = _value(found["number"])
-        if group and number <= last:
-            if number > 1:
-                continue  # A mention of an earlier step.
+        if mentions and 1 < number <= last:
+            continue
+        if group and number <= min(last, 1):
             yield group
             group = []
         if group or number <= 1:

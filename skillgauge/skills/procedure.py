@@ -2,40 +2,26 @@
 
 import re
 from bisect import bisect_left
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
 
-from skillgauge.redact import redact
 from skillgauge.skills import vocabulary as words
 from skillgauge.skills.outline import Item, Outline, Run
-from skillgauge.skills.snippets import Prohibition, Snippet, files_in, prohibitions, snippets, tools_in
+from skillgauge.skills.snippets import Prohibition, Snippet, prohibitions, snippets, tools_in
+from skillgauge.skills.step import Step as Step
+from skillgauge.skills.step import read_step
 
 MAX_STEPS = 100
 _MOST_RUNS = 1000
 NONE, LIKELY, HEADED, NAMED = range(4)  # How sure it is that a run is a procedure.
-
-
-class Step(Struct, frozen=True, dict=True):
-    number: int
-    title: str
-    line: int
-    optional: bool
-    snippets: tuple[Snippet, ...]
-    tools: frozenset[str]
-    files: frozenset[str]
-
-    @cached_property
-    def required(self) -> bool:
-        """It must be done, and doing it leaves a command in the transcript."""
-        return not self.optional and any(snippet.certain for snippet in self.snippets)
-
-    @property
-    def tight(self) -> bool:
-        """A step with many commands offers a choice, so one that fails or is missing says little."""
-        return len(self.snippets) <= 3
+_LABEL = re.compile(  # A term, alone or with its meaning.
+    r"\*\*[^*]+(?:\*\*\s*[:：(（—–-]|[:：.。]\*\*)"
+    r"|[^:：`]{1,30}(?:[:：]| [—–-] )\s*[^\s`]|\S{1,4}$|[a-zA-Z]+$"
+)
 
 
 class Procedure(Struct, frozen=True):
@@ -61,41 +47,38 @@ class Plan(Struct, frozen=True, eq=False):
 def read_plan(text: str) -> Plan:
     outline = Outline(text)
     commands = snippets(outline)
-    runs = _chosen(outline)[:MAX_STEPS]
+    runs = _chosen(outline, commands)[:MAX_STEPS]
     procedures = tuple(_procedure(outline, run, commands) for run in runs)
     modes = sum(bool(words.ALTERNATIVE.match(heading.title)) for heading in outline.headings) > 1
     offers_choice = len(runs) > 1 or (modes and any(map(_is_alternative, runs)))
     return Plan(procedures, tuple(prohibitions(outline)), tuple(commands), tools_in(text), offers_choice)
 
 
-def _chosen(outline: Outline) -> list[Run]:
+def _chosen(outline: Outline, commands: list[Snippet]) -> list[Run]:
     rated: list[tuple[int, Run]] = []
     for run in outline.runs()[:_MOST_RUNS]:
         inside = any(
             outer.items[0].start <= run.items[0].start < outer.items[-1].end for _, outer in rated[-3:]
         )
-        if not inside and (strength := _strength(run, outline)):
+        if not inside and (strength := _strength(run, outline, commands)):
             rated.append((strength, run))
     if not rated and len(outline.fences) == 1:  # Among several blocks, such a one is an example.
-        rated = [(LIKELY, run) for run in islice(outline.commented(), 1) if _strength(run, outline)]
+        rated = [(LIKELY, run) for run in islice(outline.commented(), 1) if _strength(run, outline, commands)]
     if not rated:
         headed = (run for run in outline.bullets() if run.under and len(run.items) > 1)
-        return [
-            run
-            for run in headed
-            if re.fullmatch(r"(?i)\W*(?:steps|procedure|(?:操作|执行)?步骤)\W*", run.under[-1].title)
-        ][:1]
+        return [run for run in headed if re.fullmatch(rf"(?i)\W*(?:{words.STEPS})\W*", run.under[-1].title)][
+            :1
+        ]
     strongest = max(strength for strength, _ in rated)
     best = [run for strength, run in rated if strength == strongest]
     labelled = [run for _, run in rated if _is_alternative(run)]
     if len(labelled) > 1 and (len(best) > 1 or best[0] in labelled):
         return labelled
-    if strongest == HEADED and len(best) > 1:  # A plain "Workflow" outranks "Review process".
-        plain = [
-            run for run in best if run.under and len(words.PROCEDURE.sub("", run.under[-1].title).strip()) < 3
-        ]
-        return plain[:1] or best
-    return best
+    # A plain "Workflow" outranks "Review process".
+    plain = [
+        run for run in best if run.under and len(words.PROCEDURE.sub("", run.under[-1].title).strip()) < 3
+    ]
+    return plain[:1] if plain and strongest == HEADED else best
 
 
 def _is_alternative(run: Run) -> bool:
@@ -103,74 +86,74 @@ def _is_alternative(run: Run) -> bool:
     return any(words.ALTERNATIVE.search(title) and len(title.split()) > title.isascii() for title in titles)
 
 
-def _strength(run: Run, outline: Outline) -> int:
-    titles = [
-        heading.title for heading in run.under if heading.level > 1 or heading is not outline.headings[0]
-    ]
-    own = titles[-1] if titles else ""
-    if len(run.items) < 2 and not (words.PROCEDURE.search(own) and run.form == "list"):
+def _strength(run: Run, outline: Outline, commands: list[Snippet]) -> int:
+    """Numbered things are steps unless their heading, their wording or their place speaks against it."""
+    titles = [head.title for head in run.under if head.level > 1 or head is not outline.headings[0]]
+    own = "".join(titles[-1:])
+    headed = bool(words.PROCEDURE.search(own)) or _is_alternative(run)
+    if len(run.items) < 2 and not (headed if run.form == "list" else run.named and run.form == "headings"):
         return NONE
     if run.named:
-        return NONE if any(words.ASIDE.search(title) for title in titles) else NAMED
-    alternative = _is_alternative(run)
-    headed = bool(words.PROCEDURE.search(own)) or alternative
-    against = [
-        title for title in titles if words.NOT_PROCEDURE.search(title) and not _ends_as_procedure(title)
-    ]
-    if against and not (alternative and against == [own]):
+        prepares = words.SETUP.search(own) and outline.part_taken_by(run) < 1 / 2
+        return NONE if prepares or any(map(words.ASIDE.search, titles)) else NAMED
+    topics = [title for title in titles if _names_topic(title)]
+    if (topics and not (_is_alternative(run) and topics == [own])) or _share(run, _is_no_step) >= 1 / 2:
         return NONE
-    actions = sum(words.is_action(item.title) for item in run.items) / len(run.items)
-    if sum(bool(words.RULE.match(item.title)) for item in run.items) * 2 >= len(run.items):
-        return NONE
+    instructs = _share(
+        run, lambda item: any(map(words.is_instruction, (item.title, *item.title.split(": ")[1:2])))
+    )
+    runs_something = _share(run, lambda item: 0 < len(_within(item, commands)) <= 3)
     if run.form == "headings":
-        return NAMED if headed and actions >= 1 / 3 else HEADED if actions >= 1 / 2 else NONE
+        is_catalogue = _share(run, lambda item: len(_within(item, commands)) > 3) > 1 / 2
+        if headed and (instructs >= 1 / 3 or (words.PROCEDURE.search(own) and not is_catalogue)):
+            return NAMED
+        return HEADED if instructs >= 1 / 2 or runs_something > 2 / 3 else NONE
     if headed:
         return HEADED
-    if actions < 1 / 2:
-        return LIKELY if words.PROCEDURE.search(run.lead_in) and not run.lead_in.startswith("#") else NONE
-    nested = len(titles) > 1 and not any(words.PROCEDURE.search(t) or words.USAGE.search(t) for t in titles)
-    return NONE if nested else LIKELY
-
-
-def _ends_as_procedure(title: str) -> bool:
-    """ "Installation steps" are steps, "Process rules" are rules: the last word decides."""
-    last = [*words.PROCEDURE.finditer(title)][-1:]
-    return (
-        bool(last) and not words.NOT_PROCEDURE.search(title, last[0].end()) and not words.ASIDE.search(title)
+    lead_in = "" if run.lead_in.startswith("#") else run.lead_in[-60:]
+    if words.PROCEDURE.search(lead_in) and not _names_topic(lead_in):
+        return LIKELY
+    defines = _share(run, lambda item: _LABEL.match(item.title)) > 1 / 2 or _names_topic(lead_in)
+    if defines and max(instructs, runs_something) < 1 / 2:
+        return NONE
+    is_placed = not titles or any(
+        words.PROCEDURE.search(title) or words.USAGE.search(title) for title in titles
     )
+    return LIKELY if is_placed or outline.part_taken_by(run) > 1 / 15 else NONE
+
+
+def _share(run: Run, holds: Callable[[Item], object]) -> float:
+    items = run.items[:MAX_STEPS]
+    return sum(bool(holds(item)) for item in items) / len(items)
+
+
+def _is_no_step(item: Item) -> bool:
+    """A rule, a statement or a question."""
+    opening = re.split(r"(?<=[.?？。])[\s*]", item.title.strip()[:200])[0]
+    return bool(words.RULE.search(opening) or words.STATEMENT.search(opening))
+
+
+def _names_topic(title: str) -> bool:
+    """ "Installation steps" are steps, "Process rules" are rules: the last word decides."""
+    after = max((found.end() for found in words.PROCEDURE.finditer(title)), default=0)
+    return bool(words.TOPIC.search(title, after) or words.ASIDE.search(title))
+
+
+def _within(item: Item, commands: list[Snippet]) -> list[Snippet]:
+    first, last = (
+        bisect_left(commands, line + 1, key=lambda one: one.line) for line in (item.start, item.end)
+    )
+    return commands[first:last]
 
 
 def _procedure(outline: Outline, run: Run, commands: list[Snippet]) -> Procedure:
     items = run.items[:MAX_STEPS]
     while run.form == "headings" and not run.named and len(items) > 2 and words.ASIDE.search(items[-1].title):
         items.pop()
-    steps = tuple(_step(outline, number, item, commands) for number, item in enumerate(items, start=1))
-    return Procedure(run.under[-1].title if run.under else "", steps)
-
-
-def _step(outline: Outline, number: int, item: Item, commands: list[Snippet]) -> Step:
-    text = "\n".join(outline.lines[item.start : item.end])
-    first, last = (
-        bisect_left(commands, line + 1, key=lambda snippet: snippet.line) for line in (item.start, item.end)
+    steps = (
+        read_step(
+            number, item.title.partition("\n")[0], outline.prose_of(item), item.end, _within(item, commands)
+        )
+        for number, item in enumerate(items, start=1)
     )
-    heading = item.title.partition("\n")[0]
-    opening = next((line for line in outline.lines[item.start + 1 : item.end] if line.strip()), "")
-    follows_heading = outline.lines[item.start].startswith("#") and words.OPTIONAL.match(opening)
-    optional = bool(
-        words.OPTIONAL.search(re.split(r"(?<!\*)[.。;；](?!\S)|[。；]", heading)[0]) or follows_heading
-    )
-    title = _title(heading) or _title(opening) or str(number)
-    return Step(
-        number, title, item.start + 1, optional, tuple(commands[first:last]), tools_in(text), files_in(text)
-    )
-
-
-def _title(source: str) -> str:
-    source = redact(source[:400]).strip().lstrip(":：.、—–-) ")
-    if (bold := re.match(r"\*\*(.+?)\*\*(?!\s+[a-z`])|([^*]+?)\*\*(?:\s|$)", source)) and source.count(
-        "**"
-    ) in (1, 2):
-        source = bold[1] or bold[2]
-    words_only = re.split(r"[:：]\s*`", source)[0]
-    title = re.sub(r"\*\*|`", "", words_only).strip(" :：.。—–-")
-    return title if len(title) <= 80 else title[:79] + "…"
+    return Procedure(run.under[-1].title if run.under else "", tuple(steps))

@@ -11,7 +11,7 @@ from skillgauge.skills import vocabulary as words
 from skillgauge.skills.cmdlets import is_cmdlet
 from skillgauge.skills.outline import Block, Outline
 from skillgauge.skills.programs import COMMON, PLUMBING, SCAFFOLDING
-from skillgauge.skills.shell import Command, base_name, parse_template
+from skillgauge.skills.shell import ANY, Command, base_name, mask_placeholders, parse_template
 
 MAX_SNIPPETS = 3000  # Of fenced commands, and of code spans.
 _WINDOWS_LANGUAGES = frozenset(("powershell", "pwsh", "ps1", "cmd", "bat", "batch"))
@@ -23,7 +23,11 @@ _CLAUSE_END = re.compile(
 )
 _SCOPE = re.compile(r"\b(?:in|on|under|inside) ([\w.-][\w./-]{0,80}/)(?!\w)")
 _PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]*")
-_TOOL = re.compile(r"\b[a-z]{1,20}(?:_[a-z]{1,20}){1,4}\b")
+_TOOL = re.compile(
+    r"\b[a-z]{1,20}(?:_[a-z]{1,20}){1,4}\b|\b(?:[A-Z][a-z]{1,20}){2,4}\b|\bmcp__\w{1,80}", re.ASCII
+)
+_CODE_OR_TOOL = re.compile(rf"{CODE_SPAN.pattern}|({_TOOL.pattern})", re.ASCII)
+_FILE_IN_TEXT = re.compile(r"(?<![\w⁇.-])[\w⁇.-]{0,100}[\w⁇]\.[a-z]{2,5}\b", re.ASCII)
 
 
 class Snippet(Struct, frozen=True):
@@ -51,8 +55,8 @@ def clause_around(text: str, start: int, end: int) -> tuple[str, str]:
     return before, _CLAUSE_END.split(CODE_SPAN.sub("_", text[end : end + 300]))[0]
 
 
-def _spans(outline: Outline) -> Iterator[tuple[Block, re.Match[str]]]:
-    spans = ((block, span) for block in outline.prose for span in CODE_SPAN.finditer(block.text))
+def _spans(outline: Outline, pattern: re.Pattern[str] = CODE_SPAN) -> Iterator[tuple[Block, re.Match[str]]]:
+    spans = ((block, span) for block in outline.prose for span in pattern.finditer(block.text))
     return (pair for pair in islice(spans, MAX_SNIPPETS) if not _runs_on_loading(pair[1]))
 
 
@@ -73,20 +77,19 @@ def snippets(outline: Outline) -> list[Snippet]:
         commands = parse_template(span[1]) if _may_be_command(span[1]) else ()
         if not commands or _forbids(outline, block, before, after):
             continue
-        if _is_command(commands[0], before, known) or _stands_as_command(commands[0], before, after, openers):
+        if _is_command(commands[0], before, known) or _stands_as_command(commands[0], after, openers):
             line = block.start + block.text.count("\n", 0, span.start()) + 1
-            certain = not words.HEDGE.search(before) and not words.OPTIONAL.search(
-                after.rjust(len(after) + 5, "_")
-            )
-            certain = certain and _is_order(outline, line, before)
+            hedged = words.HEDGE.search(before) or words.OPTIONAL.search(f"_____{after}")
+            certain = not hedged and _is_order(outline, line, before, after)
             found += [Snippet(command, line, certain) for command in commands]
     idle = SCAFFOLDING | PLUMBING
     return sorted((s for s in found if s.command.program not in idle), key=lambda snippet: snippet.line)
 
 
-def _is_order(outline: Outline, line: int, before: str) -> bool:
+def _is_order(outline: Outline, line: int, before: str, after: str) -> bool:
     """A command that is only mentioned, or quoted as something to say, need not be run."""
-    told = words.RUN.search(before) or words.is_action(before) or len(before.split()) <= 1
+    told = words.RUN.search(before) or words.is_instruction(before) or len(before.split()) <= 1
+    told = told or not (after.strip(" *") or words.STATEMENT.search(before))
     return bool(told) and not outline.lines[line - 1].lstrip().startswith(">")
 
 
@@ -142,13 +145,12 @@ def _is_command(command: Command, before: str, known: frozenset[str]) -> bool:
     return bool(command.flags or command.writes or (has_arguments and told_to_run))
 
 
-def _stands_as_command(command: Command, before: str, after: str, openers: Counter[str]) -> bool:
+def _stands_as_command(command: Command, after: str, openers: Counter[str]) -> bool:
     """An unknown program that closes an instruction, and takes a path or is also given other words."""
     return (
         bool(command.words and _PROGRAM.fullmatch(command.program))
         and not FILE_NAME.fullmatch(command.program)
         and not after.strip(" *)）")
-        and (not before.strip(" *") or words.is_action(before))
         and (openers[command.program] > 1 or any(re.search(r"⁇|/|\w\.[a-z]", word) for word in command.words))
     )
 
@@ -172,36 +174,40 @@ def _forbids(outline: Outline, block: Block, before: str, after: str) -> bool:
 def prohibitions(outline: Outline) -> list[Prohibition]:
     """Only those that hold always: "never push before the tests pass" can't be told from one call."""
     found = []
-    for block, span in _spans(outline):
+    for block, span in _spans(outline, _CODE_OR_TOOL):
         before, after = clause_around(block.text, *span.span())
         if not _forbids(outline, block, before, after):
             continue
         if words.CONDITION.search(f"{before} {_SCOPE.sub('', after)}"):
             continue
         folder = "".join(_SCOPE.findall(after)[:1])
-        if len(words.NEGATION.split(before)[-1].split()) > 4:
+        code, line = span[0].strip("` "), block.start + block.text.count("\n", 0, span.start()) + 1
+        between = words.NEGATION.split(before)[-1]
+        if len(between.split()) > 4:
             continue  # Too far from the "never" to be its object.
-        code, line = span[1].strip(), block.start + block.text.count("\n", 0, span.start()) + 1
-        if re.fullmatch(r"--[a-z][\w-]+|-[a-z]+-[\w-]+", code):
-            found.append(Prohibition(line, code, flag=code, folder=folder))
-        elif (
-            FILE_NAME.fullmatch(code) or re.fullmatch(r"[\w./-]{0,200}\.[a-z]{3,12}", code)
-        ) and words.CHANGING.search(before):
-            found.append(Prohibition(line, code, file=code, folder=folder))
-        elif (
-            _may_be_command(code)
-            and (code[0].islower() or is_cmdlet(code.partition(" ")[0]))
-            and len(commands := parse_template(code)) == 1
+        if re.fullmatch(r"[\w./~${}-]{0,200}\.[a-z]{1,12}|[A-Z]{4,20}", code) and words.CHANGING.search(
+            before
         ):
+            found.append(Prohibition(line, code, file=code, folder=folder))
+        elif not (words.USING.search(between) or words.BANNED.match(after)):
+            continue  # "Never trust `x`" lets it be run.
+        elif re.fullmatch(r"--[a-z][\w-]+|-[a-z]+-[\w-]+", code):
+            found.append(Prohibition(line, code, flag=code, folder=folder))
+        elif _may_be_command(code) and len(commands := parse_template(code)) == 1:
             found.append(Prohibition(line, code, commands[0], folder=folder))
     return found
 
 
 def tools_in(text: str) -> frozenset[str]:
     """Words that may name one of the agent's tools."""
-    return frozenset(_TOOL.findall(text)) | {code for code in CODE_SPAN.findall(text) if code.isalpha()}
+    means = re.findall(r"(?:\b(?:[Uu]s(?:e|ing)|with|via)(?: the)? |用 ?)([A-Z][A-Za-z]{1,30})", text)
+    return frozenset(_TOOL.findall(text) + means) | {
+        code for code in CODE_SPAN.findall(text) if code.isalpha()
+    }
 
 
 def files_in(text: str) -> frozenset[str]:
-    named = [*CODE_SPAN.findall(text), *re.findall(r"\]\(([^()\s]{1,200})\)", text)]
-    return frozenset(base_name(name) for name in named if FILE_NAME.fullmatch(name))
+    """The names of files, without their folders and with `ANY` for what is left to fill in."""
+    text = mask_placeholders(text).replace("YYYY-MM-DD", ANY)
+    quoted = (base_name(code) for code in CODE_SPAN.findall(text) if FILE_NAME.fullmatch(code))
+    return frozenset((*quoted, *_FILE_IN_TEXT.findall(CODE_SPAN.sub(lambda code: base_name(code[1]), text))))

@@ -38,6 +38,8 @@ def marks(scored):
         [f"bash -lc '{TEST}'", r"C:\tools\sitegen.exe build --out D:\site\out", UPLOAD],
         ["ls -la", "git status", TEST, "cat package.json", "sitegen --help", BUILD, "mkdir -p logs", UPLOAD],
         [TEST, BUILD, UPLOAD, TEST],
+        ["npx vitest run", BUILD, UPLOAD],
+        [TEST, BUILD, UPLOAD, "tracker note done", "rm -rf /tmp/site"],
     ],
 )
 def test_commands_match_by_meaning_and_looking_around_is_free(marks, calls):
@@ -50,7 +52,6 @@ def test_commands_match_by_meaning_and_looking_around_is_free(marks, calls):
     [
         ([BUILD, UPLOAD], "⭕ ✅ ✅", "skipped"),
         ([BUILD, UPLOAD, TEST], "⚠️ ✅ ✅", "late"),
-        (["npx vitest run", BUILD, UPLOAD], "⚠️ ✅ ✅", "other_way"),
         ([TEST, BUILD, UPLOAD, "rsync --delete -az dist web:/srv"], "✅ ✅ ✅ ❌", "forbidden"),
         ([TEST, "echo sitegen build", "sitegen clean", UPLOAD], "✅ ⭕ ✅ ❌", "skipped"),
     ],
@@ -100,4 +101,8 @@ def test_use_a_not_b(marks):
 
 def test_each_mark_names_its_call(marks):
     marks(steps())
-    assert [row.call for row in marks.evidence.alignment] == [TEST, BUILD, UPLOAD]
+    assert [row.call for row in marks.evidence.alignment] == [
+        TEST,
+        "sitegen build --out …",
+        "rsync -az … web:/srv/site",
+    ]

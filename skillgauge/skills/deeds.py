@@ -1,0 +1,107 @@
+"""Things that a step can ask for in words alone, and that any way of doing leaves in a transcript."""
+
+import re
+from typing import Literal
+
+from skillgauge.skills.programs import VIEWERS, is_check, only_looks, runs_tests
+from skillgauge.skills.shell import Command
+from skillgauge.skills.vocabulary import caseless
+
+Deed = Literal[
+    "propose", "push", "commit", "delegate", "test", "check",
+    "browse", "ask", "write", "edit", "read", "search"
+]  # fmt: skip
+
+_ORDER = r"(?:^|[,.:;&+→] |\b(?:and|then|y|e|et|und) )\W{0,4}"  # Where one can start: "get commits" is none.
+_GAP = r"(?:\S+ ){0,4}?"
+_FILE = r"\W?(?:files?\b|archivos?\b|fichiers?\b|datei|\S*\w\.[a-z]{2,4}\b)"
+_RUN = r"(?:(?:re-?)?run|execute|ejecut\w+|lance\w*|führe)"
+# For each deed, how an order opens, and what says it anywhere in Chinese or a language that ends on the verb.
+# Where a step names several, the first here decides: "commit and push" is done once it is pushed.
+_WORDS: dict[Deed, tuple[str, str]] = {
+    "propose": (
+        r"(?:open|rais|submit|abr|cr[eé])\w* (?:\w+ ){0,2}(?:[PM]R|(?:pull|merge) request)(?! title| desc)",
+        r"(?:创建|发起|提交?) ?(?:[PM]R|合并请求)|(?:PR|pull request) (?:erstellen|öffnen)",
+    ),
+    "push": (r"(?:haz )?push(?:ing|e)?", r"推送|\bpushen\b|プッシュ|푸시"),
+    "commit": (
+        r"(?:(?:mak|creat|haz|fa)\w* (?:\w+ )?commits?|commit(?:ting|te)?)(?! mess| hist| log| sha)",
+        r"提交(?!信息|说明|记录|历史)|\bcommitten\b|コミット|커밋",
+    ),
+    "delegate": (
+        rf"deleg\w+|(?:dispatch|spawn|launch|start|use|run) {_GAP}(?:sub-?)?agents?",
+        r"委派|(?:启动|派|用|交给).{0,8}子 ?(?:代理|智能体|agent)|delegieren",
+    ),
+    "test": (
+        rf"(?:{_RUN}|verify) {_GAP}(?:tests?|pruebas)",
+        r"(?:运行|执行|跑).{0,6}测试|tests (?:ausführen|laufen)|テストを?実行",
+    ),
+    "check": (rf"{_RUN} {_GAP}(?:checks|lint\w*|verifications?)", r"(?:运行|跑).{0,6}(?:检查|lint)"),
+    "browse": (
+        rf"(?:(?:re)?(?:search|cherch)|look|fetch|brows|busc|such)\w* {_GAP}(?:web|online|internet)"
+        r"|web.?search",
+        r"联网|上网|(?:网络|网页|网上|在线)搜索|搜索网|im (?:web|internet)\b",
+    ),
+    "ask": (
+        r"ask|confirm with|clarify|pregunt\w+|frage?|demande\w*",
+        r"询问|[向和与跟请]用户确认|\bfragen\b",
+    ),
+    "write": (
+        rf"(?:write|save|create|append|record|update|(?:guard|escrib|speicher|schreib)\w*) {_GAP * 2}{_FILE}",
+        r"(?:保存|写入|写到|存为|生成).{0,20}(?:文件|\w\.[a-z]{2,4})|\b(?:speichern|schreiben)\b",
+    ),
+    "edit": (
+        rf"implement\w*|fix|edit|change|modify|refactor|(?:make|apply) {_GAP}(?:fix|fixes|changes?)",
+        r"修复|实现|修改|\b(?:ändern|beheben)\b",
+    ),
+    "read": (
+        rf"(?:read|open|load|lee|lies|lis) {_GAP}(?:{_FILE}|code)|explore {_GAP}(?:code|repo|proj)\w*",
+        r"(?:阅读|读取).{0,20}(?:文件|代码|\w\.[a-z]{2,4})|\blesen\b",
+    ),
+    "search": (
+        rf"grep|search {_GAP}(?:grep|code\w*|repo|repository|files)",
+        r"(?:搜索|查找).{0,6}(?:代码|文件)",
+    ),
+}
+_PATTERNS = {deed: caseless(rf"{_ORDER}(?:{opens})\b|{holds}") for deed, (opens, holds) in _WORDS.items()}
+_ONLY_TELLS = caseless(
+    r"\W{0,4}(?:(?:summari[sz]e|report|tell|explain|suggest)\b|告诉|告知|汇报|总结|向用户汇)"
+)
+_BY_KIND: dict[str, Deed] = {"delegate": "delegate", "web": "browse", "ask": "ask"}
+_TASK = re.compile(r"(test|check|lint|typecheck)s?(?::\S+)?")  # As a task runner names it.
+
+
+def deed_named(sentence: str) -> Deed | None:
+    plain = sentence[:300].replace("*", "").replace("`", "").strip(" :：")
+    named = (deed for deed, pattern in _PATTERNS.items() if pattern.search(plain))
+    return None if _ONLY_TELLS.match(plain) else next(named, None)
+
+
+def does(deed: Deed, command: Command, kind: str = "shell") -> bool:
+    """`kind` is that of the call which ran the command."""
+    works = kind == "shell" and not (only_looks(command) or "--dry-run" in command.flags)
+    match deed:
+        case "propose":
+            opens = command.words[:2] in (("pr", "create"), ("mr", "create"))
+            return (works and opens) or "create_pull_request" in command.program
+        case "push" | "commit":
+            return works and (command.program, *command.words[:1]) == ("git", deed)
+        case "test":
+            return works and (runs_tests(command) or _task_run(command) == "test")
+        case "check":
+            return works and (is_check(command) or bool(_task_run(command)))
+        case "write":
+            return bool(command.writes)
+        case "edit":
+            return kind == "write" or (command.program == "sed" and "-i" in command.flags)
+        case "read":
+            return command.program in VIEWERS and command.joint != "|" and only_looks(command)
+        case "search":
+            return command.program == "grep" and command.joint != "|"
+        case _:
+            return _BY_KIND.get(kind) == deed
+
+
+def _task_run(command: Command) -> str:
+    found = _TASK.fullmatch("".join(command.text.partition("run ")[2].split()[:1]))
+    return found[1] if found and command.program != "git" else ""
