@@ -26,10 +26,13 @@ class Transcript:
     """One session being read. What is wrong with it gathers in `oddities`.
 
     `others` are further files of the same session, earlier or later, which may repeat its records.
+    `subagents` are the keys of those that it delegated to and that have files of their own.
     """
 
-    def __init__(self, file: Path, key: str, others: Sequence[Path] = ()) -> None:
-        self.file, self.key, self._others = file, key, others
+    def __init__(
+        self, file: Path, key: str, others: Sequence[Path] = (), subagents: Sequence[str] = ()
+    ) -> None:
+        self.file, self.key, self.subagents, self._others = file, key, subagents, others
         self.oddities: Counter[str] = Counter()
         self._begun: Iterator[bytes] | None = None
 

@@ -105,23 +105,25 @@ class TranscriptSource:
     def _read(self, key: str, unread: set[str], counted: set[str] | None, *, needed: bool) -> Session:
         """A file is decoded only where it, or a session that delegated to it, mentions a skill."""
         first, *others = map(Path, self._files[key])
-        transcript = Transcript(first, key, others)
-        needed = needed or transcript.holds(self._dialect.may_use_skill)
         own = [
             child
             for child in self._children.get(key, ())
             if child in unread and os.path.exists(self._files[child][0])
         ]
+        transcript = Transcript(first, key, others, own)
+        needed = needed or transcript.holds(self._dialect.may_use_skill)
         # A subagent may replay its parent's model calls, so the parent is billed first.
         session = self._dialect.read(transcript, [], counted) if own and counted is not None else None
         billed = {member.id: member.parts for member in session.family()} if session else {}
         transcript.oddities.clear()
         children = [self._read(child, unread - {*own}, counted, needed=needed) for child in own]
         if not needed:
-            return Session(key, self.agent, 0, 0, {key: None}, children=children)
+            return Session(key, self.agent, 0, 0, {key: None}, path=str(first), children=children)
         session = self._dialect.read(transcript, children, counted)
         for member in session.family() if billed else ():
             member.parts = billed.get(member.id, member.parts)
+        for member in session.family():
+            member.path = member.path or str(first)
         session.oddities = dict(transcript.oddities)
         return session
 

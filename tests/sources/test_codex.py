@@ -322,3 +322,61 @@ def test_a_subagent_that_a_script_starts_hangs_from_that_call(rollout, tmp_path)
 def test_compressed_rollouts_are_not_passed_over_in_silence(cli, rollout, tmp_path):
     rollout.file.with_name("rollout-old.jsonl.zst").write_bytes(b"")
     assert "1 compressed transcript(s)" in cli.json("scan", tmp_path)["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("phase", "billed", "ending"),
+    [
+        ("final_answer", False, "finished"),
+        ("commentary", True, "open"),
+        (None, True, "finished"),
+        (None, False, "open"),
+    ],
+)
+def test_only_a_final_answer_ends_a_turn_that_has_no_end_marker(rollout, phase, billed, ending):
+    rollout.item("message", role="assistant", phase=phase, content=[{"text": "Tidied."}])
+    assert read(rollout.bill() if billed else rollout).turns[0].ending == ending
+    assert read(rollout.ask("Next")).turns[0].ending == ending.replace("open", "interrupted")
+
+
+def test_markup_for_the_interface_is_no_part_of_an_answer(rollout):
+    markup = '::git-push{cwd="/p"}\n\n<oai-mem-citation>\nMEMORY.md:1|note=[why?]\n</oai-mem-citation>'
+    session = read(rollout.answer(f"见【附录】, `a::b{{}}`.\ue200cite\ue202turn0\ue201\n\n{markup}"))
+    assert (session.turns[0].answer, session.path) == ("见【附录】, `a::b{}`.", str(rollout.file))
+
+
+TWO = 'const rs = await Promise.all([{cmd: "make a"}, {cmd: "make b"}].map(c => tools.exec_command(c)));'
+BOTH = [{"exit_code": 0, "output": "built"}, {"exit_code": 2, "output": "broke"}]
+
+
+@pytest.mark.parametrize(
+    ("prints", "expected"),
+    [
+        (["built", "broke"], [("unknown", "built"), ("unknown", "broke")]),
+        (["1:", "built", "2:", "broke"], [("unknown", "1:\nbuilt"), ("unknown", "2:\nbroke")]),
+        ([json.dumps(BOTH, indent=2)], [("ok", "built"), ("error", "broke")]),
+        (["both", *map(json.dumps, BOTH)], [("ok", "built"), ("error", "broke")]),
+        (["built\nbroke"], [("unknown", ""), ("unknown", "")]),
+    ],
+)
+def test_each_command_of_a_script_has_only_its_own_output(rollout, prints, expected):
+    made = calls(rollout.call("exec", TWO, [{"text": part} for part in (SCRIPT, *prints)]))
+    assert [(call.status, call.output) for call in made] == expected
+
+
+@pytest.mark.parametrize("started", ['{"session_id":7,"output":""}', "SESSION_ID=7"])
+def test_a_poll_finds_its_command_among_a_scripts(rollout, started):
+    first = json.dumps(BOTH[0]) if started[0] == "{" else "built"
+    rollout.call("exec", TWO, [{"text": part} for part in (SCRIPT, first, started)])
+    for printed in ("compiling", json.dumps(BOTH[1])):
+        rollout.call("exec", "text(await tools.write_stdin({session_id: 7}))", SCRIPT + printed)
+    one, two, *_ = calls(rollout)
+    assert (one.output, two.exit_code) == ("built", 2)
+    assert two.output.endswith("compilingbroke")
+
+
+def test_an_mcp_tools_error_is_known_from_its_event(rollout):
+    rollout.item("function_call", name="_open", namespace="mcp__forge", arguments="{}", call_id="c")
+    rollout.event("mcp_tool_call_end", call_id="c", result={"Ok": {"isError": True}})
+    [call] = calls(rollout.item("function_call_output", call_id="c", output="Wall time: 1 s\nOutput:\nno"))
+    assert (call.tool, call.status, call.output) == ("mcp__forge__open", "error", "no")

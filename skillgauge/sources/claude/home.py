@@ -7,14 +7,14 @@ from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 
-from msgspec import structs
 from stringzilla import find
 
 from skillgauge.session import Session
 from skillgauge.sources.base import Source, real_path
+from skillgauge.sources.claude.progress import Relayed
 from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message
+from skillgauge.sources.claude.subagents import attach
 from skillgauge.sources.claude.thread import Thread
-from skillgauge.sources.delegation import attach_by_time
 from skillgauge.sources.jsonl import Transcript
 from skillgauge.sources.transcripts import Identity, TranscriptSource, first_bytes
 from skillgauge.sources.values import text, value_of
@@ -54,8 +54,11 @@ class ClaudeCode:
         is_subagent = transcript.file.stem.startswith("agent-")
         main = Thread(transcript.key, attended=not is_subagent, counted=counted)
         inline: dict[str, Thread] = {}  # Subagents whose records are in this file, by any of their ids.
+        relayed = Relayed(transcript, counted)
         for record in transcript.records(DECODER):
-            if record.type not in CONVERSATION:
+            if record.type == "progress":
+                relayed.add(record)
+            elif record.type not in CONVERSATION:
                 if record.type not in BOOKKEEPING and not record.type.startswith("api-request"):
                     transcript.unknown(record.type)
                 elif record.attachment and record.attachment.type in ("queued_command", "file"):
@@ -76,40 +79,14 @@ class ClaudeCode:
                 thread.add(record, record.message)
         session = main.finish()
         session.children = [*children, *(thread.finish() for thread in dict.fromkeys(inline.values()))]
+        calls = [call for turn in session.turns for call in turn.calls()]
+        session.children += relayed.hand_over(calls)
         for member in (session, *session.children):
             member.started_at = member.started_at or transcript.file.stat().st_mtime
             member.last_at = member.last_at or member.started_at
         if session.children:
-            _attach(session)
+            attach(session)
         return session
-
-
-def _attach(session: Session) -> None:
-    """A subagent's first message is the prompt that it was given."""
-    calls = [call for turn in session.turns for call in turn.calls() if call.kind == "delegate"]
-    for child in sorted(session.children, key=lambda child: child.started_at):
-        prompt = child.turns[0].prompt.strip() if child.turns else ""
-        loads = [load for turn in child.turns[:1] for load in turn.loads]
-        fitting = [
-            call
-            for call in calls
-            if child.id.endswith(f"/{call.id}")
-            or (call.target and call.target in prompt and call.tool != "Skill")
-            or (call.tool == "Skill" and loads and f":{call.target}".endswith(f":{loads[0].name}"))
-        ]
-        if fitting:
-            (call := min(fitting, key=lambda call: len(call.children))).children.append(child)
-            if child.id.endswith(f"/{call.id}") and call.status == "ok" and not call.background:
-                _supply_ending(child)
-            if call.tool == "Skill" and loads and not call.loads:  # The use starts with the call that forked.
-                call.loads = (structs.replace(loads[0], route="tool"),)
-    attach_by_time(session)
-
-
-def _supply_ending(child: Session) -> None:
-    """`stream-json` leaves out a subagent's last reply, and its tokens."""
-    if child.turns and (turn := child.turns[-1]).ending == "open" and turn.replies:
-        turn.ending, turn.replies[-1].estimated = "finished", True
 
 
 def is_home(path: Path) -> bool:

@@ -10,7 +10,7 @@ from skillgauge.sources.values import count, mapping, mappings, value_of
 
 CONVERSATION = frozenset(("user", "assistant", "system", "result"))
 BOOKKEEPING = names(
-    "attachment progress summary file-history-snapshot queue-operation last-prompt mode cost-state tag "
+    "attachment summary file-history-snapshot queue-operation last-prompt mode cost-state tag "
     "permission-mode custom-title ai-title agent-name agent-setting pr-link tools-used stream_event "
     "rate_limit_event worktree-state atis-latch call-started"
 )
@@ -95,6 +95,16 @@ class Record(Struct, gc=False):
     total_cost_usd: float | None = None
     attachment: Attachment | None = None
     content: Raw = Raw()
+    parentToolUseID: str | None = None
+    data: Raw = Raw()
+
+
+class Progress(Struct, gc=False):
+    """The `data` of a `progress` record that relays a subagent's message."""
+
+    agentId: str | None = None
+    prompt: str | None = None
+    message: Record | None = None
 
 
 class Arguments(Struct, gc=False):
@@ -113,4 +123,5 @@ class Arguments(Struct, gc=False):
 
 
 DECODER = json.Decoder(Record)
+PROGRESS = json.Decoder(Progress)
 ARGUMENTS = json.Decoder(Arguments)

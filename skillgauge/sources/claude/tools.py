@@ -28,6 +28,9 @@ _EXIT = re.compile(r"(?:Error: )?Exit code (\d{1,5})")
 _BROKEN = re.compile(
     r'\w+ command (permission check )?failed for pattern "(?:!`|```!)(.{1,2000}?)`+": ?', re.DOTALL
 )
+# Claude Code's own words, in place of the person's reason and after it.
+_CLARIFY = ("The user wants to clarify", "The user has indicated")
+_ADDED = re.compile(r"\n\n(?:Note: The user's |<system-reminder>)")
 _BASE = "Base directory for this skill: "
 
 
@@ -90,7 +93,8 @@ def close_call(call: Call, block: Block, at: float | None) -> None:
 
 def reason_given(call: Call) -> str:
     """What the person typed on turning a call down."""
-    return call.output.partition("the user said:\n")[2].strip()
+    said = _ADDED.split(call.output.partition("the user said:\n")[2])[0].strip()
+    return "" if said.startswith(_CLARIFY) else said
 
 
 def broke_on_loading(call: Call, qualified: str, key: str, route: Route) -> Load | None:

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from skillgauge.session import Tokens
-from skillgauge.sources.values import count, text, value_of
+from skillgauge.sources.values import count, mapping, text, value_of
 
 # Records that repeat others, or say nothing about the work.
 BOOKKEEPING = frozenset(
@@ -54,6 +54,8 @@ class Item(Struct, gc=False):
     exit_code: int | None = None
     status: Any = None
     command: Any = None
+    tool: Any = None
+    aggregated_output: Raw = Raw()
 
 
 class Payload(Struct, gc=False):
@@ -61,6 +63,8 @@ class Payload(Struct, gc=False):
     id: str | int | None = None
     role: str | None = None
     name: str | None = None
+    namespace: str | None = None
+    phase: str | None = None
     call_id: str | None = None
     turn_id: str | None = None
     model: str | None = None
@@ -75,12 +79,16 @@ class Payload(Struct, gc=False):
     item: Item | None = None
     source: Any = None
     error: Any = None
+    command: Any = None
     action: Any = None
     arguments: Any = None
     input: Any = None
     message: Raw = Raw()
     content: Raw = Raw()
     output: Raw = Raw()
+    aggregated_output: Raw = Raw()
+    invocation: Raw = Raw()
+    result: Raw = Raw()
     num_turns: int | None = None
 
 
@@ -93,6 +101,18 @@ class Record(Struct, gc=False):
 DECODER = msgspec.json.Decoder(Record)
 
 
+def reports_error(result: Raw) -> bool:
+    """Of an MCP tool: the call broke, or the server says that the tool failed."""
+    outcome = mapping(value_of(result))
+    return "Err" in outcome or mapping(outcome.get("Ok")).get("isError") is True
+
+
 def text_of(raw: Raw) -> str:
+    return "\n".join(parts_of(raw))
+
+
+def parts_of(raw: Raw) -> list[str]:
+    """A script's output has a part for each time that it printed."""
     value = value_of(raw)
-    return text(value.get("content") if isinstance(value, dict) else value)
+    value = value.get("content") if isinstance(value, dict) else value
+    return [said for part in (value if isinstance(value, list) else [value]) if (said := text([part]))]

@@ -2,16 +2,27 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from itertools import chain
 
 from stringzilla import find
 
-from skillgauge.session import Call, Load, Reply, Session, Tokens, Turn, add_tokens
+from skillgauge.session import Call, Load, Reply, Session, Tokens, Turn, add_tokens, clip
 from skillgauge.skills.document import split_name
 from skillgauge.sources.codex import tools
-from skillgauge.sources.codex.records import BOOKKEEPING, Info, Payload, text_of
+from skillgauge.sources.codex.markup import without_markup
+from skillgauge.sources.codex.records import (
+    BOOKKEEPING,
+    Info,
+    Item,
+    Payload,
+    parts_of,
+    reports_error,
+    text_of,
+)
+from skillgauge.sources.codex.scripts import Result
 from skillgauge.sources.skill_reads import join_reads, note_skill_reads, plugin_of
-from skillgauge.sources.values import count, mapping, text
+from skillgauge.sources.values import count, mapping, text, value_of
 
 _INJECTED = re.compile(
     r"<skill>\s*<name>([^<\n]+)</name>\s*<path>([^<\n]*)</path>(.*?)</skill>\s*(?=<skill>|\Z)", re.DOTALL
@@ -32,6 +43,8 @@ class Thread:
         self._waiting: dict[str, tuple[list[Call], str, str]] = {}  # With the folder and the process polled.
         self._running: dict[str, list[Call]] = {}
         self._home = home
+        self._failed: set[Call] = set()  # Calls whose output won't show that they did.
+        self._phase: str | None = None  # Of the last message.
         self._marks_turns = False  # Early releases stored neither a turn's start nor its end.
         self._last_read: Load | None = None  # Only until another call ends.
         self._total = Tokens()
@@ -62,9 +75,15 @@ class Thread:
         elif kind == "item_completed" and item and item.type == "UserMessage":
             self._prompt(text_of(item.content))
         elif kind == "item_completed" and item and item.type == "CommandExecution":
-            self._exited(item.id, item.command, item.exit_code, declined=item.status == "declined")
+            self._exited(item)
         elif kind == "exec_command_end":
-            self._exited(payload.call_id, None, payload.exit_code, declined=False)
+            ended = Item(id=payload.call_id, exit_code=payload.exit_code, command=payload.command)
+            ended.aggregated_output = payload.aggregated_output
+            self._exited(ended)
+        elif kind == "item_completed" and item and item.type == "McpToolCall" and item.status == "failed":
+            self._mcp_failed(item.id, text(item.tool))
+        elif kind == "mcp_tool_call_end" and reports_error(payload.result):
+            self._mcp_failed(payload.call_id, text(mapping(value_of(payload.invocation)).get("tool")))
         elif kind in ("task_complete", "turn_complete"):
             turn = self._turn()
             error = text(mapping(payload.error).get("message") or payload.error)
@@ -89,7 +108,7 @@ class Thread:
         elif kind in ("function_call_output", "custom_tool_call_output"):
             self._result(payload)
         elif kind == "message" and payload.role == "assistant":
-            self._speaking().text = text_of(payload.content)
+            self._say(payload)
         elif kind == "message":
             if payload.role == "user" and find(bytes(payload.content), b"<skill>") >= 0:
                 self._inject(text_of(payload.content).lstrip())
@@ -116,9 +135,15 @@ class Thread:
         return self.session
 
     def _end_unmarked(self) -> None:
-        for turn in () if self._marks_turns else self.session.turns[-1:]:
-            if turn.ending == "open" and turn.answer:
+        for turn in self.session.turns[-1:]:
+            if turn.ending == "open" and self._has_answered(turn):
                 turn.ending = "finished"
+
+    def _has_answered(self, turn: Turn) -> bool:
+        """Where messages have no phase, an answer is a model call that is over and called no tool."""
+        if self._phase:
+            return self._phase == "final_answer" and bool(turn.replies) and not turn.replies[-1].calls
+        return bool(turn.answer) and not (self._marks_turns and self._reply)
 
     def _take_back(self, prompts: int) -> None:
         for turn in reversed(self.session.turns):
@@ -135,21 +160,21 @@ class Thread:
         return self.session.turns[-1] if self.session.turns else self._open(continues=False)
 
     def _open(self, *, continues: bool) -> Turn:
+        self._end_unmarked()
         turns = self.session.turns
         if turns and turns[-1].ending == "open":
             turns[-1].ending = "finished" if continues else "interrupted"
         turns.append(Turn(self.session.id, "", self._at, human=False, continues=continues))
-        self._reply, self._last_read, self._clock = None, None, self._at
+        self._reply, self._last_read, self._phase, self._clock = None, None, None, self._at
         return turns[-1]
 
     def _prompt(self, prompt: str) -> None:
         """Words typed while the agent works steer the task in hand."""
-        self._end_unmarked()
         turn = self._turn()
         if prompt.startswith("# "):  # An editor puts the open files first.
             prompt = _OWN_WORDS.split(prompt)[-1]
         if turn.replies or turn.ending != "open":
-            turn = self._open(continues=turn.ending == "open" and not turn.answer)
+            turn = self._open(continues=turn.ending == "open" and not self._has_answered(turn))
         turn.prompt, turn.human = f"{turn.prompt}\n{prompt}".strip(), self.attended
 
     def _inject(self, message: str) -> None:
@@ -162,11 +187,16 @@ class Thread:
             )
             self._turn().loads.append(load)
 
+    def _say(self, message: Payload) -> None:
+        reply = self._speaking()
+        reply.text, self._phase = without_markup(text_of(message.content)), message.phase
+
     def _speaking(self) -> Reply:
         turn, seconds = self._turn(), self._lap()
         if not (reply := self._reply):
             reply = self._reply = Reply(self._at, model=self.session.model)
             turn.replies.append(reply)
+            self._phase = None
         reply.at = self._at
         reply.seconds = reply.seconds if seconds is None else (reply.seconds or 0) + seconds
         return reply
@@ -191,37 +221,61 @@ class Thread:
             )
             self._waiting[payload.call_id or ""] = (calls, text(given.get("workdir")) or self.cwd, polled)
 
-    def _exited(self, key: str | None, words: object, code: int | None, *, declined: bool) -> None:
+    def _unfinished(self) -> Iterator[list[Call]]:
+        return chain((waiting[0] for waiting in self._waiting.values()), self._running.values())
+
+    def _exited(self, ended: Item) -> None:
         """A command inside a script has an id of its own, so it is known by its text."""
-        typed = text(words[-1:] if isinstance(words, list) else words).strip()
-        groups = [*(waiting[0] for waiting in self._waiting.values()), *self._running.values()]
-        by_id = (calls[0] for calls in groups if len(calls) == 1 and calls[0].id == key)
-        by_text = (
-            c for calls in groups for c in calls if typed and c.target == typed and c.exit_code is None
-        )
+        code, declined = ended.exit_code, ended.status == "declined"
+        typed = text(ended.command[-1:] if isinstance(ended.command, list) else ended.command).strip()
+        by_id = (calls[0] for calls in self._unfinished() if len(calls) == 1 and calls[0].id == ended.id)
+        untold = (call for calls in self._unfinished() for call in calls if call.exit_code is None)
+        by_text = (call for call in untold if typed and call.target == typed)
         if (declined or code is not None) and (call := next(chain(by_id, by_text), None)):
             call.status = "denied" if declined else "error" if code else "ok"
             call.exit_code = -1 if code is None else code
+            call.output = clip(text_of(ended.aggregated_output))
+
+    def _mcp_failed(self, key: str | None, tool: str) -> None:
+        """Inside a script it has an id of its own, so it is known by its name."""
+        calls = [call for calls in self._unfinished() for call in calls if call.kind != "shell"]
+        by_id = (call for call in calls if call.id == key)
+        by_name = (call for call in calls if tool and call.tool.endswith(re.sub(r"\W", "_", tool)))
+        if call := next(chain(by_id, by_name), None):
+            self._failed.add(call)
 
     def _result(self, payload: Payload) -> None:
         if not (waiting := self._waiting.pop(payload.call_id or "", None)):
             return
         calls, folder, polled = waiting
-        if started := self._running.pop(polled, None):  # The wait and the outcome are the command's.
+        if started := self._started(polled):  # The wait and the outcome are the command's.
             calls[0].status, calls[0].seconds = "ok", 0
             calls = started
         seconds = self._lap()
-        output, process = tools.close_calls(calls, text_of(payload.output))
-        if process:
-            self._running[process] = calls
+        output, results = tools.close_calls(calls, parts_of(payload.output))
         for call in calls:
+            result = results.get(call)
+            if process := (result and result.process) or (polled if call.status == "unknown" else ""):
+                others = [other for other in self._running.get(process, ()) if other in calls]
+                self._running[process] = [*others, call]
+            if call in self._failed:
+                call.status = "error"
             if seconds is not None:  # Before a refusal, the time was a person's.
                 call.seconds = (call.seconds or 0) + (0 if call.status == "denied" else seconds / len(calls))
-            if call.kind == "delegate" and (child := text(mapping(output).get("agent_id"))):
+            if call.kind == "delegate" and (child := text(mapping(call.output).get("agent_id"))):
                 self.spawned[child] = call.id
             elif "SKILL.md" in call.target and not call.loads:
-                alone = len(calls) == 1
-                note_skill_reads(
-                    call, output, self._at, customary=True, cwd=folder, alone=alone, home=self._home
-                )
+                self._note_reads(call, result, output, folder)
         self._last_read = join_reads(self._last_read, calls[0].loads[0]) if len(calls[0].loads) == 1 else None
+
+    def _started(self, process: str) -> list[Call]:
+        """The calls that a poll waits for. A script may have printed a process's id in words of its own."""
+        if not process or process in self._running:
+            return self._running.pop(process, [])
+        named = re.compile(rf"(?i)session\D{{0,20}}{re.escape(process)}\b")
+        unknown = [call for call in self._turn().calls() if call.status == "unknown"]
+        return [call for call in unknown if named.search(call.output)][-1:]
+
+    def _note_reads(self, call: Call, own: Result | None, output: str, folder: str) -> None:
+        seen = own.output if own else output
+        note_skill_reads(call, seen, self._at, customary=True, cwd=folder, alone=bool(own), home=self._home)

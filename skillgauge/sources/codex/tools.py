@@ -6,6 +6,7 @@ import shlex
 
 from skillgauge.session import Call, Kind, Status, clip
 from skillgauge.sources.codex.records import Payload
+from skillgauge.sources.codex.scripts import Result, share_out
 from skillgauge.sources.values import Json, leading_object, mapping, text, word
 
 _KINDS: dict[str, Kind] = {
@@ -49,9 +50,6 @@ _REFUSED = re.compile(
     r".{0,200}?(?:rejected by user|Rejected\(|action was rejected|patch rejected)", re.DOTALL
 )
 _TURNED_DOWN = re.compile(r"rejected by user|Rejected\(|` rejected: |; reject command")  # After the command.
-_PRINTED_HEAD = re.compile(
-    r"^Exit code: (-?\d{1,10})\nWall time: .*\n(?:Total output lines: .*\n)?Output:\n", re.MULTILINE
-)
 _FAILED = re.compile(
     r"[\w ]{0,30}\bfailed\b|unsupported call|execution error|[Ee]rror:|Script (?:error|terminated)"
 )
@@ -59,11 +57,7 @@ _FAILED = re.compile(
 
 def open_calls(payload: Payload, given: Json) -> list[Call]:
     """One record can stand for several actions: a patch for each of its files, a script for its commands."""
-    key, tool, source = (
-        payload.call_id or "",
-        payload.name or payload.type.removesuffix("_call"),
-        text(payload.input),
-    )
+    key, tool, source = payload.call_id or "", _tool(payload), text(payload.input)
     if tool == "exec" and source:
         return _script_calls(key, source)
     kind, target = _KINDS.get(tool, "other"), _target(given)
@@ -85,6 +79,12 @@ def open_calls(payload: Payload, given: Json) -> list[Call]:
     ]
 
 
+def _tool(payload: Payload) -> str:
+    """An MCP tool is named with its server, as other agents name it."""
+    name, server = payload.name or payload.type.removesuffix("_call"), payload.namespace or ""
+    return f"{server.rstrip('_')}__{name.lstrip('_')}" if server.startswith("mcp__") else name
+
+
 def _target(given: Json) -> str:
     value = next(filter(None, map(given.get, _TARGETS)), "")
     if isinstance(value, list):
@@ -99,24 +99,23 @@ def _writes(key: str, patch: str) -> list[Call]:
 
 
 def _script_calls(key: str, script: str) -> list[Call]:
+    """In the order in which the script names them."""
     calls: list[Call] = []
-    tools: list[str] = []
+    unseen: dict[str, None] = {}  # Tools whose commands or patches have to be found among its strings.
     for found in _SCRIPT.finditer(script):
-        if found["tool"]:
-            tools.append(found["tool"])
+        if (tool := found["tool"]) in ("exec", "apply_patch", *_SCRIPT_SHELLS):
+            unseen["exec_command" if tool in _SCRIPT_SHELLS else tool] = None
+        elif tool:
+            kind = _KINDS.get(tool) or _KINDS.get(tool.rpartition("__")[2], "other")
+            if all(call.tool != tool for call in calls):
+                calls.append(Call(key, tool, kind, "", hash(script)))
         elif found["cmd"] and any(tool in script for tool in _SCRIPT_SHELLS):
             command = _unquoted(found["cmd"]).strip()
             calls.append(Call(key, "exec_command", "shell", command, hash(command)))
         elif "*** Begin Patch" in (found["string"] or "") and "tools.apply_patch" in script:
             calls += _writes(key, _unquoted(found["string"]))
-    seen = {call.tool for call in calls}
-    for tool in dict.fromkeys(tools or ["exec"]):
-        if tool in ("exec", "apply_patch", *_SCRIPT_SHELLS):
-            found_inside = ("exec_command" if tool in _SCRIPT_SHELLS else tool) in seen
-            calls += [] if found_inside else [Call(key, "exec", "code", script, hash(script))]
-        else:
-            kind = _KINDS.get(tool) or _KINDS.get(tool.rpartition("__")[2], "other")
-            calls.append(Call(key, tool, kind, "", hash(script)))
+    if not calls or unseen.keys() - {call.tool for call in calls}:
+        calls.append(Call(key, "exec", "code", script, hash(script)))
     return calls
 
 
@@ -127,60 +126,58 @@ def _unquoted(literal: str) -> str:
         return _ESCAPE.sub(lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1])
 
 
-def close_calls(calls: list[Call], output: str) -> tuple[str, str | None]:
-    """Returns the output without Codex's heading, and the id of a process that is still running."""
-    head, body, code = "", output, None
+def close_calls(calls: list[Call], parts: list[str]) -> tuple[str, dict[Call, Result]]:
+    """Returns the output without Codex's heading, and each call's own part of it, where that can be told."""
+    output = "\n".join(parts)
+    head, body, code = _unwrapped(output)
+    running = _RUNNING.search(head) if code is None else None
+    status = "pending" if running else _status(calls[0], output, head, body, code)
+    if head.startswith("Script "):
+        results = share_out(calls, [parts[0].partition("Output:\n")[2], *parts[1:]])
+    else:
+        results = dict.fromkeys(calls, Result(body, code))
+    for call in calls:
+        if running:
+            results[call] = Result(results.get(call, Result()).output, None, running[1])
+        result = results.get(call, Result())
+        if call.exit_code is not None:  # An event has told its end.
+            call.output = call.output or clip(result.output)
+            continue
+        call.status = status
+        if call.kind == "shell" and result.exit_code is not None:
+            call.exit_code, call.status = result.exit_code, "error" if result.exit_code else "ok"
+        elif call.kind == "shell" and head.startswith("Script ") and not running:
+            # A script's end says nothing of its commands'.
+            call.status = "unknown" if status == "ok" or len(calls) > 1 else status
+        said = body if call.status == "error" and call not in results else result.output
+        if call.status != "ok" or call.kind not in ("read", "write", "search"):
+            call.output = clip(call.output + said)
+    return body, results
+
+
+def _unwrapped(output: str) -> tuple[str, str, int | None]:
+    """Codex's heading, what follows it, and the exit code."""
     if output.startswith(_HEADS):
         head, _, body = output.partition("Output:\n")
-        code = int(exited[1]) if (exited := _EXIT.search(head)) else None
-    elif output.startswith('{"output"') and (old := leading_object(output)):
-        body, said = text(old.get("output")), mapping(old.get("metadata")).get("exit_code")
-        code = said if isinstance(said, int) else None
-    running = _RUNNING.search(head) if code is None else None
-    process = running[1] if running else None
-    status: Status = "error" if code else "ok"
-    if running:
-        status = "pending"
-    elif code is None and "aborted by user" in (head or output)[:80]:
-        status = "interrupted"
-    elif code is None and ((failed := _FAILED.match(output)) or not head):
-        refused = _REFUSED.match(body) or (calls[0].kind == "shell" and _TURNED_DOWN.search(body[-300:]))
-        status = "denied" if refused else "error" if failed else status
-    for call in calls:
-        if call.exit_code is None:
-            call.status, call.exit_code = status, code if call.kind == "shell" else None
-    if head.startswith("Script ") and not running:
-        body, process = _close_script(calls, body.lstrip("\n"), status)
-    for call in calls:
-        if call.status != "ok" or call.kind not in ("read", "write", "search"):
-            call.output = clip(call.output + body)
-    return body, process
+        return head, body, int(exited[1]) if (exited := _EXIT.search(head)) else None
+    if output.startswith('{"output"') and (old := leading_object(output)):
+        code = mapping(old.get("metadata")).get("exit_code")
+        return "", text(old.get("output")), code if isinstance(code, int) else None
+    return "", output, None
 
 
-def _close_script(calls: list[Call], body: str, status: Status) -> tuple[str, str | None]:
-    """A script's end says nothing of its commands'. One whose exit code wasn't printed is `unknown`."""
-    shells = [call for call in calls if call.kind == "shell"]
-    lines = body.split("\n") if '"exit_code"' in body or '"session_id"' in body else []
-    printed = [found if "output" in (found := leading_object(line) or {}) else {} for line in lines]
-    results = [result for result in printed if result]
-    if not results and "Exit code: " in body:
-        lines, printed = [], []
-        results = [{"exit_code": int(code)} for code in _PRINTED_HEAD.findall(body)]
-        body = _PRINTED_HEAD.sub("", body)
-    for position, call in enumerate(shells):
-        code = results[position].get("exit_code") if len(results) == len(shells) else None
-        if isinstance(code, int):
-            call.exit_code, call.status = code, "error" if code else "ok"
-        elif call.exit_code is None and (status == "ok" or len(calls) > 1):
-            call.status = "unknown"
-    if results and lines:
-        body = "\n".join(text(r["output"]) if r else line for r, line in zip(printed, lines, strict=True))
-    unfinished = len(calls) == len(results) == 1 and calls[0].status == "unknown"
-    return body, word(results[0].get("session_id")) if unfinished else None
+def _status(call: Call, output: str, head: str, body: str, code: int | None) -> Status:
+    if code is not None:
+        return "error" if code else "ok"
+    if "aborted by user" in (head or output)[:80]:
+        return "interrupted"
+    failed = _FAILED.match(output)
+    refused = _REFUSED.match(body) or (call.kind == "shell" and _TURNED_DOWN.search(body[-300:]))
+    return "denied" if refused and (failed or not head) else "error" if failed else "ok"
 
 
 def polled(payload: Payload, given: Json) -> str:
-    """The process that a call waits for or types into."""
-    if in_script := _POLLED.search(text(payload.input)):
-        return in_script[1]
+    """The process that a call waits for or types into. Of several, none can be given the output."""
+    if in_script := set(_POLLED.findall(text(payload.input))):
+        return str(in_script.pop()) if len(in_script) == 1 else ""
     return word(given.get("session_id", given.get("cell_id")))
