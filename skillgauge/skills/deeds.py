@@ -14,7 +14,7 @@ Deed = Literal[
 
 _ORDER = r"(?:^|[,.:;&+→] |\b(?:and|then|y|e|et|und) )\W{0,4}"  # Where one can start: "get commits" is none.
 _GAP = r"(?:\S+ ){0,4}?"
-_FILE = r"\W?(?:files?\b|archivos?\b|fichiers?\b|datei|\S*\w\.[a-z]{2,4}\b)"
+_FILE = r"\W?(?:files?\b|readme|changelog|archivos?\b|fichiers?\b|datei|\S*\w\.[a-z]{2,4}\b)"
 _RUN = r"(?:(?:re-?)?run|execute|ejecut\w+|lance\w*|führe)"
 # For each deed, how an order opens, and what says it anywhere in Chinese or a language that ends on the verb.
 # Where a step names several, the first here decides: "commit and push" is done once it is pushed.
@@ -29,18 +29,22 @@ _WORDS: dict[Deed, tuple[str, str]] = {
         r"提交(?!信息|说明|记录|历史)|\bcommitten\b|コミット|커밋",
     ),
     "delegate": (
-        rf"deleg\w+|(?:dispatch|spawn|launch|start|use|run) {_GAP}(?:sub-?)?agents?",
+        rf"deleg\w+|(?:dispatch|spawn|launch|start|use|run|hand) {_GAP}(?:sub-?)?agents?",
         r"委派|(?:启动|派|用|交给).{0,8}子 ?(?:代理|智能体|agent)|delegieren",
     ),
     "test": (
-        rf"(?:{_RUN}|verify) {_GAP}(?:tests?|pruebas)",
+        rf"(?:{_RUN}|verify|ensure|make sure) {_GAP}(?:tests?|pruebas)",
         r"(?:运行|执行|跑).{0,6}测试|tests (?:ausführen|laufen)|テストを?実行",
     ),
     "check": (rf"{_RUN} {_GAP}(?:checks|lint\w*|verifications?)", r"(?:运行|跑).{0,6}(?:检查|lint)"),
+    "search": (
+        rf"grep|search {_GAP}(?:grep|code\w*|repo|repository|files)",
+        r"(?:搜索|查找).{0,6}(?:代码|文件)",
+    ),
     "browse": (
-        rf"(?:(?:re)?(?:search|cherch)|look|fetch|brows|busc|such)\w* {_GAP}(?:web|online|internet)"
-        r"|web.?search",
-        r"联网|上网|(?:网络|网页|网上|在线)搜索|搜索网|im (?:web|internet)\b",
+        r"(?:web.?|re)?search|look up|busca\w*|recherch\w+"
+        rf"|(?:look|fetch|brows)\w* {_GAP}(?:web|online|page|url)",
+        r"联网|上网|搜索|调研|im (?:web|internet)\b|recherchieren",
     ),
     "ask": (
         r"ask|confirm with|clarify|pregunt\w+|frage?|demande\w*",
@@ -57,10 +61,6 @@ _WORDS: dict[Deed, tuple[str, str]] = {
     "read": (
         rf"(?:read|open|load|lee|lies|lis) {_GAP}(?:{_FILE}|code)|explore {_GAP}(?:code|repo|proj)\w*",
         r"(?:阅读|读取).{0,20}(?:文件|代码|\w\.[a-z]{2,4})|\blesen\b",
-    ),
-    "search": (
-        rf"grep|search {_GAP}(?:grep|code\w*|repo|repository|files)",
-        r"(?:搜索|查找).{0,6}(?:代码|文件)",
     ),
 }
 _PATTERNS = {deed: caseless(rf"{_ORDER}(?:{opens})\b|{holds}") for deed, (opens, holds) in _WORDS.items()}

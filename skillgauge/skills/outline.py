@@ -1,6 +1,7 @@
 """The Markdown structure of a skill: headings, numbered runs and code, each with its lines."""
 
 import re
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -20,7 +21,10 @@ _EXPLICIT = (
 _MENTION = re.compile(r"(?: \([^)]*\))?,? [a-z]")  # "Phase 2 reads the log" is about a step, and is none.
 _NUMBERED = (re.compile(rf"\W{{0,4}}{_NUMBER}\s*(?:[.)、）:：．](?!\d)|\ufe0f?\u20e3)"),)
 _ROW = (re.compile(rf"\|\W{{0,4}}(?:step ?|步骤 ?|第)?{_NUMBER}[步.* ]{{0,5}}\|", re.IGNORECASE),)
-_TYPED = (re.compile(rf"[(（*]{{0,2}}{_NUMBER}(?:[、）．]|\.(?=[^\d\s])|(?<=\d)\.\s(?=.*\*\*))"),)
+_TYPED = (
+    re.compile("(?P<number>[①-⑨])"),
+    re.compile(rf"[(（*]{{0,2}}{_NUMBER}(?:[、）．]|\.(?=[^\d\s])|(?<=\d)\.\s(?=.*\*\*))"),
+)
 
 
 class Heading(NamedTuple):
@@ -210,8 +214,8 @@ def _consecutive(
 
 
 def _value(number: str) -> int:
-    if number.isdecimal():
-        return int(number)
+    if number.isdigit():
+        return int(unicodedata.normalize("NFKC", number))
     tens, ten, ones = number.partition("十")
     if not ten:
         return _NUMERALS.find(number[0]) + 1

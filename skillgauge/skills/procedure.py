@@ -97,11 +97,11 @@ def _strength(run: Run, outline: Outline, commands: list[Snippet]) -> int:
         prepares = words.SETUP.search(own) and outline.part_taken_by(run) < 1 / 2
         return NONE if prepares or any(map(words.ASIDE.search, titles)) else NAMED
     topics = [title for title in titles if _names_topic(title)]
-    if (topics and not (_is_alternative(run) and topics == [own])) or _share(run, _is_no_step) >= 1 / 2:
+    if topics and not (_is_alternative(run) and topics == [own]):
         return NONE
-    instructs = _share(
-        run, lambda item: any(map(words.is_instruction, (item.title, *item.title.split(": ")[1:2])))
-    )
+    if _share(run, _is_rule) > 1 / 2 or (not headed and _share(run, _is_no_order) >= 1 / 2):
+        return NONE
+    instructs = _share(run, lambda item: any(map(words.is_instruction, re.split("[:：]", item.title)[:2])))
     runs_something = _share(run, lambda item: 0 < len(_within(item, commands)) <= 3)
     if run.form == "headings":
         is_catalogue = _share(run, lambda item: len(_within(item, commands)) > 3) > 1 / 2
@@ -127,10 +127,18 @@ def _share(run: Run, holds: Callable[[Item], object]) -> float:
     return sum(bool(holds(item)) for item in items) / len(items)
 
 
-def _is_no_step(item: Item) -> bool:
+def _first_sentence(item: Item) -> str:
+    return re.split(r"(?<=[.?？。])[\s*]", item.title.strip()[:200])[0]
+
+
+def _is_rule(item: Item) -> bool:
+    return bool(words.RULE.search(_first_sentence(item)))
+
+
+def _is_no_order(item: Item) -> bool:
     """A rule, a statement or a question."""
-    opening = re.split(r"(?<=[.?？。])[\s*]", item.title.strip()[:200])[0]
-    return bool(words.RULE.search(opening) or words.STATEMENT.search(opening))
+    opening = _first_sentence(item)
+    return _is_rule(item) or bool(words.STATEMENT.search(opening) and not words.is_instruction(opening))
 
 
 def _names_topic(title: str) -> bool:

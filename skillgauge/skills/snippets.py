@@ -210,4 +210,7 @@ def files_in(text: str) -> frozenset[str]:
     """The names of files, without their folders and with `ANY` for what is left to fill in."""
     text = mask_placeholders(text).replace("YYYY-MM-DD", ANY)
     quoted = (base_name(code) for code in CODE_SPAN.findall(text) if FILE_NAME.fullmatch(code))
-    return frozenset((*quoted, *_FILE_IN_TEXT.findall(CODE_SPAN.sub(lambda code: base_name(code[1]), text))))
+    usual = (name + ANY for name in ("README", "CHANGELOG") if name in text.upper())
+    return frozenset(
+        (*quoted, *usual, *_FILE_IN_TEXT.findall(CODE_SPAN.sub(lambda code: base_name(code[1]), text)))
+    )

@@ -19,7 +19,7 @@ PROCEDURE = caseless(
     r"\b(?:steps?|workflows?|procedures?|process|instructions|playbook|runbook|pipeline|phases"
     r"|recipe|protocol"
     r"|how to|how it works|in order|sequence|execution|(?:your|main) tasks?)\b|流程|工作流|操作"
-    r"|执行|顺序|怎么做"
+    r"|执行|顺序|做法|怎么做"
     rf"|\b(?:\w*ablauf|vorgehen\w*|anleitung|proc[eé]d\w+|proces+o|flujo|fluxo|instru\w+|порядок)\b|{STEPS}"
 )
 USAGE = caseless(r"\b(?:usage|quick ?start|getting started|what to do)\b|使用方法|用法|快速开始|任务")
@@ -33,7 +33,7 @@ ASIDE = caseless(
 TOPIC = caseless(
     r"\b(?:rules?|principles?|pitfalls?|tips?|notes?|practices|guidelines|guardrails|gotchas|mistakes|inputs?"
     r"|outputs?|requirements?|errors?|issues|resources|features|capabilities|limitations"
-    r"|constraints|checklist"
+    r"|constraints"
     r"|criteria|when (?:not )?to|lessons|(?:anti-?)?patterns|safety|concepts|conventions|red flags|warnings?"
     r"|options|operations|priorit\w+|philosophy|style|tone|structure|why|about"
     r"|\w*regeln|hinweise|grundsätze|prinzipien|richtlinien|tipps|re?g[lr]as|règles|regole"
@@ -41,6 +41,8 @@ TOPIC = caseless(
     r"|conseils|remarques|princ[ií]p\w+|errores|правила|принципы|советы)\b"
     r"|[规規原][则則]|注意|规范|禁止|铁律|约束|要求|要点|常见|异常|技巧|清单|参考|输出|输入"
     r"|适用|何时|特性|标准|风格|结构"
+    r"|\b(?:remember|triggers?|topics|(?:useful|common) commands|themen|wann|cuándo|temas)\b"
+    r"|常用|能力|功能|条件"
     rf"|ルール|규칙|원칙|주의|{SETUP.pattern}|{ASIDE.pattern}"
 )
 ALTERNATIVE = caseless(
@@ -114,12 +116,13 @@ RULE = caseless(
     r"|sempre|jamais|toujours|всегда)\b"
 )
 STATEMENT = caseless(
-    r"^\W{0,4}(?:the|an?|this|it|we|our|what|why|how)\s|^(?:\S+ ){1,3}(?:is|are|has|ist|sind|son|est|sont)\s"
-    r"|[?？]\W*$"
+    r"^\W{0,4}(?:the|an?|this|it|we|our|what|why|how)\s|^(?:\S+ ){1,3}"
+    r"(?:is|are|has|must|should|ist|sind|son|est|sont)\s|[?？]\W*$"
 )
 # An instruction shows in its grammar: a first word that takes an object, or a German infinitive at the end.
 _TAKES_OBJECT = (
-    r"(?:\S+ing|(?!(?:and|or|of|for|in|to|on|with)\b)\S+ (?:the|an?|all|any|each|every|your|it|them|up|out"
+    r"(?:\S+ing|\w{3,}[ai]r \w+|make sure|(?!(?:and|or|of|for|in|to|on|with)\b)\S+ "
+    r"(?:the|an?|all|any|each|every|your|it|them|up|out"
     r"|d(?:ie|en|as)|eine?n?|alle|sie|el|l[aeo]s?|un[ae]?|os?|as|il))\b"
 )
 _INSTRUCTION = caseless(

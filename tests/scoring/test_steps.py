@@ -47,6 +47,7 @@ def judged(steps, *lines, rules="", **options):
         ("Search the web for news of it.", "WebSearch tea", "grep -r tea ."),
         ("联网搜索最新资料", "WebSearch 茶", "Read a.md"),
         ("Dispatch a reviewer subagent with `brief.md`.", "Task review it", "Read brief.md"),
+        ("Update the changelog.", "Edit CHANGELOG.md", "Edit a.py"),
         ("Ask the user which one.", "clarify which?", "ls"),
         ("Save it as `notes/<date>-plan.md`.", "Edit notes/0301-plan.md", "Edit notes/todo.txt"),
     ],
