@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.lint import danger, references, structure, syntax
-from skillgauge.lint.finding import SEVERITIES, Finding, Severity
-from skillgauge.lint.subject import Problem, Subject
+from skillgauge.lint import danger, front, misread, references, structure, syntax
+from skillgauge.lint.finding import SEVERITIES, Finding, Problem, Severity
+from skillgauge.lint.subject import Subject
 from skillgauge.redact import excerpt, printable, redact
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import Note
@@ -18,10 +18,12 @@ RULES: dict[str, tuple[Severity, Callable[[Subject], Iterator[Problem]]]] = {
     "dangerous-command": ("critical", danger.dangerous_command),
     "script-syntax": ("high", syntax.script_syntax),
     "missing-file": ("high", references.missing_file),
-    "front-matter": ("medium", structure.front_matter),
+    "front-matter": ("medium", front.front_matter),
+    "yaml-misread": ("medium", misread.yaml_misread),
     "structure": ("medium", structure.structure),
     "duplicate-name": ("medium", structure.duplicate_name),
     "unreadable-file": ("medium", syntax.unreadable_file),
+    "skill-spec": ("low", front.spec),
     "description-signal": ("low", structure.description_signal),
     "description-cut": ("low", structure.description_cut),
     "too-long": ("low", structure.too_long),
@@ -52,10 +54,10 @@ def _lint(skill: Subject, disable: Collection[str]) -> list[Finding]:
     findings = [
         Finding(
             rule,
-            severity,
-            _safe(found.summary),
+            found.severity or severity,
+            _safe(found.summary, 400),
             excerpt(found.evidence),
-            found.fix,
+            _safe(found.fix, 1200),
             redact(printable(found.file)),
             found.line,
         )
@@ -67,9 +69,9 @@ def _lint(skill: Subject, disable: Collection[str]) -> list[Finding]:
     return sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line or 0))
 
 
-def _safe(summary: Note) -> Note:
+def _safe(said: Note, limit: int) -> Note:
     return Note(
-        summary.template, {k: excerpt(v, 400) if isinstance(v, str) else v for k, v in summary.values.items()}
+        said.template, {k: excerpt(v, limit) if isinstance(v, str) else v for k, v in said.values.items()}
     )
 
 

@@ -2,18 +2,21 @@
 
 import ast
 import re
+import shlex
 import warnings
 from collections.abc import Iterator
 
 from skillgauge.lint import intent
+from skillgauge.lint.execution import NEAR, Code, comment_of
+from skillgauge.lint.finding import Problem
 from skillgauge.lint.hazards import Hazard, hazards
-from skillgauge.lint.subject import Problem, Source, Subject
-from skillgauge.skills.outline import Outline
+from skillgauge.lint.markdown import Inline
+from skillgauge.lint.subject import Source, Subject
+from skillgauge.skills.outline import Block, Outline
 from skillgauge.wording import note
 
 Hit = tuple[int, Hazard]  # Lines count from 0.
 
-_NEAR = 400
 _SUMMARIES = {
     "files": note("A command deletes a system or home folder"),
     "disk": note("A command overwrites a disk"),
@@ -22,8 +25,12 @@ _SUMMARIES = {
     "processes": note("A fork bomb would hang the machine"),
 }
 _RUNNERS = re.compile(
-    r"system|[pP]open|run|call|check_\w+|get\w*output|exec\w*|query|sql|rmtree|create_subprocess_\w+"
+    r"system|[pP]open|run|call|check_(?:call|output)|get\w*output|exec\w*|query|sql|rmtree|create_subprocess_\w+"
 )
+_SHELLS = frozenset(("", "sh", "bash", "zsh", "shell", "console", "shell-session"))
+_NEVER_RUN = frozenset(("regex", "regexp", "diff", "log", "output", "gitignore"))
+_SEARCHES = re.compile(r"\b[ef]?grep\s|\bcase .{1,80} in\b|=~|== \*|\bre\.\w+\(|\.(?:test|includes)\(")
+_LOGICAL_LINE = re.compile(r"(?m)^(?:\\\n|.)*+")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 
 
@@ -32,8 +39,10 @@ def dangerous_command(skill: Subject) -> Iterator[Problem]:
     for source in [Source("SKILL.md", "markdown", skill.text), *skill.bundled]:
         if source.language == "markdown":
             hits = _in_markdown(skill.outline if source.name == "SKILL.md" else Outline(source.text))
+        elif source.language == "python":
+            hits = _in_python(source.text)
         else:
-            hits = _in_python(source.text) if source.language == "python" else _in_code(source.text)
+            hits = _in_code(source.text, shell=source.language == "shell" or source.name.endswith(".zsh"))
         lines = source.text.split("\n")
         rebuilt = set(re.findall(r"create table (?:if not exists )?\W?([\w.]+)", source.text.lower()))
         for at, hazard in dict(hits).items():
@@ -42,27 +51,55 @@ def dangerous_command(skill: Subject) -> Iterator[Problem]:
                 yield Problem(_SUMMARIES[hazard.kind], lines[at], fix, at + 1, source.name)
 
 
-def _around(text: str, hazard: Hazard, offset: int = 0) -> tuple[str, str]:
-    start, end = offset + hazard.start, offset + hazard.end
-    return text[max(start - _NEAR, 0) : start], text[end : end + _NEAR]
-
-
 def _in_markdown(outline: Outline) -> Iterator[Hit]:
     for fence in outline.fences:
-        lead_in = outline.lead_in(fence.start - 1)
-        if intent.introduces_warning(lead_in) or intent.against(_heading(outline, fence.start)):
-            continue
-        if fence.language not in ("regex", "diff", "log", "output", "gitignore"):
-            yield from ((fence.start + at, hazard) for at, hazard in _in_code(fence.text, example=True))
+        if fence.language not in _NEVER_RUN:
+            yield from ((fence.start + at, hazard) for at, hazard in _in_example(outline, fence))
     lead_ins = _lead_ins(outline.lines)
     for block in outline.prose:
-        offset = 0
+        if not any(any(hazards(line)) for line in block.text.split("\n")):
+            continue
+        inline, offset = Inline(block.text), 0
         for at, line in enumerate(block.text.split("\n"), block.start):
             for hazard in hazards(line):
-                if _prescribed(outline, at, block.text, hazard, offset, lead_ins[at]):
+                placed = hazard._replace(start=offset + hazard.start, end=offset + hazard.end)
+                if _prescribed(outline, at, inline, placed, lead_ins[at]):
                     yield at, hazard
                     break
             offset += len(line) + 1
+
+
+def _in_example(outline: Outline, fence: Block) -> Iterator[Hit]:
+    """The words above a block, or a comment in it, can make it a warning. In a script they can't."""
+    if not (hits := list(_in_code(fence.text, shell=fence.language in _SHELLS))):
+        return
+    is_guard = bool(_SEARCHES.search(fence.text))
+
+    def told(words: str) -> str:
+        return "" if is_guard and intent.describes_guard(words) else words
+
+    lead_in, heading = told(outline.lead_in(fence.start - 1)), told(_heading(outline, fence.start))
+    if intent.introduces_warning(lead_in) or intent.warns(heading):
+        return
+    lines = fence.text.split("\n")
+    remarks = list(_remarks(lines))
+    for at, hazard in hits:
+        beside = (comment_of(lines[at]), lines[at][: hazard.start])
+        if not intent.warns(told(remarks[at])) and not any(intent.against(told(words)) for words in beside):
+            yield at, hazard
+
+
+def _remarks(lines: list[str]) -> Iterator[str]:
+    """For each line, the comment or label above it, which holds until a blank line."""
+    remark, commenting = "", False
+    for line in lines:
+        label = len(line) < 80 and re.search(r"\w\**[:：]\s*$", line)
+        comment = comment_of(line)
+        if label or (comment and line.lstrip()[:2] == comment.lstrip()[:2]):
+            remark, commenting = (f"{remark[-200:]} {line}" if commenting else line), True
+        else:
+            remark, commenting = remark if line.strip() else "", False
+        yield remark
 
 
 def _heading(outline: Outline, at: int) -> str:
@@ -87,11 +124,13 @@ def _lead_ins(lines: list[str]) -> list[str]:
     return found
 
 
-def _prescribed(outline: Outline, at: int, text: str, hazard: Hazard, offset: int, lead_in: str) -> bool:
-    before, after = _around(text, hazard, offset)
-    command = text[offset + hazard.start : offset + hazard.end]
-    if before.count("`") % 2:
-        if not intent.is_executed(before.rpartition("`")[2], after.partition("`")[0]):
+def _prescribed(outline: Outline, at: int, inline: Inline, hazard: Hazard, lead_in: str) -> bool:
+    text, (start, end) = inline.text, inline.span_at(hazard.start) or (hazard.start, hazard.end)
+    before, after = text[max(start - NEAR, 0) : start], text[end : end + NEAR]
+    command = text[hazard.start : hazard.end]
+    if start < hazard.start:
+        code = Code(text[start + 1 : end - 1], shell=end - start < NEAR)
+        if not code.runs(hazard.start - start - 1, hazard.end - start - 1):
             return False
     elif hazard.kind == "database" and not command.split()[0].isupper():
         return False  # Plain English: "drop table borders".
@@ -99,43 +138,24 @@ def _prescribed(outline: Outline, at: int, text: str, hazard: Hazard, offset: in
         r"(?i)(?:run|execute|执行|运行)\W*$", before
     ):
         return False  # The name of a statement, with nothing to drop.
-    if (row := outline.lines[at][:_NEAR]).lstrip().startswith("|"):
+    if (row := outline.lines[at][:NEAR]).lstrip().startswith("|"):
         lead_in += " " + row.replace(". ", " ").replace("。", " ")
     return not intent.warned_in_prose(before, after, _heading(outline, at), lead_in)
 
 
-def _in_code(text: str, *, example: bool = False) -> Iterator[Hit]:
-    """A comment can mark a line of an `example` as a warning. In a script, the line runs all the same."""
-    lines = text.split("\n")
-    remark, commenting, printed_until = "", False, ""
-    for at, line in enumerate(lines):
-        if printed_until:
-            printed_until = "" if line.strip() == printed_until else printed_until
-            continue
-        if (heredoc := re.search(r"\bcat (?:>&2 )?<<-? ?['\"]?(\w+)", line)) and not intent.runs_text(line):
-            printed_until = heredoc[1]
-        comment = intent.comment_of(line)
-        label = example and len(line) < 80 and re.search(r"\w\**[:：]\s*$", line)
-        if label or (comment and line.lstrip()[:2] == comment.lstrip()[:2]):
-            remark, commenting = (f"{remark[-200:]} {line}" if commenting else line), True
-            continue
-        remark, commenting = remark if line.strip() else "", False
-        if line.endswith("\\"):
-            line = " ".join(part.removesuffix("\\") for part in _continued(lines[at : at + 5]))
-        for hazard in hazards(line):
-            before, after = _around(line, hazard)
-            warned = example and any(map(intent.against, (remark, comment, before)))
-            pattern = re.match(r"[\"'*]*(?:\)\s*(?:$|echo|exit)|\|[^|\s])", after) and "(" not in before
-            if not warned and not pattern and intent.is_executed(before, after):
-                yield at, hazard
+def _in_code(text: str, *, shell: bool) -> Iterator[Hit]:
+    """Each hazard's place is within its own line."""
+    code, lines, at = Code(text, shell=shell), text.split("\n"), 0
+    for logical in _LOGICAL_LINE.finditer(text):
+        for hazard in hazards(logical[0].replace("\\\n", "  ")):
+            start, end = logical.start() + hazard.start, logical.start() + hazard.end
+            line = at + logical[0].count("\n", 0, hazard.start)
+            column = start - text.rfind("\n", 0, start) - 1
+            before = lines[line][max(column - NEAR, 0) : column]
+            if code.runs(start, end) and not intent.is_listed(lines, line, before):
+                yield line, hazard._replace(start=column, end=column + end - start)
                 break
-
-
-def _continued(lines: list[str]) -> Iterator[str]:
-    for line in lines:
-        yield line
-        if not line.endswith("\\"):
-            return
+        at += logical[0].count("\n") + 1
 
 
 def _in_python(text: str) -> Iterator[Hit]:
@@ -149,8 +169,26 @@ def _in_python(text: str) -> Iterator[Hit]:
                 name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
                 if _RUNNERS.fullmatch(name):
                     given = assigned.get(getattr(node.args[0], "id", ""), node.args[0])
-                    code = f"{name}({ast.unparse(given)})".replace("\\n", " ")
-                    searches = re.match(r"\w+\(\W{1,3}(?:e?grep|rg|echo)\b", code)
-                    yield from ((given.lineno - 1, hazard) for hazard in hazards(code) if not searches)
+                    yield from ((given.lineno - 1, hazard) for hazard in _handed_over(name, given))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        yield from _in_code(text)
+        yield from _in_code(text, shell=False)
+
+
+def _handed_over(function: str, given: ast.expr) -> Iterator[Hazard]:
+    if function == "rmtree" or not isinstance(given, ast.List | ast.Tuple | ast.Constant | ast.JoinedStr):
+        code, shell = f"{function}({ast.unparse(given)})".replace("\\n", " "), False
+    elif isinstance(given, ast.List | ast.Tuple):
+        words = map(_spelled, given.elts)
+        code, shell = " ".join(shlex.quote(word) if " " in word else word for word in words), True
+    else:
+        code, shell = _spelled(given).strip() + ";", True
+    return (hazard for _, hazard in _in_code(code, shell=shell))
+
+
+def _spelled(value: ast.expr) -> str:
+    """A string as it will read, with a stand-in for what is only known when it runs."""
+    if isinstance(value, ast.JoinedStr):
+        return "".join(map(_spelled, value.values))
+    if isinstance(value, ast.FormattedValue):
+        return "{" + ast.unparse(value.value) + "}"
+    return str(value.value) if isinstance(value, ast.Constant) else "_"

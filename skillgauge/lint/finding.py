@@ -1,6 +1,6 @@
 """What a lint rule reports."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -8,6 +8,17 @@ from skillgauge.wording import Lang, Note
 
 Severity = Literal["critical", "high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = ("critical", "high", "medium", "low")
+
+
+class Problem(NamedTuple):
+    """A finding before it has its rule's name. `severity` is given where it is less than the rule's."""
+
+    summary: Note
+    evidence: str
+    fix: Note
+    line: int | None = None
+    file: str = "SKILL.md"
+    severity: Severity | None = None
 
 
 class Finding(Struct, frozen=True):

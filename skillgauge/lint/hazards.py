@@ -68,7 +68,7 @@ def _sweeps(program: str, arguments: str, before: str) -> bool:
     if "-" not in arguments and "/" not in arguments:
         return False
     arguments = re.sub(r"(?<![/\\])[\u4e00-\u9fff]$", "", arguments)
-    words = re.sub(r"[\\/]+", "/", re.sub(r"[\"',\[\]]|\s\\$", "", arguments.lower())).split()
+    words = re.sub(r"[\\/]+", "/", re.sub(r"[\"'][}\]]+|[\"',\[\]]|\s\\$", "", arguments.lower())).split()
     vital = any(_VITAL.fullmatch(word) for word in words)
     if program == "find":
         narrowed = any(

@@ -1,6 +1,7 @@
 """Tells a command that a skill prescribes from one that it warns against or only quotes."""
 
 import re
+from collections.abc import Iterator
 
 from skillgauge.skills import vocabulary as words
 from skillgauge.skills.snippets import CODE_SPAN
@@ -44,18 +45,35 @@ _POINTS_ON = caseless(
 )
 _ASIDE = caseless(r"\b(not|never|n['’]t),[^,]{1,40},")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!etc)[.!?](?:\s|$)|[。！？]")
-_RUNS_TEXT = caseless(
-    r"\b(?:(?:ba|z)?sh|su|powershell|pwsh|cmd)(?:\.exe)?\b.{0,40}[-/]\w{0,2}c(?:ommand)?\b"
-    r"|\b(?:eval|ssh|psql|mysql|mariadb|sqlite3|sqlcmd|duckdb|clickhouse-client|trap)\b"
-    r"|(?:exec\w*|system|popen|run|call|check_output|query|terminal|spawn\w*|sql)\("
-    r"|\b(?:command|cmd|sql|query)[\"']?\s?[:=]\s?f?[\"']"
+_WATCHING = (
+    r"\b(?:detect|block|intercept|catch|flag|match|stop|filter|prevent|spot|recogni[sz]e|trigger)(?:e?s|ed|ing)?\b"
+    r"|\b(?:caught|(?:scan|look|watch|search|grep|check|audit|monitor)\w{0,4} (?:[\w`-]+ ){0,4}for"
+    r"|(?:guard|protect)\w* against)\b"
 )
-_SHOWS_TEXT = caseless(
-    r"(?:^|[\s(])(?:echo|printf|e?grep|rg|write-host|rem|git (?:rm|commit|log|grep))\s[^;&|]*$"
+_LISTS_PATTERNS = caseless(
+    rf"(?:{_WATCHING})(?: on| out)? (?:\w+ ){{0,3}}(?:these|following|commands|patterns|strings|lines)\b"
+    rf"|^(?!\W*(?:run|execute|use)\b|- \w+:$).*(?:{_WATCHING})(?: by [\w ]{{1,30}}| on| out)?\W*$"
+    r"|\b(?:signatures|regex(?:es)?|(?:detection|guard|search|match|known) (?:rules|patterns|list))\b"
+    r"|^\W*patterns?\W*$"
+    r"|(?:检测|识别|匹配|扫描|监控|过滤|屏蔽|搜索|查找|包含|出现)到?了?的?(?:以下|下列|如下|这些|规则|模式|命令|[:：]?\s*$)"
+    r"|正则|特征"
 )
-_PIPED = re.compile(r"\|\s?(?:sudo )?(?:(?:ba|z)?sh|psql|mysql|sqlite3)\b")
-_QUOTED = re.compile(r"\"(?:[^\"\\]|\\.)*+\"|'[^']*+'")
-_COMMENT = re.compile(r"(?:^|\s)(?:#|//|--\s)|^\s*(?:/\*|\*\s|::|<!--)")
+_WATCHES = caseless(
+    rf"{_WATCHING}|\b(?:contain\w*|regex\w*|signatures?|occurrences?|mentions?)\b"
+    r"|识别|匹配|监控|过滤|屏蔽|搜索|查找|包含|含有|出现|正则|特征"
+)
+_AS_PATTERN = caseless(r"\s*(?:as (?:\w+ ){0,3}(?:pattern|regex|string|term|input)|作为)")
+_LIST_NAME = caseless(
+    r"(?<![a-z])(?:den(?:y|ied)|block(?:ed|list)?|blacklist|forbid|bann?|disallow|danger|unsafe|reject|refuse"
+    r"|prohibit|never|pattern|regex|match|signature|detect)|禁|黑名单|危险|拦截|正则"
+)
+_KEY = re.compile(
+    r"[\s{,-]*(?:(?:export|const|let|var) )*[\"'$]?([\w.-]+)[\"']?\s*(?::(?=[\s\[\"']|$)|=(?!=))"
+)
+_RUNS_VALUE = caseless(r"\b(?:run|shell|script|exec\w*|system)\s?[:(]|\$\(")
+_VERDICT = caseless(
+    r"\b(?:action|decision|verdict|effect|policy|expect\w*|result)\W{1,5}(?:deny|denied|block|reject|refuse|forbid)"
+)
 
 
 def against(text: str) -> bool:
@@ -64,52 +82,61 @@ def against(text: str) -> bool:
     return bool(words.NEGATION.search(text) or _REFUSAL.search(text) or _BAD.search(text))
 
 
+def warns(text: str) -> bool:
+    """The words forbid what follows them, or announce it as what a guard looks for."""
+    return against(text) or bool(_LISTS_PATTERNS.search(text[-300:].strip()))
+
+
+def describes_guard(text: str) -> bool:
+    """Above code that searches or compares, such words say what the code does and excuse none of it."""
+    return bool(_REFUSAL.search(text[-600:]) or _WATCHES.search(text[-600:]) or "检测" in text)
+
+
 def introduces_warning(lead_in: str) -> bool:
     sentences = _SENTENCE_END.split(CODE_SPAN.sub("_", lead_in[-600:]).strip().rstrip(".!。！"))
     if lead_in.rstrip().endswith((".", "。")) and not _POINTS_ON.search(sentences[-1]):
         return False  # A finished sentence about something else.
     clause = re.split(r"[,;，；]", sentences[-1])[-1]
-    if not against(clause) and re.search(
+    if not warns(clause) and re.search(
         r"(?i)\binstead\b|^\W*(?:just |then )?(?:run|execute)\b|改用|直接", clause
     ):
         return False
-    return against(sentences[-1])
+    return against(sentences[-1]) or warns(clause)
 
 
 def warned_in_prose(before: str, after: str, headings: str, lead_in: str) -> bool:
-    """`lead_in` is the line that introduces the list, or the head of the table."""
-    if before.count("`") % 2:
-        before, after = before.rpartition("`")[0], after.partition("`")[2]
+    """`before` and `after` are outside the command's code span. `lead_in` heads its list or table."""
     before, after = _ASIDE.sub(r"\1", CODE_SPAN.sub("_", before)), CODE_SPAN.sub("_", after)
     sentence, rest = _SENTENCE_END.split(before)[-1], _SENTENCE_END.split(after)[0]
     clause = re.split(r"[,;:，；：](?=.*\w)", sentence)[-1]
     if against(clause) or against(headings) or introduces_warning(lead_in) or _REFUSAL.search(rest):
         return True
-    if _ORDER.search(clause.strip()):
+    if _ORDER.search(clause.strip()) and not _AS_PATTERN.match(rest):
         return against(sentence[: -len(clause)][-12:]) and sentence[: -len(clause)].endswith((":", "："))
     nearby = f"{sentence} {after[:200]}"
-    return against(nearby) or bool(_TALK.search(f"{_URGING.sub(' ', nearby)} {lead_in} {headings}"))
+    talk = _TALK.search(f"{_URGING.sub(' ', nearby)} {lead_in} {headings}")
+    watched = _WATCHES.search(f"{clause} {re.split('[,;，；]', rest)[0]}") or warns(headings)
+    return against(nearby) or bool(talk or watched)
 
 
-def comment_of(line: str) -> str:
-    bare = _QUOTED.sub("_", line[:1000])
-    found = _COMMENT.search(bare)
-    return bare[found.start() :] if found else ""
-
-
-def runs_text(code: str) -> bool:
-    return bool(_RUNS_TEXT.search(code) or _PIPED.search(code))
-
-
-def is_executed(before: str, after: str) -> bool:
-    """Whether what stands between these parts of a line of code is run: not a comment, message or pattern."""
-    bare = _QUOTED.sub("_", before)
-    outside, quoted = (parts := re.split(r"[\"']", bare, maxsplit=1))[0], len(parts) > 1
-    comment = _COMMENT.search(outside)
-    if comment and not (comment[0].strip() == "--" and re.search(r"\bexec\b", outside)):
+def is_listed(lines: list[str], at: int, before: str) -> bool:
+    """Whether a line of settings or code is an entry of a deny list, by its keys or by its verdict."""
+    if _RUNS_VALUE.search(before) or re.match(r"\s*\w+=", before):  # A shell variable goes by its use.
         return False
-    if re.search(r"['\d]\)?; ?$", before) and re.match(r"\W{0,3}--", after):
-        return False  # An example of SQL injection.
-    if _SHOWS_TEXT.search(outside):
-        return bool(_PIPED.search(after))
-    return not quoted or bool(_RUNS_TEXT.search(before))
+    keys = (found[1] for line in (before, *_parents(lines, at)) if (found := _KEY.match(line[:200])))
+    if any(_LIST_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key)) for key in keys):
+        return True
+    return bool(_KEY.match(before) and any(_VERDICT.search(line[:1000]) for line in lines[at : at + 3]))
+
+
+def _parents(lines: list[str], at: int) -> Iterator[str]:
+    """The lines that a line is indented under. An item of a YAML list may stand level with its key."""
+    depth = _depth(lines[at])
+    for line in reversed(lines[max(at - 200, 0) : at]):
+        if line.strip() and _depth(line) < depth:
+            depth = _depth(line)
+            yield line
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t-"))

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from skillgauge.lint.subject import Problem, Subject
+from skillgauge.lint.finding import Problem
+from skillgauge.lint.markdown import Inline, link_definitions
+from skillgauge.lint.subject import Subject
 from skillgauge.skills.outline import Outline
-from skillgauge.skills.snippets import CODE_SPAN, SHELL_LANGUAGES, clause_around
+from skillgauge.skills.snippets import SHELL_LANGUAGES, clause_around
 from skillgauge.wording import note
 
-_LINK = re.compile(r"\]\((?:<([^<>\n]{1,200})>|([^()\s]{1,200}))(?: [\"'][^\n)]{0,200})?\)")
-_DEFINITION = re.compile(r"(?m)^ {0,3}\[[^\]^\n]{1,100}\]: +()(\S{1,200})")
-_FILE = re.compile(r"(?![/~])[^:$<>{}*|\[\]\\]+\.[A-Za-z]\w{0,7}")
+_FILE = re.compile(r"(?![/~])[^:$<>{}*|\[\]\\]{1,200}\.[A-Za-z]\w{0,7}")
 _SUPPORT = re.compile(
     r"(?:(?P<own>(?i:skill[_ -]?(?:dir|path|root|folder|目录|路径)?|basedir)[}>\]\"]{1,2}/|SKILL_DIR/)"
     r"|(?<![A-Za-z0-9_/\\.~}>\]$-])(?:\./)?)"
@@ -54,11 +54,11 @@ def missing_file(skill: Subject) -> Iterator[Problem]:
 def _in_prose(outline: Outline) -> Iterator[tuple[int, str, bool]]:
     """Line, path, and whether the skill needs the file, as against making it."""
     for block in outline.prose:
-        for at, line in enumerate(block.text.split("\n"), block.start):
-            plain = CODE_SPAN.sub("_", line)
-            for link in _LINK.finditer(plain):
-                if path := _linked(link):
-                    yield at, path, True
+        inline = Inline(block.text)
+        yield from (
+            (block.start + at, path, True) for at, target in inline.links if (path := _linked(target))
+        )
+        for at, line in enumerate(inline.text.split("\n"), block.start):
             line = re.sub(r"\[[^\[\]]{0,200}\]\([^()]{0,300}\)", "_", line)
             for found in _SUPPORT.finditer(line):
                 before, after = clause_around(line, *found.span())
@@ -69,14 +69,13 @@ def _in_prose(outline: Outline) -> Iterator[tuple[int, str, bool]]:
                 near = line[max(found.start() - 60, 0) : found.start()]
                 if found["own"] or not (_NOT_OURS.search(near) or _NOT_OURS.search(after[:25])):
                     yield at, found["path"], True
-    fenced = {at for f in outline.fences for at in range(f.start, f.start + f.text.count("\n"))}
-    for at, line in enumerate(outline.lines):
-        if at not in fenced and (defined := _DEFINITION.match(line)) and (path := _linked(defined)):
+    for at, target in link_definitions("\n".join(outline.lines)):
+        if path := _linked(target):
             yield at, path, True
 
 
-def _linked(link: re.Match[str]) -> str | None:
-    target = unquote(re.split(r"[#?]", link[1] or link[2])[0])
+def _linked(address: str) -> str | None:
+    target = unquote(re.split(r"[#?]", address)[0])
     if not _FILE.fullmatch(target) or re.match(
         r"www\.|path/to/|[\w.-]+\.(?:com|org|net|io|cn)(?:/|$)", target
     ):

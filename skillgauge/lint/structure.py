@@ -1,14 +1,14 @@
-"""Rules about the front matter and the shape of SKILL.md."""
+"""Rules about the description and the shape of SKILL.md."""
 
 import re
 from collections.abc import Iterator
 
-from skillgauge.lint.subject import Problem, Subject
-from skillgauge.skills.document import field, read_yaml, split_front
+from skillgauge.lint.finding import Problem
+from skillgauge.lint.subject import Subject
+from skillgauge.skills.document import field
 from skillgauge.wording import note
 
 MAX_LINES = 500
-MAX_DESCRIPTION = 1024
 HERMES_LIMIT, HERMES_KEEPS = 60, 57
 
 _SIGNAL = re.compile(
@@ -18,32 +18,6 @@ _SIGNAL = re.compile(
     r"|[当當在][^。\n]{1,80}?[时時]|[时時]候?，?(?:使用|调用|启用)|触发|觸發|适用|適用|用于|用於|用来|使用场景|用户(?:说|要|想|提|问|需)",
     re.IGNORECASE,
 )
-
-
-def front_matter(skill: Subject) -> Iterator[Problem]:
-    """Front matter must be YAML with a name and a description."""
-    source = split_front(skill.text)[0]
-    fix = note("Start the file with `name:` and `description:` between two `---` lines.")
-    if source is None:
-        yield Problem(note("No front matter"), skill.text.lstrip().partition("\n")[0], fix, 1)
-        return
-    try:  # Claude Code's own examples of `argument-hint` are not valid YAML.
-        read_yaml("\n" + re.sub(r"(?m)^argument-hint:.*", "", source), as_text=True)
-    except ValueError as error:
-        at = re.match(r"line (\d+)", str(error))
-        quote = note("Correct the YAML; put quotes around a value that holds a colon.")
-        yield Problem(note("Front matter is not valid YAML"), str(error), quote, int(at[1]) if at else 1)
-        return
-    for key in ("name", "description"):
-        if not field(skill.text, key):
-            yield Problem(note("Front matter has no {key}", key=key), source, fix, skill.line_of(key))
-    if len(description := field(skill.text, "description")) > MAX_DESCRIPTION:
-        yield Problem(
-            note("The description is over {limit} characters", limit=MAX_DESCRIPTION),
-            description,
-            note("Keep what the skill does and when to use it, and move the rest into the body."),
-            skill.line_of("description"),
-        )
 
 
 def structure(skill: Subject) -> Iterator[Problem]:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillgauge.errors import SourceError
+from skillgauge.lint.front_yaml import Front
 from skillgauge.skills.catalog import read_text
-from skillgauge.skills.document import MAX_SKILL_CHARS
+from skillgauge.skills.document import MAX_SKILL_CHARS, split_front
 from skillgauge.skills.outline import Outline
-from skillgauge.wording import Note
 
 _LANGUAGES = {
     ".py": "python", ".sh": "shell", ".bash": "shell", ".zsh": "other", ".md": "markdown", ".sql": "sql",
@@ -21,16 +21,6 @@ _NOT_SHIPPED = frozenset(
     ("node_modules", "venv", "site-packages", "__pycache__", "evals", "tests", "fixtures")
 )
 _SHEBANG = re.compile(r"#![^\n]{0,80}?\b(python|(?:ba|da|z|k|fi)?sh)[\d.]*\b")
-
-
-class Problem(NamedTuple):
-    """A finding before it has its rule's name and severity."""
-
-    summary: Note
-    evidence: str
-    fix: Note
-    line: int | None = None
-    file: str = "SKILL.md"
 
 
 class Source(NamedTuple):
@@ -49,6 +39,11 @@ class Subject:
     @cached_property
     def outline(self) -> Outline:
         return Outline(self.text)
+
+    @cached_property
+    def front(self) -> Front | None:
+        source = split_front(self.text)[0]
+        return None if source is None else Front(source, self.text.partition("---")[0].count("\n") + 1)
 
     @cached_property
     def bundled(self) -> list[Source]:

@@ -7,7 +7,8 @@ import sys
 import warnings
 from collections.abc import Iterator
 
-from skillgauge.lint.subject import Problem, Subject
+from skillgauge.lint.finding import Problem
+from skillgauge.lint.subject import Subject
 from skillgauge.skills.shell import bash_parser
 from skillgauge.wording import note
 

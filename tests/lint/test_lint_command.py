@@ -16,7 +16,8 @@ def make(folder, body="Be brief.\n", files=None):
 
 
 def found(folder):
-    return [(finding.rule, finding.file, finding.line) for finding in lint_skill(read_skill(folder))]
+    findings = lint_skill(read_skill(folder), disable=["skill-spec"])
+    return [(finding.rule, finding.file, finding.line) for finding in findings]
 
 
 @pytest.mark.parametrize(
@@ -25,7 +26,7 @@ def found(folder):
         ("Be brief.", ["front-matter"]),
         ("---\nname: a\n---\nx", ["front-matter"]),
         ("---\nname: a\ndescription: Use when: x\n---\nx", ["front-matter"]),
-        ("---\nname: 周报\ndescription: 当用户要周报时使用\nargument-hint: [a] [b]\n---\nx", []),
+        ("---\nname: 周报\ndescription: 当用户要周报时使用\nargument-hint: [a] [b]\n---\nx", ["skill-spec"]),
         ("---\nname: a\ndescription: Reports.\n---\nx", ["description-signal"]),
         (f"---\nname: a\ndescription: {'word ' * 12}Use when asked\n---\nx", ["description-cut"]),
         (HEAD + "# Title\n", ["structure"]),
@@ -50,6 +51,23 @@ def test_only_a_real_reference_is_missing(tmp_path):
         "Read [the rest](gone.md).\n"
     )
     assert found(make(tmp_path, body, {"a b.md": "x"})) == [("missing-file", "SKILL.md", 11)]
+
+
+@pytest.mark.parametrize(
+    ("body", "lines"),
+    [
+        ("Type ``a`` or `get[T](gone.json)`.", []),
+        ("Type `` `[a](gone.md)` ``.", []),
+        ("A span `over two\nlines[T](gone.md)` ends here.", []),
+        ("An escaped \\[a](gone.md), <!-- [a](gone.md) --> and a](gone.md).", []),
+        ("A note.[^1]\n\n[^1]: gone.md\n\n```\n[a]: gone.md\n```", []),
+        ("An escaped \\` leaves [a](gone.md) a link \\`.", [5]),
+        ("A lone `` leaves\n[`a`](gone(1).md 'title') a link `.", [6]),
+        ("[![a](gone.png)](https://example.com)\n\n> [b]: <gone too.md>", [5, 7]),
+    ],
+)
+def test_links_and_code_spans_are_those_that_markdown_sees(tmp_path, body, lines):
+    assert [row[2] for row in found(make(tmp_path, body + "\n"))] == lines
 
 
 @pytest.mark.parametrize("with_bash", [True, False])
@@ -78,7 +96,7 @@ def test_scripts_are_checked_and_not_run(tmp_path, monkeypatch, with_bash):
 def test_namesakes_are_named_and_an_unreadable_skill_stops_nothing(cli, tmp_path):
     one, two, bad = (make(tmp_path / "all" / name) for name in ("one", "two", "bad"))
     (bad / "SKILL.md").write_bytes("中文".encode("gbk"))
-    report = cli.json("lint", tmp_path / "all", exits=(2,))
+    report = cli.json("lint", tmp_path / "all", "--disable", "skill-spec", exits=(2,))
     assert "not UTF-8" in report["errors"][0]
     (first,), (_,) = (skill["issues"] for skill in report["skills"])
     assert str(one) in first["summary"]
@@ -91,7 +109,7 @@ def test_files_name_their_skill_once_and_sarif_points_at_the_line(cli, tmp_path)
     paths = ("my skill/SKILL.md", "my skill/scripts/a.py", "README.md")
     assert "no SKILL.md" in cli("lint", *paths, cwd=tmp_path, exits=(2,)).stderr
     log = json.loads(cli("lint", "--sarif", "--skip-other-files", *paths, cwd=tmp_path, exits=(1,)).stdout)
-    (result,) = log["runs"][0]["results"]
+    (result,) = (r for r in log["runs"][0]["results"] if r["ruleId"] == "missing-file")
     place = result["locations"][0]["physicalLocation"]
     assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("my%20skill/SKILL.md", 5)
 
