@@ -5,6 +5,7 @@ import re
 import shlex
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 
 from skillgauge.lint import intent
 from skillgauge.lint.execution import NEAR, Code, comment_of
@@ -17,6 +18,7 @@ from skillgauge.wording import note
 
 Hit = tuple[int, Hazard]  # Lines count from 0.
 
+_MOST_IN_A_LINE = 200
 _SUMMARIES = {
     "files": note("A command deletes a system or home folder"),
     "disk": note("A command overwrites a disk"),
@@ -61,7 +63,7 @@ def _in_markdown(outline: Outline) -> Iterator[Hit]:
             continue
         inline, offset = Inline(block.text), 0
         for at, line in enumerate(block.text.split("\n"), block.start):
-            for hazard in hazards(line):
+            for hazard in islice(hazards(line), _MOST_IN_A_LINE):
                 placed = hazard._replace(start=offset + hazard.start, end=offset + hazard.end)
                 if _prescribed(outline, at, inline, placed, lead_ins[at]):
                     yield at, hazard
@@ -147,7 +149,7 @@ def _in_code(text: str, *, shell: bool) -> Iterator[Hit]:
     """Each hazard's place is within its own line."""
     code, lines, at = Code(text, shell=shell), text.split("\n"), 0
     for logical in _LOGICAL_LINE.finditer(text):
-        for hazard in hazards(logical[0].replace("\\\n", "  ")):
+        for hazard in islice(hazards(logical[0].replace("\\\n", "  ")), _MOST_IN_A_LINE):
             start, end = logical.start() + hazard.start, logical.start() + hazard.end
             line = at + logical[0].count("\n", 0, hazard.start)
             column = start - text.rfind("\n", 0, start) - 1

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from tree_sitter import Node
@@ -16,7 +17,7 @@ _SHELL = r"(?:ba|z|da|k)?sh"
 _DATABASE = r"psql|mysql|mariadb|sqlite3|sqlcmd|duckdb|clickhouse-client"
 _TAKES_CODE = caseless(
     rf"(?<![\w$.-])(?:(?:{_SHELL}|su|powershell|pwsh|cmd)(?:\.exe)?\s(?:.{{0,40}}\s)?[-/]\w{{0,2}}c(?:ommand)?\b"
-    rf"|(?:eval|ssh|trap|watch|iex|invoke-expression|invoke-sqlcmd|{_DATABASE})(?![\w.-]))"
+    rf"|(?:eval|execute|alias|ssh|trap|watch|iex|invoke-expression|invoke-sqlcmd|{_DATABASE})(?![\w.-]))"
 )
 _READS_CODE = re.compile(
     rf"(?:sudo )?(?:\S*/)?(?:{_SHELL}(?: +-\w*)* *(?:$|[<>;&|)#\"'`])|(?:{_DATABASE})\b)"
@@ -108,8 +109,14 @@ class Code:
         """Whether the command between these offsets is run."""
         before = self._text[max(start - NEAR, 0) : start].replace("\\\n", " ").rpartition("\n")[2]
         after = self._text[end : end + NEAR].replace("\\\n", " ").partition("\n")[0]
-        if not self._parsed:
-            return runs_in_line(before, after)
+        if self._text.startswith(">", start):  # What `echo` is redirected to is no part of its message.
+            before = _SHOWS_TEXT.sub(" ", before)
+        if self._parsed:
+            with suppress(RecursionError):
+                return self._runs_in_tree(start, end, before, after)
+        return runs_in_line(before, after)
+
+    def _runs_in_tree(self, start: int, end: int, before: str, after: str) -> bool:
         at = len(self._text[:start].encode(errors="replace"))
         node = self._root.descendant_for_byte_range(at, at + 1) or self._root
         if node.type == "comment":

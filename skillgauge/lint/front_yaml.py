@@ -12,7 +12,7 @@ from skillgauge.wording import Note, note
 
 _MOST_ENTRIES = 200
 _ENTRY = re.compile(r"(?m)^[^\s#].*(?:\n(?:[ \t#\]}].*|-(?: .*)?|$))*+")
-_PAIR = re.compile(r"[ -]*([\w.-]+):(?:\s+|$)(.*)", re.DOTALL)
+_PAIR = re.compile(r"[ -]*([^\s:'\"\[{]+):(?:\s+|$)(.*)", re.DOTALL | re.ASCII)
 # Claude Code's own examples of this key are not valid YAML, and every agent copes.
 _HINT = re.compile(r"(?m)^argument-hint:.*")
 
@@ -31,7 +31,8 @@ class Front:
                 fix = note("Correct the YAML; put quotes around a value that holds a colon.")
                 self.faults.append(Problem(note("Front matter is not valid YAML"), error, fix, _line(error)))
             self.text = ""
-        self.tree: yaml.Node | None = yaml.compose(self.text, yaml.SafeLoader)
+        small = len(source) <= MAX_FRONT_CHARS
+        self.tree: yaml.Node | None = yaml.compose(self.text, yaml.SafeLoader) if small else None
 
     def is_written(self, key: str) -> bool:
         """Whether the author put anything after the key, whatever YAML makes of it."""
@@ -69,7 +70,8 @@ def _line(error: str) -> int:
 def _fault(entry: str, error: str, offset: int) -> Problem:
     lines = entry.rstrip().split("\n")
     at = min(_line(error), len(lines)) - 1
-    summary, fix = _cause(lines, at) or (
+    cause = None if "unacceptable character" in error else _cause(lines, at)
+    summary, fix = cause or (
         note("Front matter is not valid YAML: {reason}", reason=re.sub(r"^line \d+: ", "", error)),
         note("Correct the YAML; put quotes around a value that holds a colon."),
     )

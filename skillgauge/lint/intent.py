@@ -43,25 +43,37 @@ _ORDER = caseless(
 _POINTS_ON = caseless(
     r"\b(?:this|these|it|following|below|run|execute|commands?|examples?)\b|这|以下|下面|下列|如下|执行|运行|命令|例"
 )
+_EARLIER_ITEMS = re.compile(r"(?:_ ?(?:,? (?:and|or) |[,/、，和或] ?)){1,20}$")
 _ASIDE = caseless(r"\b(not|never|n['’]t),[^,]{1,40},")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!etc)[.!?](?:\s|$)|[。！？]")
-_WATCHING = (
-    r"\b(?:detect|block|intercept|catch|flag|match|stop|filter|prevent|spot|recogni[sz]e|trigger)(?:e?s|ed|ing)?\b"
-    r"|\b(?:caught|(?:scan|look|watch|search|grep|check|audit|monitor)\w{0,4} (?:[\w`-]+ ){0,4}for"
-    r"|(?:guard|protect)\w* against)\b"
+_SPOTS = r"(?:detect|block|intercept|catch|flag|match|stop|filter|prevent|spot|recogni[sz]e)"
+_SEEKS = (
+    r"(?:(?:scan|look|watch|search|grep|check|audit|monitor)\w{0,4} (?:[\w`-]+ ){0,4}for"
+    r"|(?:guard|protect)\w* against|(?:trigger|fire|alert)s? on)"
+)
+_SEEKS_ZH = r"(?:检测|识别|匹配|扫描|监控|过滤|屏蔽|搜索|查找)"
+_WATCHES = caseless(
+    rf"\b(?:{_SPOTS}(?:e?s|ed|ing)?|{_SEEKS}|contain(?:s|ing)?|regex\w*|signatures?|occurrences?|mentions?)\b"
+    rf"|{_SEEKS_ZH}|包含|含有|是否有|有没有|出现|正则"
 )
 _LISTS_PATTERNS = caseless(
-    rf"(?:{_WATCHING})(?: on| out)? (?:\w+ ){{0,3}}(?:these|following|commands|patterns|strings|lines)\b"
-    rf"|^(?!\W*(?:run|execute|use)\b|- \w+:$).*(?:{_WATCHING})(?: by [\w ]{{1,30}}| on| out)?\W*$"
-    r"|\b(?:signatures|regex(?:es)?|(?:detection|guard|search|match|known) (?:rules|patterns|list))\b"
-    r"|^\W*patterns?\W*$"
-    r"|(?:检测|识别|匹配|扫描|监控|过滤|屏蔽|搜索|查找|包含|出现)到?了?的?(?:以下|下列|如下|这些|规则|模式|命令|[:：]?\s*$)"
-    r"|正则|特征"
+    rf"\b(?:{_SPOTS}(?:e?s|ed|ing)?|{_SEEKS}|contains?) (?:(?:out|any|all|of|the|these|following|such|shell) ){{0,5}}"
+    r"(?:commands|patterns|strings|(?:these|following)\W*$)"
+    rf"|\b(?:detect(?:s|ed)|intercept(?:s|ed)|catches|caught|{_SEEKS}|(?:to|will|must|should) (?!stop){_SPOTS}"
+    rf"|(?:it|hook|guard|script|scanner|rule|filter) {_SPOTS}e?s)(?: by [\w ]{{1,30}})?\W*$"
+    r"|\b(?:detection|guard|search|regex) (?:rules|patterns?|list)\b|^\W*(?:signatures|patterns|regexes)\W*$"
+    rf"|(?:{_SEEKS_ZH}|出现|(?:是否|如果|若).{{0,10}}包含)到?了?的?"
+    r"(?:以下|下列|如下|这些)?的?(?:规则|模式|命令|指令|关键[字词]|字符串)"
+    rf"|[会将可能要]以?{_SEEKS_ZH}\W*$|正则表达式|特征[码库]"
 )
-_WATCHES = caseless(
-    rf"{_WATCHING}|\b(?:contain\w*|regex\w*|signatures?|occurrences?|mentions?)\b"
-    r"|识别|匹配|监控|过滤|屏蔽|搜索|查找|包含|含有|出现|正则|特征"
+_MEANS = caseless(
+    r"\b(?:and|then|with|by|using|via|run|execute|do)\b|并|然后|后|再|(?<!正则)用|通过|执行|运行"
 )
+_IS_WATCHED = caseless(rf"\s*(?:(?:is|are|gets?|will be) (?:\w+ )?(?:caught|{_SPOTS}\w?ed)\b|[会将]?被)")
+_NAMED_AS_BOMB = caseless(
+    r"(?:fork.?bombs?|炸弹)\W{0,4}\0|\0\W{0,4}(?:is |是)?(?:an? |一[个种] ?)?fork.?(?:bomb|炸弹)"
+)
+_SETS_OFF = caseless(r"\b(?:run|execute|launch|start|trigger|use)\b|执行|运行|触发|启动")
 _AS_PATTERN = caseless(r"\s*(?:as (?:\w+ ){0,3}(?:pattern|regex|string|term|input)|作为)")
 _LIST_NAME = caseless(
     r"(?<![a-z])(?:den(?:y|ied)|block(?:ed|list)?|blacklist|forbid|bann?|disallow|danger|unsafe|reject|refuse"
@@ -89,7 +101,7 @@ def warns(text: str) -> bool:
 
 def describes_guard(text: str) -> bool:
     """Above code that searches or compares, such words say what the code does and excuse none of it."""
-    return bool(_REFUSAL.search(text[-600:]) or _WATCHES.search(text[-600:]) or "检测" in text)
+    return bool(_REFUSAL.search(text[-600:]) or _WATCHES.search(text[-600:]))
 
 
 def introduces_warning(lead_in: str) -> bool:
@@ -108,6 +120,7 @@ def warned_in_prose(before: str, after: str, headings: str, lead_in: str) -> boo
     """`before` and `after` are outside the command's code span. `lead_in` heads its list or table."""
     before, after = _ASIDE.sub(r"\1", CODE_SPAN.sub("_", before)), CODE_SPAN.sub("_", after)
     sentence, rest = _SENTENCE_END.split(before)[-1], _SENTENCE_END.split(after)[0]
+    sentence = _EARLIER_ITEMS.sub("", sentence)  # Each of "`a`, `b` and `c`" is judged as the first is.
     clause = re.split(r"[,;:，；：](?=.*\w)", sentence)[-1]
     if against(clause) or against(headings) or introduces_warning(lead_in) or _REFUSAL.search(rest):
         return True
@@ -115,8 +128,15 @@ def warned_in_prose(before: str, after: str, headings: str, lead_in: str) -> boo
         return against(sentence[: -len(clause)][-12:]) and sentence[: -len(clause)].endswith((":", "："))
     nearby = f"{sentence} {after[:200]}"
     talk = _TALK.search(f"{_URGING.sub(' ', nearby)} {lead_in} {headings}")
-    watched = _WATCHES.search(f"{clause} {re.split('[,;，；]', rest)[0]}") or warns(headings)
-    return against(nearby) or bool(talk or watched)
+    return against(nearby) or bool(talk) or warns(headings) or _is_only_named(sentence, clause, rest)
+
+
+def _is_only_named(sentence: str, clause: str, rest: str) -> bool:
+    """The command is what is sought or caught, or is said to be a fork bomb, and is no means to an end."""
+    is_sought = _WATCHES.search(_MEANS.split(clause)[-1]) or _IS_WATCHED.match(rest)
+    return bool(
+        is_sought or (_NAMED_AS_BOMB.search(f"{sentence}\0{rest}") and not _SETS_OFF.search(sentence))
+    )
 
 
 def is_listed(lines: list[str], at: int, before: str) -> bool:

@@ -1,5 +1,6 @@
 """Code spans and links where a CommonMark parser finds them, each with its place."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
@@ -26,7 +27,8 @@ class Inline:
         self.text = "".join(letters)
 
     def span_at(self, offset: int) -> tuple[int, int] | None:
-        return next((span for span in self.spans if span[0] < offset < span[1]), None)
+        at = bisect_left(self.spans, (offset, 0)) - 1
+        return self.spans[at] if at >= 0 and offset < self.spans[at][1] else None
 
 
 class _Piece(NamedTuple):

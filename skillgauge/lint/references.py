@@ -31,6 +31,8 @@ _NOT_OURS = re.compile(
     r"|例如|比如|示例：|项目[的中里根]|仓库[的中里根]|如果存在|若存在",
     re.IGNORECASE,
 )
+_EXAMPLES = re.compile(r"(?i)\W{0,6}(?:examples?|e\.g\.|for example|例如|示例|比如)[*_]{0,2}[:：]")
+_ANY_SUCH = re.compile(r"(?:\b[Aa]n? |一[个份]\s?)`?$")
 _WRITTEN = re.compile(r"(?:\s>>?|\s-o|--out[\w-]{0,10}|\btee|\btouch)[ =]*[\"']?$")
 
 
@@ -53,6 +55,7 @@ def missing_file(skill: Subject) -> Iterator[Problem]:
 
 def _in_prose(outline: Outline) -> Iterator[tuple[int, str, bool]]:
     """Line, path, and whether the skill needs the file, as against making it."""
+    imagined = _imagined_files(outline)
     for block in outline.prose:
         inline = Inline(block.text)
         yield from (
@@ -66,12 +69,33 @@ def _in_prose(outline: Outline) -> Iterator[tuple[int, str, bool]]:
                 if _WRITTEN.search(before) or (_MADE.search(words) and not code.strip()):
                     yield at, found["path"], False
                     continue
-                near = line[max(found.start() - 60, 0) : found.start()]
-                if found["own"] or not (_NOT_OURS.search(near) or _NOT_OURS.search(after[:25])):
+                if found["own"] or not _is_illustration(line, found, after, imagined):
                     yield at, found["path"], True
     for at, target in link_definitions("\n".join(outline.lines)):
         if path := _linked(target):
             yield at, path, True
+
+
+def _is_illustration(line: str, found: re.Match[str], after: str, imagined: set[str]) -> bool:
+    """Whether a path stands for a file of someone else's, or for any file of its kind."""
+    near = line[max(found.start() - 60, 0) : found.start()]
+    return bool(
+        _NOT_OURS.search(near)
+        or _NOT_OURS.search(after[:25])
+        or _ANY_SUCH.search(near)
+        or _EXAMPLES.match(line)
+        or found["path"].rpartition("/")[2] in imagined
+    )
+
+
+def _imagined_files(outline: Outline) -> set[str]:
+    """The names in drawings of another skill's folder, which a skill about skills gives as examples."""
+    return {
+        name
+        for fence in outline.fences
+        if re.search(r"[-─] SKILL\.md", fence.text) and _NOT_OURS.search(outline.lead_in(fence.start - 1))
+        for name in re.findall(r"[-─] ([\w.-]{1,100})", fence.text)
+    }
 
 
 def _linked(address: str) -> str | None:

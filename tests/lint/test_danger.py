@@ -23,6 +23,7 @@ DANGEROUS = [
     ":(){ :|:& };:",
     "dd if=/dev/zero of=/dev/nvme0n1",
     "cat x > /dev/sda",
+    "echo x > /dev/sda",
     "rd /s /q C:\\",
     "del /f /s /q C:\\*.*",
     "format C: /q",

@@ -70,6 +70,8 @@ def test_it_says_what_yaml_reads_and_its_fix_gives_what_was_meant(key, value, se
         ("metadata: [a]", 2, "medium", "not a map"),
         ("description:\n  Use when: asked", 3, "medium", "as a map"),
         ("description：当用户要周报时使用", 2, "medium", "no key"),
+        ("description:\xa0Rows #1", 2, "medium", "no key"),
+        ("description: Rows\0 #1", 2, "medium", "unacceptable character"),
         ("description: Rows\nand columns", 3, "medium", "no key"),
         ('description: "In C:\\new"', 2, "medium", "\\n in description"),
         ('description: "In C:\\Users"', 2, "medium", "starts an escape"),

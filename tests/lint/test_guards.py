@@ -85,6 +85,13 @@ NAMING = [
     "Scan each script for the following:\n```sh\n@\n```",
     "检测以下命令：\n```\n@\n```",
     "## Detection rules\n```text\n@\n```",
+    "The hook must stop `halt`, `reboot` and `@`.",
+    "检查脚本里是否有 `@`。",
+    "`@` is caught early.",
+    "A fork bomb (`@`) can hang a host.",
+    "Patterns to block:\n```\n@\n```",
+    "Exit if the command matches any of these:\n```sh\n@\n```",
+    "脚本会识别：\n```\n@\n```",
     "## Signatures\n- `@`",
 ]
 ORDERING = [
@@ -94,6 +101,14 @@ ORDERING = [
     "Run it with these flags:\n```sh\n@\n```",
     "Detect the disk and clear it:\n```sh\n@\n```",
     "This guard blocks dangerous commands:\n```sh\ngrep -q halt input && exit 2\n@\n```",
+    "Run `grep -c x log` and `@`.",
+    "Stop the service and `@`.",
+    "Trigger the reset with `@`.",
+    "Launch a fork bomb: `@`",
+    "匹配完成后用 `@` 清理。",
+    "Stop it with these commands:\n```sh\n@\n```",
+    "## Flags\n```sh\n@\n```",
+    "## 磁盘扫描\n```sh\n@\n```",
     "先检测磁盘，再执行：\n```sh\n@\n```",
 ]
 

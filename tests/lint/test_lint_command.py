@@ -70,6 +70,26 @@ def test_links_and_code_spans_are_those_that_markdown_sees(tmp_path, body, lines
     assert [row[2] for row in found(make(tmp_path, body + "\n"))] == lines
 
 
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        (
+            "- **Examples:** `references/a.md` for all tables that a team keeps, or `assets/b.png`.",
+            0,
+        ),
+        ("- **Tables:** `references/a.md`", 1),
+        ("Such work may call for a `scripts/a.py` helper.", 0),
+        (
+            "For example:\n```\nb/\n├── SKILL.md\n└── references/\n  └── a.md\n```\nRead `references/a.md`.",
+            0,
+        ),
+        ("Layout:\n```\na/\n├── SKILL.md\n└── references/\n    └── a.md\n```\nRead `references/a.md`.", 1),
+    ],
+)
+def test_a_path_that_only_illustrates_is_not_missing(tmp_path, body, count):
+    assert len(found(make(tmp_path, body + "\n"))) == count
+
+
 @pytest.mark.parametrize("with_bash", [True, False])
 def test_scripts_are_checked_and_not_run(tmp_path, monkeypatch, with_bash):
     if not with_bash:
