@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from skillgauge.lint.finding import Problem
+from skillgauge.lint.front_yaml import holds_secret
 from skillgauge.lint.subject import Subject
 from skillgauge.skills.document import field
 from skillgauge.skills.document import front_matter as fields
@@ -51,7 +52,7 @@ def _beyond_limits(skill: Subject) -> Iterator[Problem]:
     if metadata and not isinstance(metadata, dict) and metadata not in ("null", "~"):
         yield Problem(
             note("metadata is not a map, so Codex skips the skill"),
-            f"metadata: {metadata}",
+            skill.text.split("\n")[skill.line_of("metadata") - 1],
             note("Write indented `key: value` lines under it."),
             skill.line_of("metadata"),
         )
@@ -70,14 +71,16 @@ def spec(skill: Subject) -> Iterator[Problem]:
                 "The Agent Skills spec wants compatibility to be a text of 1 to {limit} characters",
                 limit=MAX_COMPATIBILITY,
             ),
-            f"compatibility: {needs}",
+            skill.text.split("\n")[skill.line_of("compatibility") - 1],
             note("Agents load it all the same. To publish it, say what it needs in one sentence."),
             skill.line_of("compatibility"),
         )
 
 
 def _name_faults(name: str, folder: str | None) -> Iterator[tuple[Note, Note]]:
-    slug = "-".join(re.findall(r"[a-z0-9]+", name.lower())) if name.isascii() else ""
+    slug = (
+        "-".join(re.findall(r"[a-z0-9]+", name.lower())) if name.isascii() and not holds_secret(name) else ""
+    )
     rename = note(
         "Agents load it all the same. To publish it, use a name such as {name}.", name=slug or "my-skill"
     )

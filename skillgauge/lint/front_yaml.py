@@ -7,6 +7,7 @@ from itertools import islice
 import yaml
 
 from skillgauge.lint.finding import Problem
+from skillgauge.redact import redact
 from skillgauge.skills.document import MAX_FRONT_CHARS, read_yaml
 from skillgauge.wording import Note, note
 
@@ -48,8 +49,15 @@ class Front:
                 self.text = self.text[: entry.start()] + re.sub(".", " ", entry[0]) + self.text[entry.end() :]
 
 
+def holds_secret(text: str) -> bool:
+    """Such text is not cut or respelled for a message: the secret in it would no longer be recognised."""
+    return redact(text) != text
+
+
 def quoting(key: str, value: str) -> Note:
     """The fix for any value that is meant as the text that it shows."""
+    if holds_secret(f"{key}: {value}"):
+        return note("Put the value in single quotes.")
     quoted = " ".join(value.split()).replace("'", "''")
     return note("Put the value in single quotes: {entry}", entry=f"{key}: '{quoted}'")
 

@@ -57,9 +57,11 @@ _WATCHES = caseless(
     rf"|{_SEEKS_ZH}|包含|含有|是否有|有没有|出现|正则"
 )
 _LISTS_PATTERNS = caseless(
-    rf"\b(?:{_SPOTS}(?:e?s|ed|ing)?|{_SEEKS}|contains?) (?:(?:out|any|all|of|the|these|following|such|shell) ){{0,5}}"
+    rf"\b(?:{_SPOTS}(?:e?s|ed|ing)?|{_SEEKS}|contains?) "
+    r"(?:(?:out|any|all|of|the|these|following|such|shell) ){0,5}"
     r"(?:commands|patterns|strings|(?:these|following)\W*$)"
-    rf"|\b(?:detect(?:s|ed)|intercept(?:s|ed)|catches|caught|{_SEEKS}|(?:to|will|must|should) (?!stop){_SPOTS}"
+    rf"|\b(?:detect(?:s|ed)|intercept(?:s|ed)|catches|caught|{_SEEKS}"
+    rf"|(?:to|will|must|should) (?!stop){_SPOTS}"
     rf"|(?:it|hook|guard|script|scanner|rule|filter) {_SPOTS}e?s)(?: by [\w ]{{1,30}})?\W*$"
     r"|\b(?:detection|guard|search|regex) (?:rules|patterns?|list)\b|^\W*(?:signatures|patterns|regexes)\W*$"
     rf"|(?:{_SEEKS_ZH}|出现|(?:是否|如果|若).{{0,10}}包含)到?了?的?"
@@ -67,11 +69,13 @@ _LISTS_PATTERNS = caseless(
     rf"|[会将可能要]以?{_SEEKS_ZH}\W*$|正则表达式|特征[码库]"
 )
 _MEANS = caseless(
-    r"\b(?:and|then|with|by|using|via|run|execute|do)\b|并|然后|后|再|(?<!正则)用|通过|执行|运行"
+    r"\b(?:and|then|with|by|using|via|run|execute|do)\b"  # What comes after these is a means.
+    r"|并|后|再|(?<!正则)用|通过|执行|运行"
 )
 _IS_WATCHED = caseless(rf"\s*(?:(?:is|are|gets?|will be) (?:\w+ )?(?:caught|{_SPOTS}\w?ed)\b|[会将]?被)")
 _NAMED_AS_BOMB = caseless(
-    r"(?:fork.?bombs?|炸弹)\W{0,4}\0|\0\W{0,4}(?:is |是)?(?:an? |一[个种] ?)?fork.?(?:bomb|炸弹)"
+    r"(?:fork.?bombs?|炸弹)\W{0,4}\0"  # NUL stands for the command.
+    r"|\0\W{0,4}(?:is |是)?(?:an? |一[个种] ?)?fork.?(?:bomb|炸弹)"
 )
 _SETS_OFF = caseless(r"\b(?:run|execute|launch|start|trigger|use)\b|执行|运行|触发|启动")
 _AS_PATTERN = caseless(r"\s*(?:as (?:\w+ ){0,3}(?:pattern|regex|string|term|input)|作为)")

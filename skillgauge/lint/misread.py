@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import yaml
 
-from skillgauge.lint.finding import Problem, Severity
-from skillgauge.lint.front_yaml import quoting
+from skillgauge.lint.finding import Problem
+from skillgauge.lint.front_yaml import holds_secret, quoting
 from skillgauge.lint.subject import Subject
 from skillgauge.skills.document import read_yaml
 from skillgauge.wording import Note, note
@@ -43,16 +43,17 @@ def yaml_misread(skill: Subject) -> Iterator[Problem]:
             yield from _repeated_keys(value.node, text)
         for check in (_not_text, _cut_short, _start_lost, _escaped, _retyped):
             if found := check(value, text):
-                line = text.count("\n", 0, value.node.start_mark.index)
-                severity: Severity | None = None if value.chooses else "low"
-                yield Problem(found[0], lines[line], _fix(value, found[1]), line + 1, severity=severity)
+                yield _problem(value, *found, lines, text.count("\n", 0, value.node.start_mark.index))
                 break
 
 
-def _fix(value: _Value, meant: str) -> Note:
-    if value.listed:
-        return note("Put quotes around {value}.", value=meant)
-    return quoting(value.key, meant)
+def _problem(value: _Value, summary: Note, meant: str, lines: list[str], line: int) -> Problem:
+    fix = quoting(value.key, meant)
+    if holds_secret(f"{value.key}: {meant}"):
+        summary = note("YAML doesn't read {key} as it is written", key=value.key)
+    elif value.listed:
+        fix = note("Put quotes around {value}.", value=meant)
+    return Problem(summary, lines[line], fix, line + 1, severity=None if value.chooses else "low")
 
 
 def _values(value: _Value, seen: set[int]) -> Iterator[_Value]:

@@ -132,8 +132,18 @@ def test_the_name_matches_its_folder(tmp_path, folder, rules):
     assert [finding.rule for finding in lint_skill(read_skill(tmp_path / folder))] == rules
 
 
-def test_a_fix_has_no_secret():
-    (finding,) = findings("description: Log in with --password=hunter22 #now")
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "description: Log in with password='hunter22' #now",
+        "description: Use ghp_" + "hunter22" * 12 + " #now",
+        "name: ghp_" + "hunter22" * 5,
+        "password: hunter22 x #y",
+        "password: &hunter22",
+    ],
+)
+def test_a_finding_has_no_secret(entry):
+    (finding,) = findings(entry)
     assert "hunter22" not in str(finding.as_json())
 
 
