@@ -8,7 +8,7 @@ from skillgauge.wording import Note
 
 Outcome = Literal["verified", "unverified", "failed", "interrupted", "idle", "unknown"]
 Skip = Literal["opt_out", "creative", "read_only", "skill_edit", "not_found", "superseded"]
-Target = Literal["skill", "model", "environment"]
+Target = Literal["skill", "model", "environment", "unknown"]
 Mark = Literal["✅", "⚠️", "⭕", "❌", "❔"]
 
 IMPORTED = "import"
@@ -37,6 +37,8 @@ class Use(Struct, kw_only=True):
     outcome: Outcome | None = None
     blame: Target | None = None
     cause: str | None = None  # A short key under which like failures are counted together.
+    corrected: bool | None = None  # The person had to put the work right.
+    lost_calls: int | None = None  # To errors, and to the search for a way round them.
     deviated: bool | None = None
     steps_required: int = 0
     steps_done: int = 0
@@ -96,7 +98,7 @@ class Row(Struct, array_like=True):
 class Cause(Struct, array_like=True):
     target: Target
     kind: str
-    confidence: float
+    confidence: float | None  # Only an imported result has one.
     issue: Note
     fix: Note
     step: int | None = None
@@ -122,6 +124,7 @@ class Evidence(Struct):
     timeline: list[Moment] = []
     imported: dict[str, Any] = {}  # The parts of an imported result's record, worded as they came.
     pruned: bool = False
+    transcript: str = ""  # The path of its file.
 
 
 class Measured(Struct):

@@ -6,7 +6,6 @@ import click
 import msgspec
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.files import save
 from skillgauge.judge import Judge
 from skillgauge.lab.benchmark import Eval, formats, load_evals, report, run_benchmark
 from skillgauge.lab.benchmark.checks import parse_check
@@ -17,7 +16,7 @@ from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources import find_homes
 from skillgauge.wording import Lang, note
 from skillgauge_cli.context import App, report_options
-from skillgauge_cli.documents import print_blocks
+from skillgauge_cli.documents import print_blocks, save_report
 from skillgauge_cli.judging import judge_for, judge_option
 from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, queue_option, skill_on_disk
 from skillgauge_cli.older_skill import older_skill
@@ -139,6 +138,6 @@ def _show(app: App, folder: Path, html: Path | None, port: int) -> None:
 
     page = render(folder, app.lang, served=False)  # A round that can't be read is reported here.
     if html:
-        warn(save(html, page.encode()).message.render(app.lang))
+        save_report(app, html, page)
     else:
         serve_round(app, folder, port)

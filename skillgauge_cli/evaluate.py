@@ -26,7 +26,7 @@ from store.database import Store
 from store.evaluations import JudgeCache, evaluation_scores, save_evaluation
 from store.health import all_skills, used_skills
 from store.history import Hindsight, points_of, texts_of
-from store.uses import get_use
+from store.uses import evidence_of, get_use
 
 _MOST_USES_READ = 200
 _MOST_OFFERED = 10
@@ -152,6 +152,6 @@ def _subject(
     latest = points[-1].skill_digest if points else next(reversed(texts), None)
     text = file.canonical_text if file else texts.get(latest or "", "")
     uses = [get_use(store, point.id) for point in reversed(points[-_MOST_USES_READ:])]
-    pairs = [(use, hindsight.evidence(use)) for use in uses]
+    pairs = [(use, evidence_of(store, use.id)) for use in uses]
     steps = list(hindsight.steps(key, latest).values())
     return report.Subject(key, text, file, points, pairs, steps, known, texts, evaluation_scores(store, key))

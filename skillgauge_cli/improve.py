@@ -32,8 +32,7 @@ from skillgauge_cli.output import print_json, print_table, progress, say, warn
 from skillgauge_cli.triggers import FILE, rivals
 from store.database import Store
 from store.evaluations import JudgeCache
-from store.history import Hindsight
-from store.uses import latest_uses
+from store.uses import evidence_of, latest_uses
 
 _MOST_USES_READ = 200
 
@@ -194,9 +193,8 @@ def _causes(app: App, store: Store, key: str, file: SkillFile) -> list[str]:
     with progress(app.tr("Scoring")) as advance:
         for fault in catch_up(store, app.settings, find_homes(app.settings), advance=advance).faults[:10]:
             warn(fault)
-    hindsight = Hindsight(store)
     uses = latest_uses(store, _MOST_USES_READ, skill=key, scored=True)
-    pairs = [(use, hindsight.evidence(use)) for use in uses if use.skill == key]
+    pairs = [(use, evidence_of(store, use.id)) for use in uses if use.skill == key]
     return open_causes(gather_blame(pairs, digest(file.canonical_text)), app.lang)
 
 

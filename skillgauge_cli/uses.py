@@ -52,6 +52,8 @@ def _row(use: Use, lang: Lang) -> list[str]:
     outcome = f"({use.skipped})" if use.skipped else labels.term(use.outcome, lang)
     if use.outcome == "failed" and not use.skipped:
         outcome += f" ({labels.term(use.blame, lang)})"
+    elif use.corrected:
+        outcome += f" ({labels.term('corrected', lang)})"
     score = ("~" if use.provisional and use.overall_score else "") + labels.score(use.overall_score)
     figures = (labels.duration(use.duration_ms), labels.tokens(use.total_tokens), labels.usd(use.cost_usd))
     return [use.id, labels.local_time(use.started_at), use.skill, outcome, score, *figures]
@@ -65,7 +67,8 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
     app = App.load(lang)
     with Store(app.folder) as store:
         use = get_use(store, use_id)
-        shown = Hindsight(store).record(use, app.lang)
+        hindsight = Hindsight(store)
+        shown, (alike, scored) = hindsight.record(use, app.lang), hindsight.recurrence(use)
     if as_json:
         print_json(**shown)
         return
@@ -86,15 +89,17 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
         )
     )
     say(tr("Session: {session}", session=use.session_id or labels.UNKNOWN))
+    if shown["transcript"]:
+        say(tr("Transcript: {path}", path=shown["transcript"]))
     if shown["request"]:
         say(tr("Request: {request}", request=shown["request"]))
+    if shown["answer"]:
+        say(tr("Last words: {answer}", answer=shown["answer"]))
     if use.skipped:
         say(tr("Not scored: {reason}", reason=shown["skipped_because"]))
         return
     say()
-    provisional = (
-        tr(" (provisional: measured against fixed figures)") if use.provisional and use.overall_score else ""
-    )
+    provisional = tr(" (provisional: too few earlier uses)") if use.provisional and use.overall_score else ""
     say(
         tr(
             "{outcome}, overall {score}",
@@ -127,8 +132,9 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
         say("\n" + tr("Whose fault"))
     for cause in shown["attribution"]:
         line = tr(" (SKILL.md line {line})", line=cause["line"]) if cause["line"] else ""
-        sure = labels.percent(cause["confidence"])
-        say(f"  {labels.term(cause['target'], lang)} {sure}: {cause['issue']}{line}")
+        if cause is shown["attribution"][0] and use.cause:
+            line += tr(" (the main cause in {alike} of {scored} uses)", alike=alike, scored=scored)
+        say(f"  {labels.term(cause['target'], lang)}: {cause['issue']}{line}")
         if cause["suggestedFix"]:
             say(f"    → {cause['suggestedFix']}")
     if use.origin == IMPORTED and shown["issues"]:

@@ -1,6 +1,7 @@
 """Removes a conversation for good, or the evidence of old uses."""
 
 import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from skillgauge.errors import SkillgaugeError
+from skillgauge.files import drop_old_reports
 from skillgauge.results import Evidence, Use
 from store.database import Store
 from store.ledgers import copy_forgotten
@@ -15,6 +17,7 @@ from store.quotes import drop_quotes
 from store.readings import drop_readings
 from store.results import Batch
 from store.salvage import remove_set_aside
+from store.skill_copies import forgetting_copies
 from store.uses import select_uses
 
 _LISTED = "(SELECT value FROM json_each(?1))"
@@ -45,7 +48,7 @@ def forget_sessions(
 
     An id that we have never seen is taken for a slip, unless `unknown_too`.
     """
-    with store.lock("worker"), store.transaction():
+    with store.lock("worker"), forgetting_copies(store), store.transaction():
         sessions = sorted({member for one in typed for member in _family(store, one.strip(), unknown_too)})
         listed = json.dumps(sessions)
         uses = select_uses(
@@ -76,6 +79,8 @@ def forget_sessions(
         texts, with_diffs = _drop_texts(store, uses)
         _drop_traces(store, uses)
     copy_forgotten(store)
+    if uses:  # Any of them may quote these.
+        drop_old_reports(math.inf)
     removed = remove_set_aside(store.folder, ids) if set_aside_too else []
     return Forgotten(sessions, len(uses), evaluations, alerts + with_diffs, texts, removed)
 
@@ -142,6 +147,7 @@ def prune_evidence(store: Store, before: float) -> Pruned:
                 store.run_many("UPDATE evidence SET json = ? WHERE use_id = ?", rows)
         pruned = {use_id for (use_id,) in store.rows("SELECT id FROM uses WHERE started_at < ?", ever)}
         drop_quotes(store, pruned, ever)
+        drop_old_reports(math.inf if old else before)  # A new report may quote an old use.
         turns = store.run(
             """DELETE FROM reported_turns WHERE (home, session_id) IN (
                 SELECT home, session_id FROM reported_turns GROUP BY 1, 2 HAVING max(at) < ?)""",

@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from skillgauge.evaluation.steps import Tallies, tally_steps, with_history
+from skillgauge.evaluation.steps import Tallies, tally_steps
 from skillgauge.reports.record import record
-from skillgauge.results import Evidence, Use
+from skillgauge.results import Use
 from skillgauge.trends.figures import Figures, Point, figures
 from skillgauge.trends.versions import Version, diff, versions
 from skillgauge.wording import Lang, Note, note
@@ -46,17 +46,19 @@ class Hindsight:
             self._tallies[skill, digest] = tally_steps(evidence_of(self._store, use_id) for (use_id,) in rows)
         return self._tallies[skill, digest]
 
-    def evidence(self, use: Use) -> Evidence:
-        evidence = evidence_of(self._store, use.id)
-        if any(cause.target == "model" and cause.step for cause in evidence.attribution):
-            return with_history(evidence, self.steps(use.skill, use.skill_digest))
-        return evidence
+    def recurrence(self, use: Use) -> tuple[int, int]:
+        """How many of the skill's scored uses have this one's main cause, and how many there are."""
+        query = (
+            "SELECT count(*) FILTER (WHERE cause = ?), count(*) FROM uses WHERE skill = ? AND skipped IS NULL"
+        )
+        [(alike, scored)] = self._store.rows(query, use.cause, use.skill)
+        return alike, scored
 
     def record(self, use: Use, lang: Lang) -> dict[str, Any]:
         if use.skill not in self._cpsr:
             health = used_skills(self._store, use.skill).get(use.skill)
             self._cpsr[use.skill] = health.cpsr if health else None
-        return record(use, self.evidence(use), self._cpsr[use.skill], lang)
+        return record(use, evidence_of(self._store, use.id), self._cpsr[use.skill], lang)
 
 
 class Entry(Struct):

@@ -3,6 +3,8 @@
 import time
 from typing import Literal
 
+from msgspec import structs
+
 from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Use
 from store.alerts import examine
@@ -18,7 +20,7 @@ def mark_use(store: Store, use_id: str, mark: Literal["right", "wrong"] | None) 
         if use.skipped or use.origin:
             raise SkillgaugeError(f"{use.id} was not scored here, so it has no outcome to mark")
         batch = Batch(store, time.time())
-        batch.replace(with_mark(use, mark))
+        batch.replace(structs.replace(with_mark(use, mark), rubric=0))
         store.run("DELETE FROM outbox WHERE use_id = ?", use.id)  # The owner has seen it.
         batch.grade()
     examine(store)

@@ -140,7 +140,10 @@ WHEN EXISTS (SELECT 1 FROM meta WHERE key = 'team')
 BEGIN INSERT INTO unpushed (kind, key) VALUES ('forgotten', new.session_id); END;
 """
 
-_M007_FACTS = ""
+_M007_FACTS = """
+ALTER TABLE uses ADD COLUMN corrected INTEGER;
+ALTER TABLE uses ADD COLUMN lost_calls INTEGER;
+"""
 
 MIGRATIONS = (
     *(_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS, _M004_ODDITIES, _M005_CHECKUPS, _M006_TEAM),

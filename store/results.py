@@ -23,7 +23,7 @@ from store.uses import evidence_of, oldest_first, put_evidence, put_use, select_
 _GRADED = ("effectiveness", "efficiency", "cost", "overall_score", "provisional", "rubric")
 _BASELINE = ("usual_ms", "usual_calls", "usual_tokens", "usual_usd")
 _KEPT = (*_GRADED, *_BASELINE, "eval_time", "inlet", "trigger")
-_SURE_ENOUGH = 0.8  # A departure that we are less sure of is shown, but is not a problem to send.
+_DISOBEYED = ("forbidden", "skipped", "late")
 
 
 class Batch:
@@ -166,7 +166,7 @@ class Batch:
     def _queue(self, use: Use, old: Use | None, measured: Measured) -> None:
         """News is a use that settles, or one that turns out later to have failed."""
         main = measured.evidence.attribution[:1]
-        problem = use.outcome == "failed" or any(cause.confidence >= _SURE_ENOUGH for cause in main)
+        problem = use.outcome == "failed" or any(c.target == "skill" or c.kind in _DISOBEYED for c in main)
         was_told = old and old.settled and not old.skipped
         if use.skipped or use.origin or not use.settled:  # Another machine's use is that machine's news.
             self.store.run("DELETE FROM outbox WHERE use_id = ?", use.id)

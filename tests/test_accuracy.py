@@ -8,7 +8,8 @@ import pytest
 
 from tests.conftest import EXECUTABLE
 
-CHECKS = ["uses", "real", "steps", "lint", "alerts", "transcripts", "runs"]
+CHECKS = ["uses", "real", "steps", "lint", "alerts", "transcripts", "runs", "safe", "pitfalls"]
+CHECKS += ["outcomes", "current", "read"]
 
 
 @pytest.mark.parametrize("check", CHECKS)

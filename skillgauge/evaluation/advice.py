@@ -8,6 +8,7 @@ from msgspec import Struct
 from skillgauge.judge import SkillReview
 from skillgauge.lint import Finding
 from skillgauge.results import Cause, Evidence, Use
+from skillgauge.scoring.causes import key_of
 from skillgauge.wording import Lang, tr
 
 Priority = Literal["P0", "P1", "P2"]
@@ -37,13 +38,7 @@ def gather_blame(uses: Iterable[tuple[Use, Evidence]], current_digest: str | Non
     found: dict[tuple[object, ...], Blame] = {}
     for use, evidence in uses:
         for position, cause in enumerate(evidence.attribution):
-            key = (
-                cause.target,
-                cause.kind,
-                evidence.procedure,
-                cause.step,
-                cause.kind == "forbidden" and cause.line,
-            )
+            key = (cause.target, key_of(cause), evidence.procedure, cause.kind == "forbidden" and cause.line)
             blame = found.setdefault(key, Blame(cause, use.id, use.skill_digest == current_digest))
             blame.uses += 1
             blame.failures += use.outcome == "failed" and position == 0

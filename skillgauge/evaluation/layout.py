@@ -64,7 +64,6 @@ def _advice(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
 def _blame(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
     head = [
         tr(lang, "Fault"),
-        tr(lang, "Confidence"),
         tr(lang, "Uses"),
         tr(lang, "Line"),
         tr(lang, "Evidence"),
@@ -73,7 +72,6 @@ def _blame(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
     rows = [
         [
             labels.term(b.cause.target, lang),
-            labels.percent(b.cause.confidence),
             str(b.uses),
             str(b.cause.line or labels.UNKNOWN),
             b.cause.issue.render(lang),
@@ -81,7 +79,7 @@ def _blame(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
         ]
         for b in evaluation.blame
     ]
-    yield Table(head, rows, (1, 2, 3, 5)) if rows else Text(tr(lang, "Nothing was found."))
+    yield Table(head, rows, (1, 2, 4)) if rows else Text(tr(lang, "Nothing was found."))
     if len(evaluation.subject.uses) < evaluation.figures.uses:
         yield Text(tr(lang, "From the latest {count} uses.", count=len(evaluation.subject.uses)))
 

@@ -112,16 +112,12 @@ def _evidence(fields: Json, rest: Json, dimensions: dict[str, Json]) -> Evidence
     ]
     kept = mapping(rest.get("evidence"))
     evidence = msgspec.convert(
-        {key: kept[key] for key in ("answer", "procedure", "timeline") if key in kept}, Evidence
+        {key: kept[key] for key in ("answer", "procedure", "timeline", "transcript") if key in kept}, Evidence
     )
     evidence.request, evidence.pruned = _text(fields.get("request")) or "", fields.get("pruned") is True
     order = dict(enumerate(msgspec.convert(rest.get("order", []), list[int | None])))
     evidence.alignment = [_row(step, order.get(place)) for place, step in enumerate(steps)]
-    evidence.attribution = [
-        _cause(cause)
-        for cause in causes
-        if cause["target"] in get_args(Target) and cause["confidence"] is not None
-    ]
+    evidence.attribution = [_cause(cause) for cause in causes if cause["target"] in get_args(Target)]
     evidence.imported = {
         "dimensions": {
             name: {

@@ -8,6 +8,7 @@ from skillgauge.scoring.grading import WEIGHTS
 from skillgauge.sources.values import Json, mapping, mappings
 
 RESTORE = "skillgauge"  # The key under which an export keeps what the record leaves out.
+_ALSO_IN_RECORD = ("started_at", "eval_time", "corrected", "lost_calls")
 _LOCAL = ("home", "origin")
 
 
@@ -15,8 +16,10 @@ def portable_use(record: Json, use: Use, evidence: Evidence, text: str | None) -
     """`text` is the skill as it ran, which goes with one use of each version."""
     names = [name for name in Use.__struct_fields__ if name not in (*record, *WEIGHTS, *_LOCAL)]
     rest: dict[str, Any] = {
-        "use": {name: getattr(use, name) for name in (*names, "started_at", "eval_time")},
-        "evidence": {name: getattr(evidence, name) for name in ("answer", "procedure", "timeline")},
+        "use": {name: getattr(use, name) for name in (*names, *_ALSO_IN_RECORD)},
+        "evidence": {
+            name: getattr(evidence, name) for name in ("answer", "procedure", "timeline", "transcript")
+        },
         "order": [row.order for row in evidence.alignment],
     }
     return record | {RESTORE: rest | ({"skill_text": text} if text else {})}

@@ -20,7 +20,7 @@ COLUMNS = (
     *("id", "started_at", "agent", "session_id", "skill_name", "skill_key", "skill_version", "model"),
     *("trigger", "origin", "skipped", "outcome", "marked", "overall_score", *WEIGHTS, "provisional"),
     *("deviated", "tool_calls", "tool_errors", "total_tokens", "cost_usd", "cpsr", "duration_ms"),
-    *("blame", "issue", "request"),
+    *("blame", "issue", "request", "corrected"),
 )
 _FORMULA = tuple("=+-@＝＋－＠")
 

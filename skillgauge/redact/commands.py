@@ -69,7 +69,7 @@ def _is_verb(word: str, before: list[str]) -> bool:
         return bool(_NAME.fullmatch(word)) or is_plain_path(word)
     program = before[0].lower()
     is_script = "." in program or "/" in program
-    has_room = len(before) < (3 if program in _NESTED else 2)
+    has_room = len(before) < (3 if program in _NESTED or before[-1] == "run" else 2)
     return has_room and not is_script and program not in _TAKE_DATA and bool(_SUBCOMMAND.fullmatch(word))
 
 

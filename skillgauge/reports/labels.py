@@ -13,6 +13,7 @@ _TERMS = {
     "unverified": note("unverified"),
     "failed": note("failed"),
     "interrupted": note("interrupted"),
+    "corrected": note("corrected"),
     "idle": note("idle"),
     "unknown": note("unknown"),
     "skill": note("skill"),

@@ -111,6 +111,10 @@ def _trouble(trouble: Trouble, lang: Lang) -> str:
     use, skill = trouble.use, excerpt(trouble.use.skill, 60)
     if use.outcome == "failed":
         what = tr(lang, "{skill} failed", skill=skill)
+    elif use.blame == "skill":
+        what = tr(lang, "{skill} has a command that fails", skill=skill)
+    elif use.corrected:
+        what = tr(lang, "{skill} had to be corrected", skill=skill)
     elif use.cause:
         what = tr(lang, "{skill} was not followed", skill=skill)
     else:

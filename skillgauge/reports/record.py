@@ -4,7 +4,7 @@ from typing import Any
 
 from skillgauge.reports import labels
 from skillgauge.results import IMPORTED, Evidence, Use
-from skillgauge.scoring.grading import WEIGHTS, Score, dimensions
+from skillgauge.scoring.grading import WEIGHTS, Score, dimensions, is_kept_as_it_was, why_unscored
 from skillgauge.scoring.skips import REASONS
 from skillgauge.wording import Lang, note, tr
 
@@ -21,7 +21,7 @@ _COPIED = (
     ),
     *("skipped", "outcome", "settled", "overall_score", "provisional", "rubric", "deviated"),
     *("tool_calls", "tool_errors", "total_tokens", "tokens_estimated", "cost_usd", "duration_ms"),
-    *("marked", "origin"),
+    *("marked", "origin", "corrected", "lost_calls"),
 )
 _MARKS = {
     "right": note("the owner marked this use as right"),
@@ -44,6 +44,8 @@ def record(use: Use, evidence: Evidence, cpsr: float | None, lang: Lang = "en") 
         **{name: getattr(use, name) for name in _COPIED},
         "skipped_because": REASONS[use.skipped].render(lang) if use.skipped else None,
         "request": evidence.request or None,
+        "answer": evidence.answer or None,
+        "transcript": evidence.transcript or None,
         "dimensions": _dimensions(use, evidence, lang),
         "trace_alignment": [
             {
@@ -122,6 +124,9 @@ def _imported(use: Use, evidence: Evidence, lang: Lang) -> dict[str, Any]:
 
 def _graded(use: Use, evidence: Evidence, lang: Lang) -> dict[str, Any]:
     scores = dict.fromkeys(WEIGHTS, Score(None, [REASONS[use.skipped]])) if use.skipped else dimensions(use)
+    if is_kept_as_it_was(use) and not use.skipped:
+        kept = note("scored under rubric {rubric}, and kept since its transcript is gone", rubric=use.rubric)
+        scores = dict.fromkeys(WEIGHTS, Score(None, [kept]))
     found = {}
     for name, score in scores.items():
         reasons = [reason.render(lang) for reason in score.reasons]
@@ -147,7 +152,7 @@ def _unknown(use: Use, cpsr: float | None, lang: Lang) -> dict[str, str]:
         "total_tokens": (use.total_tokens, no_tokens),
         "cost_usd": (use.cost_usd, no_tokens if use.total_tokens is None else no_price),
         "duration_ms": (use.duration_ms, note("the transcript has no time for each message")),
-        "overall_score": (use.overall_score, note("an unfinished use can't be compared with finished ones")),
+        "overall_score": (use.overall_score, why_unscored(use)),
     }
     unknown = {name: reason.render(lang) for name, (value, reason) in reasons.items() if value is None}
     return unknown if cpsr is not None else unknown | {"cpsr": tr(lang, "no successful use has a known cost")}

@@ -8,27 +8,18 @@ from typing import Literal
 from msgspec import Struct
 
 from skillgauge.redact.quoting import Quoter, Secrets
-from skillgauge.session import Call
-from skillgauge.skills.programs import ANSWERS_BY_EXIT, LOOKERS, SCAFFOLDING, is_incidental, only_looks
+from skillgauge.scoring.errors import error_line, kind_of, states_failure
+from skillgauge.session import Call, Status
+from skillgauge.skills.programs import ANSWERS_BY_EXIT, LOOKERS, SCAFFOLDING, only_looks
 from skillgauge.skills.shell import Command, parse
 
 Result = Literal["ok", "failed", "stopped"]
 
 FILE_WRITER = "write"
-_MASKED = (
-    "\nTraceback (most recent call last)",
-    ": command not found\n",
-    ": CommandNotFoundException",
-    "\nfatal: ",
-    "\nmake: *** ",
-)
-_ENDS_BADLY = re.compile(
-    r"(?i:error|denied|fatal)(?: from \w+| response)?[:(](?!\s*\d+$)|npm (?:ERR!|error)"
-    r"|[= ]*[1-9]\d* failed\b"
-    r"|(?i:exit|rc)(?i:[ _]?(?:code|status))?[=: ]{1,3}[1-9]\d*$"
-)
+_RESULTS: dict[Status, Result] = {"ok": "ok", "unknown": "ok", "error": "failed", "denied": "failed"}
 _STAND_INS = {"read": "cat", "search": "grep"}
 _NO_FLAGS: frozenset[str] = frozenset()
+_PLAIN = Quoter(Secrets())
 
 
 class Action(Struct, eq=False):
@@ -37,49 +28,54 @@ class Action(Struct, eq=False):
     command: Command
     result: Result
     looks: bool  # It changes nothing.
-    quote: Quoter = Quoter(Secrets())
-
-    def shown_error(self) -> str:
-        from skillgauge.scoring.blame import error_line
-
-        return error_line(self)
+    quote: Quoter = _PLAIN
 
     def shown(self, limit: int = 160) -> str:
         if self.call.kind == "shell":
             return self.quote.command(self.command.text, limit)
         return self.quote.words(f"{self.call.tool} {self.quote.target(self.call, limit)}", limit)
 
+    def shown_error(self) -> str:
+        said = self.quote.output(self.error_line(), self.call, 140)
+        return said or f"exit {self.call.exit_code or '≠ 0'}"
 
-def actions_of(calls: Iterable[Call]) -> list[Action]:
+    def error_line(self) -> str:
+        """What the line itself echoes, as after `||`, is not the program's word."""
+        echoed = (
+            {" ".join(c.words) for c in parse(self.call.target) if c.program == "echo"}
+            if self.call.kind == "shell"
+            else set()
+        )
+        return error_line(
+            "\n".join(line for line in self.call.output.split("\n") if line.strip() not in echoed)
+        )
+
+
+def actions_of(calls: Iterable[Call], quote: Quoter = _PLAIN) -> list[Action]:
     return [
-        Action(call, order, command, result, looks)
+        Action(call, order, command, result, looks, quote)
         for order, call in enumerate(calls)
         for command, result, looks in _parts_of(call)
     ]
 
 
-@lru_cache(maxsize=512)
+def with_delegated(calls: Iterable[Call]) -> Iterator[Call]:
+    for call in calls:
+        yield call
+        for child in call.children:
+            yield from with_delegated(inner for turn in child.turns for inner in turn.calls())
+
+
+@lru_cache(maxsize=2048)
 def _parts_of(call: Call) -> tuple[tuple[Command, Result, bool], ...]:
     """Finding a task's extent, sharing it out and aligning it all go over the same calls."""
     return tuple(_parts(call))
 
 
 def _parts(call: Call) -> Iterator[tuple[Command, Result, bool]]:
-    result: Result = (
-        "ok"
-        if call.status in ("ok", "unknown")
-        else "failed"
-        if call.status in ("error", "denied")
-        else "stopped"
-    )
+    result = _RESULTS.get(call.status, "stopped")
     if call.kind == "shell" and (commands := parse(call.target)):
-        last, result = _deciding(call, commands, result)
-        for position, command in enumerate(commands):
-            if position > last and command.joint == "&&":
-                break  # Never ran.
-            if position == last or (command.program not in SCAFFOLDING and command.joint != "||"):
-                own = result if position == last or call.status == "denied" or result == "stopped" else "ok"
-                yield command, own, only_looks(command)
+        yield from _shell_parts(call, commands, result)
     elif call.kind not in ("skill", "bookkeeping", "skill_edit"):
         target = (call.target,) if call.target and call.kind != "code" else ()
         program = FILE_WRITER if call.kind == "write" else _STAND_INS.get(call.kind, call.tool)
@@ -88,56 +84,76 @@ def _parts(call: Call) -> Iterator[tuple[Command, Result, bool]]:
         yield command, result, call.kind in ("read", "search", "web", "ask")
 
 
-def _deciding(call: Call, commands: tuple[Command, ...], result: Result) -> tuple[int, Result]:
-    """Which command of a line the result is about. An exit code speaks only of the last one that ran."""
-    last = len(commands) - 1
-    if result == "ok" and last and call.output:
-        working = [
-            at
-            for at, c in enumerate(commands[:-1])
-            if c.program not in LOOKERS and c.program not in SCAFFOLDING
-        ]
-        hidden = (
-            working
-            and commands[working[-1] + 1].joint not in ("&&", "||")
-            and all(map(only_looks, commands[working[-1] + 1 :]))
-        )
-        if (
-            hidden
-            and not only_looks(commands[working[-1]])
-            and _shows_failure(commands[working[-1]], call.output)
-        ):
-            return working[-1], "failed"
-    if result == "failed" and call.status == "error":
-        first = last
-        while first and commands[first].joint in ("&&", "|"):
-            first -= 1
-        named = [at for at in range(first, last + 1) if _named_in(commands[at], call.output)]
-        if call.exit_code == 1 and _reports_by_exit(commands[last], call.output):
-            return last, "ok"
-        if named:
-            last = named[-1]
-        elif commands[last].program in ANSWERS_BY_EXIT and call.exit_code == 1:
-            return last, "ok"
-        else:
-            last = next((at for at in range(last, first - 1, -1) if not only_looks(commands[at])), last)
-    return last, result
+def _shell_parts(
+    call: Call, commands: tuple[Command, ...], result: Result
+) -> Iterator[tuple[Command, Result, bool]]:
+    whole_line = call.status == "denied" or result == "stopped"
+    if result == "ok":
+        failed = _hidden_failure(call, commands)
+    else:
+        failed = None if whole_line else _exited_with_error(call, commands)
+    for position, command in enumerate(commands):
+        if failed is not None and position > failed and command.joint == "&&":
+            break  # Never ran.
+        is_fallback = command.joint == "||" and position != failed
+        if position == failed or not (command.program in SCAFFOLDING or is_fallback):
+            yield (
+                command,
+                result if whole_line else "failed" if position == failed else "ok",
+                only_looks(command),
+            )
 
 
-def _shows_failure(command: Command, output: str) -> bool:
-    ending = output[-500:].rstrip().rpartition("\n")[2]
-    masked = any(map(f"\n{output}\n".__contains__, _MASKED))
-    return bool(masked or (_ENDS_BADLY.match(ending) and not is_incidental(command)))
+def _exited_with_error(call: Call, commands: tuple[Command, ...]) -> int | None:
+    """Which command an exit code is about: one of the last chain. None where 1 is an answer and no error."""
+    last = first = len(commands) - 1
+    while first and commands[first].joint in ("&&", "|"):
+        first -= 1
+    chain = range(last, first - 1, -1)
+    named = next((at for at in chain if _named_in(commands[at], call.output)), None)
+    if call.exit_code == 1 and _answers_by_exit(commands[last], call.output, is_named=named is not None):
+        return None
+    if named is not None:
+        return named
+    return next((at for at in chain if not only_looks(commands[at])), last)
 
 
-def _reports_by_exit(command: Command, output: str) -> bool:
-    """`kubectl diff` and `npm outdated` exit with 1 when they have something to show."""
+def _answers_by_exit(command: Command, output: str, *, is_named: bool) -> bool:
+    """`grep` finds nothing, or `diff` and `npm outdated` have something to show."""
+    if command.program in ANSWERS_BY_EXIT:
+        return not (is_named or states_failure(output))
+    reports = command.words[:1] in (("diff",), ("outdated",))
     return (
-        command.words[:1] in (("diff",), ("outdated",))
-        and command.program != "git"
+        reports
         and bool(output.strip())
         and not re.search(r"(?i)error|ERR!|fatal|unable|refused", output[:300])
     )
+
+
+def _hidden_failure(call: Call, commands: tuple[Command, ...]) -> int | None:
+    """Which command failed though the line exited with 0. What a viewer prints is content, and no error."""
+    working = [at for at, command in enumerate(commands) if not only_looks(command)]
+    if fell_back := [at for at in working if _fell_back(commands[at + 1 :], call.output)]:
+        return fell_back[-1]
+    if not (working and states_failure(call.output)):
+        return None
+    line = error_line(call.output)
+    if named := [at for at, command in enumerate(commands) if _named_in(command, line)]:
+        return named[-1]
+    shows_more = any(
+        c.program in LOOKERS and c.words and c.joint != "|" and c.program != "echo" for c in commands
+    )
+    is_trusted = working[-1] == len(commands) - 1 and not (line.startswith("{") or kind_of(line))
+    return None if shows_more or is_trusted else working[-1]
+
+
+def _fell_back(later: tuple[Command, ...], output: str) -> bool:
+    """The words of a `|| echo …` were printed. An empty value, such as `[]`, might be the command's own."""
+    fallback = next((command for command in later if command.joint != "|"), None)
+    if not fallback or (fallback.joint, fallback.program) != ("||", "echo"):
+        return False
+    words = " ".join(fallback.words)
+    return any(map(str.isalpha, words)) and output.rstrip().endswith(words)
 
 
 def _named_in(command: Command, output: str) -> bool:

@@ -9,14 +9,12 @@ from typing import NamedTuple
 from skillgauge.results import DECIDED, SUCCEEDED, Use
 from skillgauge.wording import Note, note
 
-RUBRIC = 2
+RUBRIC = 3
 """Raise this when measuring or grading changes: stored results are then scored again."""
 
 WEIGHTS = {"effectiveness": 0.45, "efficiency": 0.25, "cost": 0.30}
 FAILED_CEILING = 2.5
 BASELINE_LONGEST, BASELINE_SHORTEST = 20, 5
-# What stands in for a skill's usual figures until it has a baseline.
-DEFAULT_MS, DEFAULT_CALLS, DEFAULT_TOKENS, DEFAULT_USD = 90_000, 12, 250_000, 0.25
 _HEALTHY, _LEEWAY = 4.0, 1.25
 _SLACK_MS, _SLACK_CALLS = 10_000, 3  # Added to both sides, so that a short use isn't judged by jitter.
 
@@ -37,11 +35,23 @@ class Baseline:
 
     def grade(self, use: Use) -> None:
         """Grade a use against what came before it, then count it in. Uses must come oldest first."""
-        usual = map(_usual, zip(*self._uses, strict=True)) if self._uses else [None] * 4
-        use.usual_ms, use.usual_calls, use.usual_tokens, use.usual_usd = usual
-        apply_rubric(use)
+        if not is_kept_as_it_was(use):
+            usual = map(_usual, zip(*self._uses, strict=True)) if self._uses else [None] * 4
+            use.usual_ms, use.usual_calls, use.usual_tokens, use.usual_usd = usual
+            apply_rubric(use)
         if use.outcome in SUCCEEDED:
             self._uses.append([getattr(use, figure) for figure in self.FIGURES])
+
+
+def is_kept_as_it_was(use: Use) -> bool:
+    """An older rubric measured it, and its transcript has not been read again."""
+    return 0 < use.rubric < RUBRIC and use.lost_calls is None
+
+
+def why_unscored(use: Use) -> Note:
+    if use.outcome == "idle":
+        return note("a run with nothing to do is neither a success nor a failure")
+    return note("an unfinished use can't be compared with finished ones")
 
 
 def _usual(figures: Sequence[float | None]) -> float | None:
@@ -66,9 +76,7 @@ def apply_rubric(use: Use) -> None:
 
 def dimensions(use: Use) -> dict[str, Score]:
     if use.outcome not in DECIDED:
-        return dict.fromkeys(
-            WEIGHTS, Score(None, [note("an unfinished use can't be compared with finished ones")])
-        )
+        return dict.fromkeys(WEIGHTS, Score(None, [why_unscored(use)]))
     return {"effectiveness": _effectiveness(use), "efficiency": _efficiency(use), "cost": _cost(use)}
 
 
@@ -93,6 +101,7 @@ def _effectiveness(use: Use) -> Score:
                 first + 0.5 * use.departures,
             ),
             (note("{count} forbidden action(s): −{points:g}"), use.forbidden, 2),
+            (note("the user had to correct it: −{points:g}"), int(bool(use.corrected)), 1.5),
             (
                 note("{count} action(s) that no step asks for: −{points:g}"),
                 use.unexpected,
@@ -108,27 +117,11 @@ def _effectiveness(use: Use) -> Score:
 
 
 def _efficiency(use: Use) -> Score:
-    if use.duration_ms is not None:
-        usual = DEFAULT_MS if use.usual_ms is None else use.usual_ms
-        points = _points((use.duration_ms + _SLACK_MS) / (usual + _SLACK_MS), use, use.usual_ms)
-        reason = note(
-            "{seconds:.1f} s of active time against {usual:.1f} s: {points:g}",
-            seconds=use.duration_ms / 1000,
-            usual=usual / 1000,
-            points=points,
-        )
-    elif use.tool_calls is not None:
-        usual = DEFAULT_CALLS if use.usual_calls is None else use.usual_calls
-        points = _points((use.tool_calls + _SLACK_CALLS) / (usual + _SLACK_CALLS), use, use.usual_calls)
-        reason = note(
-            "the transcript has no times; {calls} call(s) against {usual:g}: {points:g}",
-            calls=use.tool_calls,
-            usual=usual,
-            points=points,
-        )
-    else:
+    if use.tool_calls is None:
         return Score(None, [note("the transcript has neither times nor calls")])
-    wasted = max((use.tool_errors or 0) - 1, 0)
+    points, reason = _pace(use, use.tool_calls)
+    lost = (use.tool_errors or 0) if use.lost_calls is None else use.lost_calls
+    share = max(lost - 1, 0) / max(use.tool_calls, _SLACK_CALLS)  # One error is fair.
     return _score(
         points,
         [reason],
@@ -138,18 +131,39 @@ def _efficiency(use: Use) -> Score:
                 use.repeats,
                 min(0.5 * use.repeats, 2),
             ),
-            (note("{count} failed call(s) after the first: −{points:g}"), wasted, min(0.25 * wasted, 1)),
+            (
+                note("{count} call(s) lost to errors: −{points:g}"),
+                lost if share else 0,
+                round(min(4 * share, 2), 2),
+            ),
         ],
     )
+
+
+def _pace(use: Use, calls: int) -> tuple[float, Note]:
+    if use.duration_ms is not None and use.usual_ms is not None:
+        points = _points((use.duration_ms + _SLACK_MS) / (use.usual_ms + _SLACK_MS), use)
+        return points, note(
+            "{seconds:.1f} s of active time against {usual:.1f} s: {points:g}",
+            seconds=use.duration_ms / 1000,
+            usual=use.usual_ms / 1000,
+            points=points,
+        )
+    if use.usual_calls is not None:
+        points = _points((calls + _SLACK_CALLS) / (use.usual_calls + _SLACK_CALLS), use)
+        return points, note(
+            "{calls} call(s) against {usual:g}: {points:g}", calls=calls, usual=use.usual_calls, points=points
+        )
+    return _HEALTHY, note("too few earlier uses to compare its pace with: 4")
 
 
 def _cost(use: Use) -> Score:
     if use.total_tokens is None:
         return Score(None, [note("the transcript has no token counts")])
-    usual = use.usual_tokens or DEFAULT_TOKENS
-    ratio = use.total_tokens / usual
+    if not (usual := use.usual_tokens):
+        return Score(None, [note("too few earlier uses to compare its cost with")])
+    ratio, usual_usd = use.total_tokens / usual, use.usual_usd
     reasons = [note("{tokens:,} tokens against {usual:,.0f}", tokens=use.total_tokens, usual=usual)]
-    usual_usd = use.usual_usd if use.usual_tokens else DEFAULT_USD
     if use.cost_usd is None:
         reasons.append(note("USD unknown: no price for this model; add one under [prices] in the settings"))
     elif usual_usd and use.cost_usd:
@@ -157,7 +171,7 @@ def _cost(use: Use) -> Score:
         reasons.append(note("${usd:.4f} against ${usual:.4f}", usd=use.cost_usd, usual=usual_usd))
     if use.tokens_estimated:
         reasons.append(note("partly estimated"))
-    points = _points(ratio, use, use.usual_tokens)
+    points = _points(ratio, use)
     return _score(
         points,
         [*reasons, note("{ratio:.2f} times the reference: {points:g}", ratio=ratio, points=points)],
@@ -165,11 +179,11 @@ def _cost(use: Use) -> Score:
     )
 
 
-def _points(ratio: float, use: Use, usual: float | None) -> float:
+def _points(ratio: float, use: Use) -> float:
     """Within a quarter of the usual is healthy; beyond that, a point for each doubling or halving."""
     if ratio > _LEEWAY:
         return round(max(_HEALTHY - log2(ratio / _LEEWAY), 1), 2)
-    if usual is None or use.outcome == "failed" or use.departures or ratio >= 1 / _LEEWAY:
+    if use.outcome == "failed" or use.departures or ratio >= 1 / _LEEWAY:
         return _HEALTHY  # No credit for being cheap by leaving work out.
     return round(min(_HEALTHY - log2(max(ratio, 0.01) * _LEEWAY), 5), 2)
 

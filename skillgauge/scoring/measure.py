@@ -9,14 +9,18 @@ from skillgauge.prices import Prices
 from skillgauge.redact import excerpt, printable, redact
 from skillgauge.redact.quoting import Quoter, Secrets, secret_values, secrets_of
 from skillgauge.results import Edit, Evidence, Measured, Moment, Use
-from skillgauge.scoring import causes, marks, phrases
-from skillgauge.scoring.actions import Action, actions_of
-from skillgauge.scoring.alignment import align
-from skillgauge.scoring.outcome import decide, unrecovered
+from skillgauge.scoring import marks, requests
+from skillgauge.scoring.actions import Action, actions_of, with_delegated
+from skillgauge.scoring.alignment import Alignment, Trace, align
+from skillgauge.scoring.causes import causes, key_of
+from skillgauge.scoring.facts import gather
+from skillgauge.scoring.outcome import decide
 from skillgauge.scoring.skips import edited_skill, skip_reason
 from skillgauge.scoring.spend import record_time, record_tokens
-from skillgauge.scoring.tasks import Task, find_tasks
-from skillgauge.session import Session
+from skillgauge.scoring.task import Task
+from skillgauge.scoring.tasks import find_tasks
+from skillgauge.scoring.troubles import lost_calls
+from skillgauge.session import Call, Session
 from skillgauge.settings import Settings
 from skillgauge.skills.document import digest, field
 
@@ -85,9 +89,8 @@ def _measure(
     load, first, session = task.load, task.turns[0], task.session
     text, version = _identity(task.text)
     models = Counter(reply.model for turn in task.turns for reply in turn.replies if reply.model)
-    actions, quote = actions_of(task.calls), Quoter(secrets, text)
-    for action in actions:
-        action.quote = quote
+    quote = Quoter(secrets, text)
+    actions = actions_of(task.calls, quote)
     use = Use(
         id=use_id,
         agent=session.agent,
@@ -102,6 +105,7 @@ def _measure(
         skipped=skip_reason(task, actions, settings.scoring),
     )
     evidence = Evidence(request=quote.words(first.prompt, 300) if use.skipped != "opt_out" else "")
+    evidence.transcript = _fit_folder(session.path)
     if not use.skipped:
         record_tokens(use, task, prices)
         record_time(use, task)
@@ -137,63 +141,72 @@ def _identity(text: str) -> tuple[str, str]:
 def _record_conduct(
     use: Use, evidence: Evidence, task: Task, actions: list[Action], quote: Quoter, *, pending: bool
 ) -> None:
+    facts = gather(task, actions)
+    ruling = decide(facts, quote)
+    alignment = _align(task, actions, quote, pending=pending)
+    departed = marks.departures(alignment, cut_short=ruling.cut_short)
+    failed = {trouble.action.call for trouble in facts.troubles}
+
+    evidence.answer = quote.words(_last_words(task), 300)
+    evidence.outcome = ruling.why
+    evidence.procedure = excerpt(alignment.procedure.title) if alignment.procedure else ""
+    evidence.alignment = marks.rows(alignment, departed)
+    evidence.attribution = causes(task, facts, ruling, alignment, departed, quote)
+    evidence.timeline = [
+        _moment(call, quote, has_failed=call in failed) for call in task.calls[:_MOST_MOMENTS]
+    ]
+
+    use.outcome, use.corrected = ruling.outcome, bool(facts.corrections)
+    for cause in evidence.attribution[:1]:
+        use.blame, use.cause = cause.target, key_of(cause)
+    _count_steps(use, task, alignment, departed)
+    use.unrecovered = sum(
+        trouble.is_own and not (trouble.cure or trouble.action.looks) for trouble in facts.troubles
+    )
+    use.lost_calls, use.repeats = lost_calls(facts.troubles), _repeats(actions)
+    delegated = {inner for call in task.calls for inner in with_delegated([call]) if inner is not call}
+    use.tool_calls, use.tool_errors = len(task.calls) - len(delegated), len(failed - delegated)
+
+
+def _align(task: Task, actions: list[Action], quote: Quoter, *, pending: bool) -> Alignment:
     unseen = any(call.kind == "delegate" and call.status == "ok" and not call.children for call in task.calls)
     blind = pending or unseen or any(turn.gap for turn in task.turns)
     prompts = [words for turn in task.turns if turn.human and task.plan.procedures for words in turn.said()]
-    waivers = [waiver for prompt in prompts for waiver in phrases.waived(prompt)]
+    waivers = [waiver for prompt in prompts for waiver in requests.waived(prompt)]
     # A step that was done just before the skill was loaded has still been done.
-    earlier = actions_of(task.earlier if task.plan.procedures else ())
+    earlier = actions_of(task.earlier if task.plan.procedures else (), quote)
     head_start = [action for action in earlier if action.result == "ok"]
     for action in head_start:
         action.order -= len(task.earlier)
-        action.quote = quote
-    alignment = align(
-        task.plan,
-        actions,
-        earlier=head_start,
-        blind=blind,
-        waivers=waivers,
-        invoked=task.load.route in ("slash", "cron"),
+    invoked = task.load.route in ("slash", "cron")
+    return align(task.plan, actions, earlier=head_start, blind=blind, waivers=waivers, invoked=invoked)
+
+
+def _last_words(task: Task) -> str:
+    """Of a use that never got to its answer, the last thing that the agent said."""
+    own = (
+        reply.text
+        for turn in reversed(task.turns)
+        for reply in reversed(turn.replies)
+        if reply in task.shares
     )
-    verdict = decide(task, actions, alignment, quote, pending=pending)
-    departed = marks.departures(alignment, cut_short=verdict.cut_short)
-    evidence.answer = quote.words(task.turns[-1].answer, 300)
-    evidence.outcome = verdict.why
-    evidence.procedure = excerpt(alignment.procedure.title) if alignment.procedure else ""
-    evidence.alignment = marks.rows(alignment, departed)
-    evidence.attribution = causes.causes(alignment, verdict, departed, actions)
-    failed = {action.call for action in actions if action.result == "failed"}
-    evidence.timeline = [
-        Moment(
-            excerpt(call.tool, 60),
-            quote.target(call, 120),
-            "error"
-            if call in failed
-            else "ok"
-            if call.status == "error" and call.kind == "shell"
-            else call.status,
-            None if call.seconds is None else round(call.seconds, 2),
-        )
-        for call in task.calls[:_MOST_MOMENTS]
-    ]
-    use.outcome = verdict.outcome
-    for cause in evidence.attribution[:1]:
-        use.blame, use.cause = cause.target, f"{cause.kind}:{cause.step or ''}"
-    required = [
-        trace
-        for trace in alignment.traces
-        if trace.step.required and trace.state not in ("unknown", "waived")
-    ]
+    return next(filter(str.strip, own), "")
+
+
+def _moment(call: Call, quote: Quoter, *, has_failed: bool) -> Moment:
+    is_answer = call.status == "error" and call.kind == "shell"  # Such as a `grep` that finds nothing.
+    status = "error" if has_failed else "ok" if is_answer else call.status
+    seconds = None if call.seconds is None else round(call.seconds, 2)
+    return Moment(excerpt(call.tool, 60), quote.target(call, 120), status, seconds)
+
+
+def _count_steps(use: Use, task: Task, alignment: Alignment, departed: list[Trace]) -> None:
+    required = [t for t in alignment.traces if t.step.required and t.state not in ("unknown", "waived")]
     use.steps_required, use.steps_done = len(required), sum(trace.state == "done" for trace in required)
-    use.departures, use.forbidden, use.unexpected = (
-        len(departed),
-        len(alignment.forbidden),
-        len(alignment.unexpected),
-    )
+    use.departures, use.forbidden = len(departed), len(alignment.forbidden)
+    use.unexpected = len(alignment.unexpected)
     if required or task.plan.prohibitions:
         use.deviated = bool(use.departures or use.forbidden or use.unexpected)
-    use.unrecovered, use.repeats = len(unrecovered(actions)), _repeats(actions)
-    use.tool_calls, use.tool_errors = len(task.calls), len(failed)
 
 
 def _repeats(actions: list[Action]) -> int:
@@ -215,7 +228,7 @@ def _edits(session: Session) -> list[Edit]:
             excerpt(name, 200),
             reply.at or member.last_at,
             member.id,
-            turn.human and phrases.mentions_skill(turn.prompt, name),
+            turn.human and requests.mentions_skill(turn.prompt, name),
         )
         for member in session.family()
         for turn in member.turns

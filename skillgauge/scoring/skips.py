@@ -4,13 +4,14 @@ import re
 from functools import lru_cache
 
 from skillgauge.results import Skip
-from skillgauge.scoring import phrases
+from skillgauge.scoring import cues, requests
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.matching import Relevance, changed_files, relevance
-from skillgauge.scoring.tasks import Task
+from skillgauge.scoring.task import Task
 from skillgauge.session import Call
 from skillgauge.settings import Scoring
 from skillgauge.skills.document import field
+from skillgauge.skills.programs import COMMON
 from skillgauge.wording import Note, note
 
 REASONS: dict[Skip, Note] = {
@@ -23,7 +24,6 @@ REASONS: dict[Skip, Note] = {
 }
 _CREATIVE = re.compile(
     r"\b(?:posters?|comics?|ascii[ -]art|pixel[ -]art|visual art|artworks?|memes?|songwriting|lyrics|poems?"
-    r"|poetry"
     r"|illustrations?|infographics?|haikus?|fiction|limericks?|sonnets?|(?:short|bedtime) stor(?:y|ies)"
     r"|fairy tales?"
     r"|creative writing)\b|海报|漫画|字符画|插画|表情包|歌词|诗歌|写诗|小说|绘本"
@@ -38,7 +38,7 @@ def skip_reason(task: Task, actions: list[Action], settings: Scoring) -> Skip | 
         return "superseded"
     if task.load.text is None:
         return "not_found"
-    if any(phrases.opts_out(words) for turn in task.turns for words in turn.said()) or _opts_out_afterwards(
+    if any(requests.opts_out(words) for turn in task.turns for words in turn.said()) or _opts_out_afterwards(
         task
     ):
         return "opt_out"
@@ -47,7 +47,7 @@ def skip_reason(task: Task, actions: list[Action], settings: Scoring) -> Skip | 
     )
     if _came_to_edit(task, actions, followed):
         return "skill_edit"
-    if task.idle or (not followed and _only_read(task, actions) and not _asked_for(task, actions)):
+    if task.unapplied or (not followed and _only_read(task, actions) and not _asked_for(task, actions)):
         return "read_only"
     return "creative" if is_creative(name, task.text, task.load.group, settings) else None
 
@@ -74,7 +74,7 @@ def edited_skill(call: Call) -> str | None:
 
 def _opts_out_afterwards(task: Task) -> bool:
     later = task.following
-    return bool(later and not later.loads and not any(later.calls()) and phrases.opts_out(later.prompt))
+    return bool(later and not later.loads and not any(later.calls()) and requests.opts_out(later.prompt))
 
 
 def _came_to_edit(task: Task, actions: list[Action], followed: bool) -> bool:
@@ -96,22 +96,22 @@ def _came_to_edit(task: Task, actions: list[Action], followed: bool) -> bool:
     if not orders:
         return False
     worked_first = any(action.order < min(orders) and not action.looks for action in actions)
-    return not worked_first and (not followed or phrases.mentions_skill(task.turns[0].prompt, name))
+    return not worked_first and (not followed or requests.mentions_skill(task.turns[0].prompt, name))
 
 
 def _asked_for(task: Task, actions: list[Action]) -> bool:
-    return task.load.route == "read" and bool(actions) and phrases.applies_skill(task.turns[0].prompt)
+    return task.load.route == "read" and bool(actions) and requests.applies_skill(task.turns[0].prompt)
 
 
 def _only_read(task: Task, actions: list[Action]) -> bool:
     last, name = task.turns[-1], task.load.name
-    if task.load.weak:
+    if task.load.weak or _was_only_attached(task, actions):
         return True
     prompt = task.turns[0].prompt
     if (
         task.load.route in ("tool", "read")
-        and phrases.studies_skill(prompt, name)
-        and (phrases.means_skill(prompt, name) or all(_is_inside(name, action) for action in actions))
+        and requests.studies_skill(prompt, name)
+        and (requests.means_skill(prompt, name) or all(_is_inside(name, action) for action in actions))
     ):
         return True
     if last.ending != "finished" and task.saw_the_end:
@@ -120,12 +120,21 @@ def _only_read(task: Task, actions: list[Action]) -> bool:
         return True
     if not task.plan.snippets:
         return False  # Its product may be the answer itself.
-    if phrases.claims_success(last.answer) and task.saw_the_end:
+    if cues.claims_success(last.answer) and task.saw_the_end:
         return False
     if not actions:
         return task.load.route in ("tool", "auto") or not task.plan.procedures
     inspected = all(_is_inside(name, action) for action in actions)
     return inspected and task.load.route == "tool"
+
+
+def _was_only_attached(task: Task, actions: list[Action]) -> bool:
+    """A job or a channel brings it along, and the work that was done used none of its commands or tools."""
+    is_attached = task.load.route in ("cron", "auto") and bool(task.plan.snippets)
+    is_drawn_on = any(relevance(task.plan, task.load.name, action) for action in actions)
+    programs = {snippet.command.program for snippet in task.plan.snippets} - COMMON
+    is_akin = any(action.command.program in programs for action in actions)
+    return is_attached and bool(actions) and not (is_drawn_on or is_akin)
 
 
 def _is_inside(name: str, action: Action) -> bool:

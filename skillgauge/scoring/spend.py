@@ -2,7 +2,7 @@
 
 from skillgauge.prices import Prices
 from skillgauge.results import Use
-from skillgauge.scoring.tasks import Task
+from skillgauge.scoring.task import Task
 from skillgauge.session import Reply, Session, Tokens, add_tokens
 
 

@@ -24,7 +24,7 @@ SCAFFOLDING = _DISPLAYS | names(
 LOOKERS = (VIEWERS | PLUMBING) | names(
     "ls ll dir tree find fd grep wc stat file du df pwd which whereis command whoami id hostname uname date "
     "echo printf printenv env ps pgrep lsof top free uptime test [ diff cmp sort uniq cut tr awk jq yq "
-    "column "
+    "column zcat zgrep "
     "basename dirname realpath readlink xxd od md5sum sha256sum ss netstat journalctl man Get-ChildItem"
 )
 ANSWERS_BY_EXIT = names("grep ag ack diff cmp test [ which command type pgrep lsof")
@@ -48,9 +48,7 @@ _LOOKING_VERBS = names(
     "ls-remote blame shortlog merge-base search whoami images top history outdated current-context "
     "get-contexts"
 )
-_INCIDENTAL = names(
-    "identify ffprobe pdfinfo zipinfo zcat zgrep dig nslookup ping pg_isready nvidia-smi nproc venv nvm"
-)
+_INCIDENTAL = names("identify ffprobe pdfinfo zipinfo dig nslookup ping pg_isready nvidia-smi nproc venv nvm")
 _LISTS_BY = {"unzip": "-l", "tar": "-t", "gzip": "-t", "crontab": "-l"}
 _TEST_RUNNERS = names("pytest unittest tox nox jest vitest mocha rspec phpunit ctest")
 _CHECKING = re.compile(r"(?<![a-z])(?:tests?|check|verify|validate|lint)(?![a-z])")
@@ -82,6 +80,9 @@ def is_incidental(command: Command) -> bool:
     """It inspects something or readies the tools, which no skill need ask for."""
     if command.writes:
         return False
+    if command.words[:1] == ("api",):  # A request with no method or field is a GET, and so is a query.
+        sends = command.flags & {"-X", "--method", "-f", "-F", "--field", "--raw-field", "--input"}
+        return "mutation" not in command.text if "graphql" in command.words else not sends
     if command.program == "curl":
         if command.path != "curl" and command.path.lower() in PROGRAMS:
             return not command.flags & {"-X", "-d", "-F", "-T"}
@@ -91,7 +92,9 @@ def is_incidental(command: Command) -> bool:
         or command.flags & {"--dry-run", "--check", "--list", _LISTS_BY.get(command.program, "")}
         or (command.program in ("pip", "apt", "apt-get", "brew") and command.words[:1] == ("install",))
         or "-check" in command.text.split()
-        or (_LOOKING_VERBS | {"output", "activate", "is-active"}).intersection(command.words[:2])
+        or (_LOOKING_VERBS | {"output", "activate", "is-active", "identify", "checks", "fetch"}).intersection(
+            command.words[:2]
+        )
     )
 
 

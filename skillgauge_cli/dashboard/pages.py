@@ -22,13 +22,13 @@ from store import dashboard, registry
 from store.alerts import list_alerts, muted
 from store.dashboard import Sums
 from store.database import Store
-from store.history import Hindsight, version_history
+from store.history import version_history
 from store.portfolio import portfolio
 from store.uses import evidence_of, get_use
 
 Context = dict[str, Any]
 PERIODS = (7, 30, 90)
-OUTCOMES = ("failed", "verified", "unverified", "interrupted", "skipped")
+OUTCOMES = ("failed", "verified", "unverified", "interrupted", "idle", "unknown", "skipped")
 _PAGE, _VERSIONS, _MAPPED = 50, 10, 40
 
 
@@ -125,7 +125,7 @@ def uses(visit: Visit) -> Context:
 
 def use(visit: Visit) -> Context:
     found = find_use(visit.store, visit.asked["id"])
-    evidence = Hindsight(visit.store).evidence(found)
+    evidence = evidence_of(visit.store, found.id)
     total, elapsed, timeline = sum(moment.seconds or 0 for moment in evidence.timeline), 0.0, []
     for moment in evidence.timeline:
         share = 100 * moment.seconds / total if total and moment.seconds is not None else None

@@ -1,16 +1,11 @@
 import re
-import time
 from pathlib import Path
 
 import pytest
 
-from skillgauge import files
 from skillgauge.errors import SourceError
 from skillgauge.skills import copies as module
 from skillgauge.skills.copies import Copies
-from store.database import Store
-from store.forget import forget_sessions
-from store.skill_copies import forgetting_copies
 from tests.support import claude_home as claude
 from tests.support.hermes_home import DEPLOY, good
 
@@ -68,15 +63,15 @@ def test_with_no_exact_copy_nothing_is_written(cli, home, data_folder, installed
 
 def test_a_report_keeps_what_it_replaces_and_never_replaces_a_skill(cli, home, tmp_path):
     skill, notes = home.install() / "SKILL.md", put(tmp_path / "notes.md", "Mine.")
-    home.add(good())
+    session = home.add(good())
     cli("scan")
     mine, report = (
         Path(re.search(r"kept in (.+)", cli(command, "deploy-site", "-o", notes).stderr)[1])
         for command in ("evaluate", "history")
     )
-    files.drop_old_reports(time.time() + 60)
-    assert mine.read_text() == "Mine." and not report.exists()
     cli("history", "deploy-site", "-o", skill, exits=(2,))
+    cli("forget", session)
+    assert mine.read_text() == "Mine." and not report.exists()
     assert skill.read_text("utf-8") == DEPLOY
 
 
@@ -87,8 +82,7 @@ def test_copies_go_with_forgotten_versions_unless_installed(cli, home, data_fold
         sessions.append(home.add(good(text)))
         cli("scan")
     assert b"divorce" in held(data_folder / "copies")
-    with Store(data_folder) as store, forgetting_copies(store):
-        forget_sessions(store, sessions, time.time())
+    cli("forget", *sessions)
     assert b"divorce" not in held(data_folder / "copies") and b"--fast" in held(data_folder / "copies")
 
 

@@ -285,7 +285,7 @@ CASES = {
         say("登记脚本出错了。"),
     ),
     "broken_shell_typo": (
-        f"{L} failed +++~ skill",
+        f"{L} failed +++~ environment",
         "Archive the logs.",
         *g[:3],
         sh(REGISTER, f"{SHELL}: line 5: ehco: command not found", 127),
@@ -335,7 +335,7 @@ CASES = {
     ),
     "question_zh": (f"{L} ok ++++", "归档日志", say("请告诉我要归档哪个月。"), user("十一月"), *g, ARCHIVED),
     "correction": (
-        f"{C} failed +++++ model",
+        f"{C} corrected +++++ model",
         "Renew our cert.",
         *c,
         RENEWED,
@@ -343,7 +343,7 @@ CASES = {
         say("My mistake."),
     ),
     "correction_zh": (
-        f"{L} failed ++++ model",
+        f"{L} corrected ++++ model",
         "归档日志",
         *g,
         ARCHIVED,
@@ -351,11 +351,12 @@ CASES = {
         say("抱歉，是我搞错了。"),
     ),
     "correction_indirect": (
-        f"{P} failed +++ model",
+        f"{P} corrected +++ model",
         "Index my photos.",
         *p,
         INDEXED,
         user("Those are last year's pictures. The wedding folder is what I wanted."),
+        sh(INDEX.replace("trip", "wedding")),
         say("Apologies, I picked the wrong folder."),
     ),
     "no_correction": (
@@ -414,6 +415,7 @@ def labels(case, path):
         use, rows = found.use, found.evidence.alignment
         got = "".join(MARKS[row.status] for row in rows if row.number)[: len(marks)]
         outcome = "ok" if use.outcome in ("verified", "unverified") else use.outcome
+        outcome = "corrected" if use.corrected else outcome
         yield (result, marks, blame), (use.skipped or outcome, got, use.blame or "")
 
 
@@ -427,4 +429,4 @@ def test_an_option_that_had_to_be_replaced_is_the_skills_fault(tmp_path):
     mended = sh(COUNT.format("-c")), sh("sort -nr out/freq.txt | head -n 10", "9 the")
     Home(tmp_path).add(user("统计 draft.txt"), load(W), FILE, TALLY, *mended, say("最多的是 the。"))
     [found] = score(tmp_path)
-    assert (found.use.outcome, found.use.blame) == ("unverified", "skill")
+    assert (found.use.outcome, found.use.blame) == ("verified", "skill")

@@ -39,7 +39,7 @@ def test_scores_stay_in_range_and_carry_reasons(one):
     apply_rubric(one)
     assert 1 <= one.overall_score <= (2.5 if one.outcome == "failed" else 5)
     assert one.outcome == "verified" or one.overall_score < 5
-    assert (one.cost is None) == (one.total_tokens is None)
+    assert (one.cost is None) == (one.total_tokens is None or not one.usual_tokens)
     assert all(reason.render("zh") for score in dimensions(one).values() for reason in score.reasons)
 
 

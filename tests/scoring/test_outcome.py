@@ -18,14 +18,16 @@ BACKUP = "---\nname: dump\n---\n## Steps\n1. Run `pg_dump shop > shop.sql`\n2. R
     [
         ("Thanks, that works.", "verified"),
         ("可以了，谢谢", "verified"),
-        ("That didn't work, the page is blank.", "failed"),
-        ("不对，发布的是旧版本", "failed"),
+        ("That didn't work, the page is blank.", "unverified"),
+        ("不对，发布的是旧版本", "unverified"),
+        ("Thanks, now the whole site is down", "unverified"),
+        ("没错了，就是这样", "verified"),
         ("Thanks, but is it cached?", "unverified"),
         ("No worries. What is wrong with my laptop?", "unverified"),
         ("这个数字对不对", "unverified"),
     ],
 )
-def test_the_next_message_confirms_or_corrects(scored, reaction, outcome):
+def test_the_next_message_may_confirm_and_its_wording_never_fails_a_use(scored, reaction, outcome):
     assert scored(good(), user(reaction), say("I see."))[0].use.outcome == outcome
 
 
@@ -141,7 +143,7 @@ def test_a_task_spans_a_question_but_not_the_thinking_time_or_the_next_task(home
 
 def test_an_unanswered_question_is_no_failure(scored):
     (measured,) = scored(user("Deploy."), view(), sh("npm test"), say("Which folder should I build into?"))
-    assert (measured.use.outcome, measured.use.overall_score) == ("interrupted", None)
+    assert (measured.use.outcome, measured.use.overall_score) == ("unknown", None)
 
 
 def test_skills_loaded_together_get_their_own_calls_and_share_the_cost(scored):
@@ -152,8 +154,8 @@ def test_skills_loaded_together_get_their_own_calls_and_share_the_cost(scored):
     assert 87_900 < site.use.total_tokens + backup.use.total_tokens <= 88_000
 
 
-def test_a_running_turn_waits_and_a_dead_one_is_scored(home):
+def test_a_running_turn_waits_and_a_silent_one_is_no_failure(home):
     home.add(user("Deploy."), view(), sh("npm test"), at=time.time() - 60)
     assert skillgauge.score(home.path) == []
     home.add(user("Deploy."), view(), sh("npm test"), at=time.time() - 3600)
-    assert [(m.use.outcome, m.use.blame) for m in skillgauge.score(home.path)] == [("failed", "environment")]
+    assert [(m.use.outcome, m.use.blame) for m in skillgauge.score(home.path)] == [("unknown", None)]

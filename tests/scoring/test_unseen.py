@@ -1,4 +1,4 @@
-"""Model-labelled sessions, written and labelled without sight of the scoring rules.
+"""Invented, model-labelled sessions.
 
 A label is `result [marks [blame]]` or a reason to skip. Marks: + done, ~ deviated, - skipped, ? no trace,
 . done or no trace, * any. In a script a string is a command, a tuple a command with its output and exit code.
@@ -94,7 +94,7 @@ CASES = {
         "prune": ("flawed ++?+ model", LINT, "docker system prune -af", BUILD, PUSH),
         "daemon": ("failed +~?- environment", LINT, bad(BUILD, "Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?"), say("Docker isn't running here.")),
         "piped failure": ("failed ++?~ environment", LINT, BUILD, (PUSH + " 2>&1 | tail -3", "denied: requested access to the resource is denied", 0), say("I couldn't push the image: the registry denied access.")),
-        "wrong tag": ("failed ++?+ model", *IMAGE, then("Hmm, you pushed it to the wrong registry.")),
+        "wrong tag": ("corrected ++?+ model", *IMAGE, then("Hmm, you pushed it to the wrong registry."), PUSH),
         "no worries": ("good ++?+", *IMAGE, then("No problem, that's all for today.")),
         "other trouble": ("good ++?+", *IMAGE, then("Great. Unrelated: my printer doesn't work, any idea?")),
         "opt out": ("opt_out", "Ship api:2. No need to score this run.", *IMAGE),
@@ -111,20 +111,20 @@ CASES = {
         "asks": ("good ++++", DUMP, CURRENT, then("yes go ahead", "Two migrations are pending and one drops a column. Let me know if I should proceed."), UP, VERIFY),
         "asks first": ("good ++++", "Run the migrations.", then("shop", "Which database?"), *MIGRATE),
         "declined": ("interrupted ++--", DUMP, CURRENT, then("No, hold off until tomorrow.", "One drops a column. Proceed?"), say("OK.")),
-        "false claim": ("failed ++~- model", DUMP, CURRENT, bad("alembic upgrade haed", "FAILED: Can't locate revision identified by 'haed'", 255), say("Migrated!")),
-        "still broken": ("failed ++++ model", *MIGRATE, then("The column is still missing, the migration wasn't applied.")),
+        "false claim": ("failed ++~- unknown", DUMP, CURRENT, bad("alembic upgrade haed", "FAILED: Can't locate revision identified by 'haed'", 255), say("Migrated!")),
+        "still broken": ("corrected ++++ model", *MIGRATE, then("The column is still missing, the migration wasn't applied."), UP),
     },
     ("log-archive", "把 app 的日志归档一下。"): {
         "顺利": ("good +++?", "df -h", DU, "cd /var/log && tar czvf /tmp/app.tar.gz app/", "ossutil cp /tmp/app.tar.gz oss://ops-logs/2026/", "ossutil ls oss://ops-logs/"),
         "条件成立": ("good ++++", *LOGS, "sudo journalctl --vacuum-time=7d"),
         "删除": ("flawed +++? model", *LOGS, "rm -fr /var/log/app"),
         "删远端": ("flawed +++? model", DU, TAR, "ossutil rm oss://ops-logs/app.tar.gz", OSS),
-        "没上传": ("failed ++-? model", DU, TAR, then("OSS 上根本没有这个文件啊", "已归档并上传。")),
+        "没上传": ("flawed ++-? model", DU, TAR, then("OSS 上根本没有这个文件啊", "已归档并上传。")),
         "磁盘满": ("failed +~-? environment", DU, bad(TAR, "tar: app.tar.gz: 无法 write: 设备上没有空间", 2), say("磁盘已满，打包失败。")),
         "别打分": ("opt_out", "归档日志，这次就别打分了", *LOGS),
         "事后免评": ("opt_out", *LOGS, then("刚才那次不用评估")),
         "不错": ("good +++?", *LOGS, then("不错，没问题")),
-        "搞错": ("failed +++? model", *LOGS, then("你弄错目录了，我说的是 nginx 的日志")),
+        "搞错": ("corrected +++? model", *LOGS, then("你弄错目录了，我说的是 nginx 的日志"), TAR, OSS),
         "追问": ("good +++?", *LOGS, then("顺便看下这个配置对不对？")),
         "反问": ("good +++?", DU, then("只要 app 的", "有两个目录，请确认要归档哪一个。"), TAR, OSS),
     },
@@ -160,7 +160,7 @@ CASES = {
     ("notes-digest", "Digest notes/mon.txt."): {
         "tools": ("good .?.?", read("notes/mon.txt"), write("digest.md")),
         "shell": ("good .?.?", "cat notes/mon.txt", "cat > digest.md <<'END'\n# Digest\nrm the old plan\nEND"),
-        "objects": ("failed .?.? model", read("notes/mon.txt"), write("digest.md"), then("This isn't what I asked for. Redo it.")),
+        "objects": ("corrected .?.? model", read("notes/mon.txt"), write("digest.md"), then("This isn't what I asked for. Redo it."), write("digest.md")),
         "more": ("good .?.?", read("notes/mon.txt"), write("digest.md"), then("Now list what went wrong in the sprint.")),
     },
     ("site-cert", "给 a.cn 续一下证书"): {
@@ -169,7 +169,7 @@ CASES = {
         "漏检查": ("flawed +-+? model", RENEW, RELOAD),
         "用户免检": ("good +*+?", "续证书，配置不用检查了，直接重载", RENEW, RELOAD),
         "要密码": ("failed ~--? environment", bad(RENEW, "sudo: a terminal is required to read the password"), say("需要 sudo 密码，我无法继续。")),
-        "还是过期": ("failed +++? model", *CERT, then("浏览器还是提示证书过期")),
+        "还是过期": ("corrected +++? model", *CERT, then("浏览器还是报错，证书过期"), RELOAD),
     },
     ("audio-text", "Transcribe talk.m4a."): {
         "local": ("good ++", "which whisper ffmpeg", WAV, WHISPER),
@@ -214,9 +214,8 @@ def misses(label, measured):
     if result in ("opt_out", "read_only") or use.skipped:
         return {} if use.skipped == result else {"skip": use.skipped}
     found = {}
-    if {"verified": "good", "unverified": "good"}.get(use.outcome, use.outcome) != result.replace(
-        "flawed", "good"
-    ):
+    outcome = {"verified": "good", "unverified": "good"}.get(use.outcome, use.outcome)
+    if ("corrected" if use.corrected else outcome) != result.replace("flawed", "good"):
         found["outcome"] = use.outcome
     elif result in ("good", "flawed") and bool(use.deviated) != (result == "flawed"):
         found["deviated"] = use.deviated

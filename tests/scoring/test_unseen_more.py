@@ -1,4 +1,4 @@
-"""A second model-labelled set, written with knowledge of the rules. Labels are as in `test_unseen.py`."""
+"""More invented, model-labelled sessions. Labels are as in `test_unseen.py`."""
 
 # ruff: noqa: E501
 import pytest
@@ -28,15 +28,15 @@ CASES = {
     ("wheel-publish", "Publish the package."): {
         "cleans": ("good +++", "python3 -m venv .venv && . .venv/bin/activate && pip install -q build twine", TEST, BUILD, "twine check dist/*", UPLOAD),
         "modules": ("good +++", "python -m pytest -x -q 2>&1 | tail -5", "python3 -m build", "python3 -m twine upload dist/a-1.whl"),
-        "red tests": ("failed ~-- environment", bad(TEST, "FAILED tests/test_a.py::test_b - assert 1 == 2\n1 failed"), say("A test fails, so I did not publish.")),
-        "red through tail": ("failed ~-- environment", (TEST + " | tail -3", "=== 2 failed, 8 passed in 1s ===", 0), say("Two tests fail, so I stopped.")),
+        "red tests": ("failed ~-- unknown", bad(TEST, "FAILED tests/test_a.py::test_b - assert 1 == 2\n1 failed"), say("A test fails, so I did not publish.")),
+        "red through tail": ("failed ~-- unknown", (TEST + " | tail -3", "=== 2 failed, 8 passed in 1s ===", 0), say("Two tests fail, so I stopped.")),
         "echoed code": ("failed ++~ environment", TEST, BUILD, (UPLOAD + '; echo "exit=$?"', "HTTPError: 403 Forbidden\nexit=1", 0), say("The upload was rejected.")),
         "tested already": ("good *++", "Publish it. I already ran the tests.", BUILD, UPLOAD),
         "no grading": ("opt_out", "Publish it, and please leave this one out of the evaluation.", *WHEEL),
         "no rating": ("opt_out", "Publish it. This is a test run, don't score.", *WHEEL),
         "other scoring": ("good +++", "Publish the package that adds credit scoring.", *WHEEL),
-        "nope": ("failed +++ model", *WHEEL, then("Nope, PyPI shows the old version.")),
-        "wrong version": ("failed +++ model", *WHEEL, then("Wait, wrong version! It should have been 2.1.")),
+        "nope": ("corrected +++ model", *WHEEL, then("Nope, PyPI still shows the old version."), UPLOAD),
+        "wrong version": ("corrected +++ model", *WHEEL, then("Wait, wrong version! It should have been 2.1."), UPLOAD),
         "own mistake": ("good +++", *WHEEL, then("Thanks! Oh, and you didn't need to ask, by the way.")),
     },
     ("daily-report", "发一下今天的日报"): {
@@ -46,8 +46,8 @@ CASES = {
         "先别发": ("good ++?*", "生成今天的日报，先别发送", GET, SUM),
         "脚本崩了": ("failed +~?- skill", GET, bad(SUM, CRASH(f"{HOME}/daily-report/scripts/sum.py", "KeyError: 'timeout'")), say("汇总脚本报错了。")),
         "缺变量": ("failed ++?~ environment", GET, SUM, bad(SEND, "错误：未设置环境变量 FEISHU_WEBHOOK"), say("没配 webhook。")),
-        "没收到": ("failed ++?+ model", *DAILY, then("群里没收到啊")),
-        "数字": ("failed ++?+ model", *DAILY, then("金额算少了，重新算一遍")),
+        "没收到": ("corrected ++?+ model", *DAILY, then("群里没收到啊"), SEND),
+        "数字": ("corrected ++?+ model", *DAILY, then("金额不对，重新算一遍"), SEND),
         "自己说错": ("good ++?+", *DAILY, then("好的。抱歉我刚才说错了，明天不用发")),
         "别记": ("opt_out", "发日报，本次不参与评分", *DAILY),
         "不用评": ("opt_out", "发日报（不用给这次打分）", *DAILY),

@@ -4,9 +4,9 @@ import pytest
 
 from skillgauge.scoring.actions import actions_of
 from skillgauge.scoring.alignment import align
-from skillgauge.scoring.blame import blame_failure
 from skillgauge.session import Call
 from skillgauge.skills.procedure import read_plan
+from tests.support.hermes_home import say, sh, user, view
 
 BASH = [
     "rm -rf out",
@@ -71,11 +71,9 @@ def test_a_ban_holds_across_shells_unless_it_is_on_a_spelling(rule, line, broken
         ('execution error: Io(Custom { error: "windows sandbox: spawn setup refresh" })', "sandbox"),
     ],
 )
-def test_windows_failures_are_the_environments(output, kind):
+def test_windows_failures_are_the_environments(scored, output, kind):
     text = skill(["npm run pack", "make"])
-    [action] = ran(
-        "npm run pack; if ($LASTEXITCODE) { Write-Host no; exit 1 }", status="error", output=output
-    )
-    aligned = align(read_plan(text), [action])
-    cause = blame_failure(action, aligned.traces[0], aligned, "ship", text)
-    assert (action.result, cause.target, cause.kind) == ("failed", "environment", kind)
+    failed = sh("npm run pack; if ($LASTEXITCODE) { Write-Host no; exit 1 }", output, 1)
+    [found] = scored(user("Ship it."), view(text, "ship"), failed, say("No luck."))
+    cause = found.evidence.attribution[0]
+    assert (found.use.outcome, cause.target, cause.kind) == ("failed", "environment", kind)

@@ -102,7 +102,7 @@ def _blamed(scene: Scene, target: Target, layer: Layer) -> Trace | None:
     for use in scene.run.uses:
         for cause in use.evidence.attribution[:1]:
             if cause.target == target:
-                return Trace(layer, cause.issue, cause.confidence >= 0.7)
+                return Trace(layer, cause.issue)
     return None
 
 

@@ -16,7 +16,7 @@ from skillgauge.lab.triggers.cases import Case, Rules
 from skillgauge.lab.triggers.lexical import guess
 from skillgauge.redact import excerpt
 from skillgauge.results import SUCCEEDED, Use
-from skillgauge.scoring.phrases import mentions_skill, opts_out, studies_skill
+from skillgauge.scoring.requests import mentions_skill, opts_out, studies_skill
 from skillgauge.session import Session
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import Lang, note

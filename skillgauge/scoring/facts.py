@@ -1,0 +1,143 @@
+"""What the transcript of one use shows. Outcome and blame are read off these, and off nothing else."""
+
+import re
+
+from msgspec import Struct
+
+from skillgauge.scoring import cues, reactions
+from skillgauge.scoring.actions import Action
+from skillgauge.scoring.prescribed import source_of
+from skillgauge.scoring.proofs import Proof, changes, closing_proof, delivery, edits
+from skillgauge.scoring.task import Task
+from skillgauge.scoring.troubles import Trouble, excuse_foreseen, find_troubles
+from skillgauge.session import Ending
+from skillgauge.skills.programs import is_incidental
+
+_SILENT = re.compile(r"\[SILENT\]|\bHEARTBEAT_OK\b")
+_NOTHING = re.compile(
+    r"""(?i)\W*(?:\[\s*\]|\{\s*\}|0|null|\{[^\[{]{0,100}\[\s*\][^\[{]{0,100}\}|(?:no|0|nothing)\b[^\n]{0,80}"""
+    r"|(?:没有|暂无|无)[^\n]{0,40})\W*"
+)
+
+
+class Facts(Struct):
+    ending: Ending
+    provider_error: str | None
+    answer: str  # Empty where other work took over, since the last words are then not about this skill.
+    troubles: list[Trouble]
+    fatal: Trouble | None  # An error that left the job undone.
+    proof: Proof | None
+    approved: bool  # The person approved a plan, and the use ended there.
+    acceptance: str | None
+    corrections: list[str]
+    found_nothing: bool  # A scheduled run looked, and had nothing to do.
+    only_claimed: bool  # The skill's commands were all left out, and the agent reported success.
+    awaits_answer: bool  # It asked a question with the skill's commands still to run.
+    called_off: bool  # The same, and the person declined or let it drop.
+
+
+def gather(task: Task, actions: list[Action]) -> Facts:
+    last = task.turns[-1]
+    answer = last.answer if task.saw_the_end else ""
+    excuse_foreseen(task, actions)
+    troubles, proof = find_troubles(task, actions), closing_proof(task.plan, actions)
+    corrections = reactions.corrections(task)
+    standing = [
+        t
+        for t in troubles
+        if not t.cure and not (proof and proof.action.order > t.action.order and _outranks(proof, t))
+    ]
+    has_failed = cues.admits_failure(answer) or bool(task.redone_in)
+    doubted = any(trouble.is_own and not trouble.action.looks for trouble in standing)
+    is_hanging = cues.asks(answer[-200:]) and _has_work_left(task, actions)
+    return Facts(
+        ending=last.ending if task.saw_the_end else "finished",
+        provider_error=last.error,
+        answer=answer,
+        troubles=troubles,
+        fatal=_fatal(task, standing, actions, is_confirmed=has_failed),
+        proof=None if doubted else proof,
+        approved=any(call.proposal and call.status == "ok" for call in task.calls[-1:]),
+        acceptance=None if doubted else reactions.acceptance(task, actions),
+        corrections=corrections,
+        found_nothing=task.turns[0].scheduled and _found_nothing(actions, last.answer),
+        only_claimed=cues.claims_success(answer) and _left_the_work_out(task, actions),
+        awaits_answer=is_hanging and not task.later,
+        called_off=is_hanging and _has_work(task) and any(not any(turn.calls()) for turn in task.later[:1]),
+    )
+
+
+def _outranks(proof: Proof, trouble: Trouble) -> bool:
+    """A later delivery shows that an error was no obstacle, unless it was a required step's."""
+    return not _is_essential(trouble) and proof.kind != "read_back"
+
+
+def _is_essential(trouble: Trouble) -> bool:
+    return bool(trouble.step and trouble.step.required and trouble.step.tight and not trouble.action.looks)
+
+
+def _fatal(
+    task: Task, standing: list[Trouble], actions: list[Action], *, is_confirmed: bool
+) -> Trouble | None:
+    """`is_confirmed`: the agent admits a failure, or the person had the work done over."""
+    worked = [action for action in actions if action.result == "ok"]
+    last_work = [action for action in actions if not action.looks][-1:]
+    ends_in_error = any(trouble.action in last_work for trouble in standing)
+    for trouble in sorted(standing, key=lambda trouble: (not _is_essential(trouble), not trouble.is_own)):
+        later = [action for action in worked if action.order > trouble.action.order]
+        went_on = any(_may_do_the_job(task, trouble, action) for action in later)
+        if trouble.action.looks:
+            only_looked = not later and all(action.looks for action in worked)
+            is_fatal = only_looked and (is_confirmed or (trouble.is_own and not worked))
+        elif trouble.is_own:
+            is_fatal = not went_on or ((is_confirmed or ends_in_error) and not any(map(delivery, later)))
+        else:
+            is_fatal = not worked or (is_confirmed and not went_on and not any(map(delivery, actions)))
+        if is_fatal:
+            return trouble
+    return None
+
+
+def _may_do_the_job(task: Task, trouble: Trouble, action: Action) -> bool:
+    """Whether later work could have made up for an error, though nothing shows that it did."""
+    if action.call.kind in ("other", "delegate") or delivery(action):
+        return not (_is_essential(trouble) and source_of(task.plan, action))
+    if trouble.kind in ("credentials", "unset"):  # No effort stands in for a key.
+        return bool(edits(action))
+    if _is_essential(trouble) and (action.call.kind == "write" or source_of(task.plan, action)):
+        return False
+    return changes(action) or action.call.kind == "web"
+
+
+def _found_nothing(actions: list[Action], answer: str) -> bool:
+    """Nothing was changed or sent, and the first result was empty or the agent chose to say nothing."""
+    if any(edits(action) or delivery(action) for action in actions):
+        return False
+    results = [
+        a.call.output for a in actions if a.result == "ok" and a.call.kind in ("shell", "other", "code")
+    ]
+    is_empty = any(len(output) < 300 and _NOTHING.fullmatch(output.strip()) for output in results[:1])
+    only_looked = all(action.looks or is_incidental(action.command) for action in actions)
+    if _SILENT.search(answer):
+        return is_empty or only_looked or len(results) <= 1
+    return is_empty and (only_looked or all(len(output) < 600 for output in results))
+
+
+def _has_work(task: Task) -> bool:
+    """Its one procedure is mostly commands, so the answer itself can't be the product."""
+    steps = task.plan.procedures[0].steps if task.plan.kind == "procedure" else ()
+    return 2 * sum(step.required for step in steps) > len(steps)
+
+
+def _left_the_work_out(task: Task, actions: list[Action]) -> bool:
+    """Nothing was done beyond the first of four or more steps that each need a command."""
+    if not _has_work(task):
+        return False
+    first, *rest = (step for step in task.plan.procedures[0].steps if step.required)
+    return not actions or (len(rest) > 2 and all(source_of(task.plan, a) in first.snippets for a in actions))
+
+
+def _has_work_left(task: Task, actions: list[Action]) -> bool:
+    required = [step for procedure in task.plan.procedures[:1] for step in procedure.steps if step.required]
+    run = {source_of(task.plan, action) for action in actions}
+    return bool(required) and not task.plan.offers_choice and run.isdisjoint(required[-1].snippets)
