@@ -86,7 +86,9 @@ def compare_unmarked(session: Session, scored: Scored, uses: Sequence[Use]) -> t
     """For results of a release that kept no marks. `uses` are those found now."""
     present = {part for member in session.family() for part in member.parts}
     awaited = sorted(set(scored.members) - present)
-    short_by = scored.replies - count_replies(session)
+    # That release took some echoes for model calls.
+    echoes = sum(member.echoes for member in session.family() if isinstance(member, Rewritable))
+    short_by = scored.replies - count_replies(session) - echoes
     dropped = _dropped_calls(session) or 0
     rewound = dropped > 0 and (bool(awaited) or dropped >= short_by) and not _has_gap(session)
     is_short = short_by > 0 and not rewound

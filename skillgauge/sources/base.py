@@ -41,10 +41,12 @@ class Rewritable(Session):
 
     `dropped_calls` are the model calls that were billed and have no reply left; None where there is no bill.
     `lost_origin` is the session that it branched from, where that is gone: copied turns then look new.
+    `echoes` are rows in the model's name that are no calls of it: copies, and the agent's own notices.
     """
 
     dropped_calls: int | None = None
     lost_origin: str | None = None
+    echoes: int = 0
 
 
 class Source(Protocol):

@@ -10,15 +10,27 @@ import msgspec
 
 from skillgauge.errors import SourceBusyError, SourceError
 from skillgauge.sources.base import MAX_RECORD_BYTES, Revision
-from skillgauge.sources.hermes.records import HEAD_COLUMNS, Head, Message, stored_calls
+from skillgauge.sources.hermes.records import (
+    BILL_COLUMNS,
+    HEAD_COLUMNS,
+    Bill,
+    Head,
+    Message,
+    shown_error,
+    stored_calls,
+)
 from skillgauge.sources.values import epoch, text, word
 
-NEWEST_SCHEMA = 22
+NEWEST_SCHEMA = 31
 _NEEDED = {
     "sessions": {"id", "started_at"},
     "messages": {"id", "session_id", "role", "content", "tool_calls"},
 }
-_MESSAGE_COLUMNS = ("role", "content", "tool_call_id", "tool_calls", "timestamp", "active", "compacted")
+_MESSAGE_COLUMNS = (
+    *("role", "content", "tool_call_id", "tool_calls", "timestamp", "active", "compacted"),
+    *("message_uid", "display_kind", "display_metadata"),
+)
+_USAGE = "session_model_usage"
 _CHANGING = ("message_count", "output_tokens", "ended_at", "rewind_count", "api_call_count")
 # SQLite answers this without reading tool results, which are most of the file.
 _MENTION = """CASE role WHEN 'assistant' THEN instr(tool_calls, 'skill') OR instr(tool_calls, 'SKILL.md')
@@ -67,6 +79,9 @@ class StateDatabase:
         else:
             yield from self._revisions("id IN (SELECT session_id FROM messages WHERE id > ?)", since)
 
+    def revisions_of(self, ids: Sequence[str]) -> list[Revision]:
+        return self._revisions("id IN (SELECT value FROM json_each(?))", json.dumps(ids))
+
     def head(self, session_id: str) -> Head | None:
         return self._lone.get(session_id) or next(iter(self._heads("id", session_id)), None)
 
@@ -111,9 +126,32 @@ class StateDatabase:
                 epoch(at),
                 undone=active == 0 and not compacted,
                 compacted=bool(compacted),
+                uid=uid or "",
+                kind=kind or "",
+                error=shown_error(metadata) if kind else "",
             )
-            for _, role, content, call_id, calls, at, active, compacted in rows
+            for _, role, content, call_id, calls, at, active, compacted, uid, kind, metadata in rows
         ]
+
+    def bills(self, session_id: str) -> list[Bill]:
+        """Side jobs, such as titles, have a `task` and are no part of the session's totals."""
+        self._connect()
+        if "session_id" not in self._columns[_USAGE]:
+            return []
+        columns = ("task", *BILL_COLUMNS, "first_seen", "last_seen")
+        rows = self._rows(
+            f"SELECT {self._select(_USAGE, columns)} FROM {_USAGE} WHERE session_id = ?", session_id
+        )
+        return [Bill.of_row(dict(zip(columns, row, strict=True))) for row in rows if not row[0]]
+
+    def known_calls(self, ids: Sequence[str]) -> set[str]:
+        """Those of these calls whose results are stored. It reads the whole table."""
+        column = self._select("messages", ["tool_call_id"])
+        query = f"SELECT {column} FROM messages WHERE {column} IN (SELECT value FROM json_each(?))"
+        return {known for (known,) in self._rows(query, json.dumps(ids))}
+
+    def file(self, session_id: str) -> Path:
+        return self.path
 
     def fidelity(self, session_id: str) -> int:
         return 3
@@ -148,7 +186,7 @@ class StateDatabase:
         try:
             self._connection = db = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=2)
             db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_BYTES)
-            for table in (*_NEEDED, "schema_version"):
+            for table in (*_NEEDED, "schema_version", _USAGE):
                 self._columns[table] = {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
         except sqlite3.Error as error:
             self.close()

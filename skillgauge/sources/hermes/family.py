@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from skillgauge.session import Session
 from skillgauge.sources.base import Rewritable
 from skillgauge.sources.hermes.log import TurnLog
-from skillgauge.sources.hermes.records import Archive, Head
+from skillgauge.sources.hermes.records import Archive, Head, Message
 from skillgauge.sources.hermes.replay import without_replays
-from skillgauge.sources.hermes.turns import fold
+from skillgauge.sources.hermes.turns import fold, is_notice_of_failure
 from skillgauge.sources.hermes.usage import apply_logs, apportion
 from skillgauge.sources.values import word
 
@@ -45,9 +45,9 @@ def _outline(archive: Archive, head: Head, chains: dict[Rewritable, list[Head]],
                 elif link == "delegation":
                     children.append(_outline(archive, child, chains, seen))
     last = chain[-1]
-    parts = {part.id: part.tokens for part in chain}
+    parts = {part.id: part.bill.tokens for part in chain}
     session = Rewritable(head.id, "hermes", head.started_at, last.updated_at or last.started_at, parts)
-    session.children = children
+    session.children, session.path = children, str(archive.file(head.id))
     chains[session] = chain
     return session
 
@@ -58,9 +58,18 @@ def _fill(archive: Archive, session: Rewritable, chain: list[Head], logs: Logs, 
     inherited = archive.messages(parent.id) if parent and first.link_to(parent) == "branch" else []
     if not (inherited or delegated):
         session.lost_origin = word(first.config.get("_branched_from")) or None
-    messages = without_replays([archive.messages(part.id) for part in chain], inherited)
+    stored = [archive.messages(part.id) for part in chain]
+    messages = without_replays(stored, inherited)
+    session.echoes = sum(map(_count_echoes, stored))
     session.turns = fold(messages, session.id, "subagent" if delegated else first.platform)
-    session.model, session.list_priced = last.model or first.model, last.provider != "custom"
+    totals, by_model = (
+        [part.bill for part in chain],
+        [bill for part in chain for bill in archive.bills(part.id)],
+    )
+    session.model = last.model or first.model
+    session.list_priced = all(
+        bill.provider != "custom" for bill in [b for b in by_model if not b.usd] or [last.bill]
+    )
     session.last_at = max([session.last_at, *(message.at for message in messages if message.at)])
     # A resumed session keeps the `ended_at` of its earlier close.
     session.closed = bool(
@@ -68,11 +77,17 @@ def _fill(archive: Archive, session: Rewritable, chain: list[Head], logs: Logs, 
     )
     for account in logs(list(session.parts)):
         apply_logs(session.turns, account)
-    apportion(session.turns, chain)
-    if billed := sum(part.api_calls for part in chain):
+    apportion(session.turns, totals, by_model)
+    if billed := sum(bill.calls for bill in totals):
         session.dropped_calls = max(billed - sum(len(turn.replies) for turn in session.turns), 0)
     if len(session.turns) == 1 and first.updated_at and not session.turns[0].human:
         session.turns[0].seconds = max(session.last_at - session.started_at, 0)  # Nobody was waited for.
+
+
+def _count_echoes(messages: list[Message]) -> int:
+    replies = [message for message in messages if message.role == "assistant"]
+    uids = [reply.uid for reply in replies if reply.uid]
+    return len(uids) - len(set(uids)) + sum(map(is_notice_of_failure, replies))
 
 
 def _attach(session: Session) -> None:

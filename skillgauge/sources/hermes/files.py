@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from skillgauge.errors import SourceError
 from skillgauge.sources.base import MAX_FILE_BYTES, ZEROED, Problem, Revision, file_stamp, is_zeroed, lines
-from skillgauge.sources.hermes.records import Head, Message, stored_calls
-from skillgauge.sources.values import Json, epoch, mappings, text, word
+from skillgauge.sources.hermes.lineage import DERIVED_SIGNS, Outline, before_review, link, outline_of
+from skillgauge.sources.hermes.records import Bill, Head, Message
+from skillgauge.sources.values import Json, epoch, mappings, word
 
 GATEWAY, SNAPSHOT, EXPORT = range(3)  # From the least to the most complete.
-_REVIEW = "Review the conversation above"
 _FIELD = re.compile(rb'"(session_id|session_start|last_updated)":\s*"([^"\\]{1,200})"')
 
 
@@ -43,25 +44,30 @@ def form_of(file: Path, start: bytes) -> int | None:
 class SessionFiles:
     """An index of files, which decodes one session at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, known_calls: Callable[[Sequence[str]], set[str]] | None = None) -> None:
+        """`known_calls` picks those that the home's database holds, where it has one."""
+        self._known_calls = known_calls
         self._files: dict[Path, tuple[str, list[_Entry], list[Problem]]] = {}
         self._entries: dict[str, _Entry] = {}
-        self._children: dict[str, list[Head]] = {}
+        self._outlines: dict[Path, Outline] = {}
+        self._derived: dict[Path, bool] = {}
+        self._children: dict[str, list[Head]] | None = None
+        self._copies: set[str] = set()
         self._last: tuple[str, list[Message]] = ("", [])
 
     def index(self, files: Iterable[Path]) -> list[Problem]:
         """Bring the index up to date, opening only the files that changed."""
-        known, self._files, self._last = self._files, {}, ("", [])
+        known, self._files, self._last, self._children = self._files, {}, ("", []), None
         for file in files:
             stamp = file_stamp(file)
-            same = file in known and known[file][0] == stamp and not known[file][2]
-            self._files[file] = known[file] if same else (stamp, *_index(file))
+            if file in known and known[file][0] == stamp and not known[file][2]:
+                self._files[file] = known[file]
+            else:
+                self._files[file] = (stamp, *_index(file))
+                self._outlines.pop(file, None)
+                self._derived.pop(file, None)
         entries = (entry for _, found, _ in self._files.values() for entry in found)
         self._entries = {entry.head.id: entry for entry in sorted(entries, key=lambda entry: entry.form)}
-        _link_continuations([entry.head for entry in self._entries.values() if entry.form == SNAPSHOT])
-        self._children = {}
-        for entry in self._entries.values():
-            self._children.setdefault(entry.head.parent or "", []).append(entry.head)
         return [problem for _, _, problems in self._files.values() for problem in problems]
 
     def revisions(self) -> Iterator[Revision]:
@@ -75,7 +81,7 @@ class SessionFiles:
         return self._entries[session_id].head
 
     def children(self, session_id: str) -> list[Head]:
-        return self._children.get(session_id, [])
+        return self._linked().get(session_id, [])
 
     def mentions_skill(self, session_id: str) -> bool:
         return True
@@ -83,10 +89,58 @@ class SessionFiles:
     def fidelity(self, session_id: str) -> int:
         return self._entries[session_id].form
 
+    def file(self, session_id: str) -> Path:
+        return self._entries[session_id].file
+
+    def bills(self, session_id: str) -> list[Bill]:
+        return []
+
     def messages(self, session_id: str) -> list[Message]:
+        self._linked()
         if self._last[0] != session_id:
-            self._last = (session_id, _read(self._entries[session_id]))
+            entry = self._entries[session_id]
+            messages = [] if session_id in self._copies else _read(entry)
+            self._last = (session_id, before_review(messages) if entry.form == SNAPSHOT else messages)
         return self._last[1]
+
+    def _linked(self) -> dict[str, list[Head]]:
+        """Each session's children. Only content shows them, so that waits until a session is read."""
+        if self._children is None:
+            snapshots = [entry for entry in self._entries.values() if entry.form == SNAPSHOT]
+            self._copies = link(
+                [entry.head for entry in snapshots], self._related(snapshots), self._known_calls
+            )
+            self._children = {}
+            for entry in self._entries.values():
+                self._children.setdefault(entry.head.parent or "", []).append(entry.head)
+        return self._children
+
+    def _related(self, snapshots: list[_Entry]) -> list[Outline]:
+        """What may be a copy or have one. Runs of scheduled jobs are many, and seldom have."""
+        derived = [self._outline(entry) for entry in snapshots if self._looks_derived(entry)]
+        with_jobs = any(outline.head.platform == "cron" for outline in derived)
+        return [
+            self._outline(entry)
+            for entry in (self._entries.values() if derived else ())
+            if entry.form != EXPORT and (with_jobs or not entry.head.id.startswith("cron_"))
+        ]
+
+    def _looks_derived(self, entry: _Entry) -> bool:
+        if entry.file not in self._derived:
+            data = b""
+            if not entry.head.id.startswith("cron_"):
+                with suppress(OSError), entry.file.open("rb") as stream:
+                    data = stream.read(min(entry.file.stat().st_size, MAX_FILE_BYTES))
+            self._derived[entry.file] = any(sign in data for sign in DERIVED_SIGNS)
+        return self._derived[entry.file]
+
+    def _outline(self, entry: _Entry) -> Outline:
+        if entry.file not in self._outlines:
+            messages: list[Message] = []
+            with suppress(SourceError):  # It is reported when that session is read.
+                messages = _read(entry)
+            self._outlines[entry.file] = outline_of(entry.head, messages, is_snapshot=entry.form == SNAPSHOT)
+        return self._outlines[entry.file]
 
 
 def _index(file: Path) -> tuple[list[_Entry], list[Problem]]:
@@ -165,28 +219,4 @@ def _read(entry: _Entry) -> list[Message]:
         rows = mappings(record["messages"])
     head.model = head.model or word(record.get("model")) or None
     head.platform = head.platform or word(record.get("platform"))
-    messages = [
-        Message(
-            word(row.get("role")),
-            text(row.get("content")),
-            word(row.get("tool_call_id")),
-            stored_calls(row.get("tool_calls")),
-            epoch(row.get("timestamp")),
-            undone=row.get("active") == 0 and not row.get("compacted"),
-            compacted=bool(row.get("compacted")),
-        )
-        for row in rows
-    ]
-    # The background review saves a copy of the conversation under an id of its own.
-    is_review = form == SNAPSHOT and any(m.role == "user" and m.content.startswith(_REVIEW) for m in messages)
-    return [] if is_review else messages
-
-
-def _link_continuations(heads: list[Head]) -> None:
-    """A snapshot names no parent, but compression leaves `session_start` the same to the microsecond."""
-    last: dict[float, Head] = {}
-    for head in sorted(heads, key=lambda head: (head.updated_at or 0, head.id)):
-        if (earlier := last.get(head.started_at)) and head.started_at % 1:
-            head.parent = earlier.id
-            earlier.ended_at, earlier.end_reason = head.started_at, "compression"
-        last[head.started_at] = head
+    return [Message.of_row(row) for row in rows]

@@ -22,10 +22,13 @@ from skillgauge.sources.base import (
     unreadable,
 )
 from skillgauge.sources.hermes.database import NEWEST_SCHEMA, StateDatabase
+from skillgauge.sources.hermes.deaths import Dumps, dumped_session, explain_deaths
 from skillgauge.sources.hermes.family import read_family
 from skillgauge.sources.hermes.files import SessionFiles, form_of
+from skillgauge.sources.hermes.jobs import Jobs
 from skillgauge.sources.hermes.log import AgentLog, TurnLog
 from skillgauge.sources.hermes.records import Archive
+from skillgauge.sources.hermes.shelf import Shelf
 from skillgauge.sources.values import mapping
 
 _SQLITE = b"SQLite format 3\x00"
@@ -39,12 +42,16 @@ class HermesSource:
     ) -> None:
         self.path = path
         self.problems: list[Problem] = []
-        self._home = database.parent if database else path
+        folder = database.parent / "sessions" if database else path if os.path.isdir(path) else path.parent
+        self._home = folder.parent if folder.name == "sessions" else folder
         self._database = StateDatabase(database) if database else None
         self._list_files = list_files
         self._files: SessionFiles | None = None
         self._log = AgentLog(self._home / "logs" / "agent.log")
         self._log_is_fresh = False
+        self._jobs = Jobs(self._home / "cron")
+        self._dumps = Dumps(folder)
+        self._shelf = Shelf(self._home, self.skill_roots)
 
     def stamp(self) -> str:
         files = [Path(f"{self._database.path}{end}") for end in ("", "-wal")] if self._database else []
@@ -55,9 +62,25 @@ class HermesSource:
         shut: list[Problem] = []
         listed = folder_stamp(self._list_files(shut))
         is_shut = shut or any(os.path.exists(file) and not os.access(file, os.R_OK) for file in files)
-        return "" if is_shut else " ".join([*written, listed])
+        return "" if is_shut else " ".join([*written, listed, *self._jobs.stamp(), str(self._dumps.count())])
 
     def revisions(self) -> Iterator[Revision]:
+        return self._with_deaths(self._revisions())
+
+    def touched(self, files: Iterable[Path]) -> Iterator[Revision]:
+        return self._with_deaths(self._touched({file.name for file in files}))
+
+    def _with_deaths(self, revisions: Iterator[Revision]) -> Iterator[Revision]:
+        """Why a run died is written beside its transcript, and maybe after it."""
+        self._forget()
+        for revision in revisions:
+            dumps = self._dumps.stamp(revision.key)
+            failed = self._jobs.failure(revision.key, revision.started_at) is not None
+            yield (
+                revision._replace(value=f"{revision.value} {dumps} {failed}") if dumps or failed else revision
+            )
+
+    def _revisions(self) -> Iterator[Revision]:
         self.problems = []
         try:
             self.path.stat()
@@ -77,10 +100,13 @@ class HermesSource:
             self.problems.append(Problem(error.path, error.cause))
             yield from self._index_files().revisions()
 
-    def touched(self, files: Iterable[Path]) -> Iterator[Revision]:
-        names = {file.name for file in files}
+    def _touched(self, names: set[str]) -> Iterator[Revision]:
         with suppress(SourceError):  # The sweep reports it.
-            if (database := self._present_database()) and names & {"state.db", "state.db-wal"}:
+            if (database := self._present_database()) and (
+                dumped := [*filter(None, map(dumped_session, names))]
+            ):
+                yield from database.revisions_of(dumped)
+            if database and names & {"state.db", "state.db-wal"}:
                 yield from database.with_new_rows()
             if any(name.endswith((".json", ".jsonl")) for name in names):
                 yield from self._file_revisions()
@@ -107,8 +133,11 @@ class HermesSource:
             return [[turn for part in ids for turn in self._log.turns(part)], [turn for turn in said if turn]]
 
         session = read_family(archive, head, logs, whole=whole)
+        session.job = self._jobs.name(session.id)
         for member in session.family():
             member.skill_roots = (str(self._home / "skills"),)
+            explain_deaths(member, self._dumps, self._jobs.failure(member.id, member.started_at))
+            self._shelf.complete(member)
         return session
 
     def skill_roots(self) -> list[Path]:
@@ -123,9 +152,15 @@ class HermesSource:
         ]
 
     def close(self) -> None:
-        self._log_is_fresh = False
+        self._forget()
         if self._database:
             self._database.close()
+
+    def _forget(self) -> None:
+        """What lies beside the transcripts is read once for a batch."""
+        self._log_is_fresh = False
+        for records in (self._jobs, self._dumps, self._shelf):
+            records.forget()
 
     def _present_database(self) -> StateDatabase | None:
         return self._database if self._database and os.path.exists(self._database.path) else None
@@ -141,11 +176,18 @@ class HermesSource:
         return self._files or self._index_files()
 
     def _index_files(self) -> SessionFiles:
-        self._files = self._files or SessionFiles()
+        self._files = self._files or SessionFiles(self._known_calls if self._database else None)
         found: list[Problem] = []
         found += self._files.index(self._list_files(found))
         self.problems += [problem for problem in found if problem not in self.problems]
         return self._files
+
+    def _known_calls(self, ids: Sequence[str]) -> set[str]:
+        database = self._present_database()
+        try:
+            return database.known_calls(ids) if database else set()
+        except SourceError:
+            return set(ids)  # It may hold them, and a use must not count twice.
 
     def _file_revisions(self) -> Iterator[Revision]:
         """Only the files that say more than the database does."""

@@ -1,4 +1,4 @@
-"""`logs/agent.log`: the only record, beside our plugin, of each call's tokens and of why a turn died."""
+"""`logs/agent.log`: the only record, beside our plugin, of each call's tokens and of how a turn ended."""
 
 import re
 from datetime import datetime
@@ -11,7 +11,8 @@ from skillgauge.session import Ending, Tokens
 _LINE = re.compile(
     rb"^(?P<at>[\d-]{10} [\d:]{8},\d{3}) [A-Z]+ \[(?P<session>[^\]\s]+)\] [\w.]+: (?:"
     rb"API call #\d+: model=(?P<model>\S+) provider=\S* in=(?P<input>\d{1,12}) out=(?P<output>\d{1,12}) "
-    rb"total=\d+ latency=(?P<latency>\d+\.?\d*)s(?: cache=(?P<cache>\d{1,12}))?"
+    rb"total=\d+ latency=(?P<latency>\d+\.?\d*)s"
+    rb"(?: cache=(?P<cache>\d{1,12})\S*(?: \(\d+%\))?)?(?: write=(?P<written>\d{1,12}))?"
     rb"|conversation turn: .{0,400}? msg=['\"](?P<prompt>[^\\'\"\n]{0,30})"
     rb"|Turn ended: reason=(?P<reason>\w+)"
     rb"|.{0,40}?(?:API call failed after \d+ retries\.|Non-retryable client error:"
@@ -92,8 +93,10 @@ class AgentLog:
                 at = datetime.fromisoformat(line["at"].decode()).timestamp()
             except (ValueError, OverflowError, OSError):
                 return
-            cached = int(line["cache"] or 0)
-            tokens = Tokens(max(int(line["input"]) - cached, 0), int(line["output"]), cached)
+            cached, written = int(line["cache"] or 0), int(line["written"] or 0)
+            tokens = Tokens(
+                max(int(line["input"]) - cached - written, 0), int(line["output"]), cached, written
+            )
             turn.calls.append(
                 ApiCall(at, float(line["latency"]), line["model"].decode(errors="replace"), tokens)
             )

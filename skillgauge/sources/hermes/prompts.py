@@ -4,6 +4,7 @@ import re
 
 from skillgauge.session import Load, Route, Turn
 from skillgauge.skills.document import front_matter, split_name
+from skillgauge.sources.hermes.records import Message
 
 _TAG = r"\[(?:IMPORTANT|SYSTEM): "
 _MARKER = re.compile(
@@ -32,7 +33,17 @@ _SKILL_NOTES = re.compile(
 )
 _FOLDER = re.compile(r"^\[Skill directory: (.+)\]\r?$", re.MULTILINE)
 _NOTES = re.compile(
-    r"\A(?:\[(?:System note|Note: model was just|The user sent|Replying to)\b.*?\](?:\s*\n|\Z))+", re.S
+    r"\A(?:\[(?:System note|Note: model was just|The user sent|Replying to|Triggering message)\b"
+    r".*?\](?:\s*\n|\Z))+",
+    re.DOTALL,
+)
+_SPOKEN = re.compile(r'^\[The user sent a voice message[^"\n]{0,60}"(.*)"\]$', re.MULTILINE)
+_AFTER_CONTEXT = "\n\n[New message]\n"
+_SENDER = re.compile(r"(?:\[[^\]\n]{1,80}\] ){1,2}")  # With the time, where the gateway is set to add it.
+_BATCH = re.compile(rf"{_TAG}\d+ background ")
+_MACHINE_KINDS = (
+    *("internal_notification", "process_complete", "async_delegation_complete"),
+    *("auto_continue", "model_switch", "personality_switch"),
 )
 _MACHINERY = (
     "[System: ",
@@ -40,6 +51,8 @@ _MACHINERY = (
     "[Your active task list was preserved",
     "[IMPORTANT: Background process ",
     "[SYSTEM: Background process ",
+    "[Background process ",
+    "[Planning state preserved",
     "[ASYNC DELEGATION ",
     "[IMPORTANT: MCP servers have been reloaded",
     "[SYSTEM: MCP servers have been reloaded",
@@ -49,32 +62,41 @@ _MACHINERY = (
 LIMIT_REACHED = "You've reached the maximum number of tool-calling iterations"
 
 
-def open_turn(session_id: str, content: str, at: float | None, *, platform: str) -> Turn:
+def open_turn(session_id: str, message: Message, *, platform: str) -> Turn:
     attended = platform not in ("cron", "subagent")
-    if content.startswith(_MACHINERY):
-        return Turn(session_id, "", at, human=False, continues=True)
-    words = _NOTES.sub("", content).strip()
-    if content and not words and content.startswith("[System note"):
-        return Turn(session_id, "", at, human=False, continues=True)
-    turn = Turn(
-        session_id, words, at, human=attended, scheduled=platform == "cron" or bool(_CRON.search(words))
-    )
+    words = _own_words(message.content)
+    if _is_machinery(message, words):
+        return Turn(session_id, "", message.at, human=False, continues=True)
+    scheduled = platform == "cron" or bool(_CRON.search(words))
+    turn = Turn(session_id, words, message.at, human=attended, scheduled=scheduled)
     # A marker that someone merely quotes further down in a message loads nothing.
-    if _OPENS_WITH_SKILLS.match(words) or (not attended and _MARKER.search(words)) or _after_sender(words):
+    if _OPENS_WITH_SKILLS.match(words) or (not attended and _MARKER.search(words)):
         turn.loads, turn.prompt = _injected(words, cron=turn.scheduled)
     turn.prompt = _CRON.sub("", turn.prompt).strip()
     return turn
 
 
-def _after_sender(words: str) -> bool:
-    """In a group chat the gateway puts `[name] ` in front of the message."""
-    sender = re.match(r"\[[^\]\n]{1,60}\] ", words)
-    return bool(sender and _OPENS_WITH_SKILLS.match(words, sender.end()))
+def _own_words(content: str) -> str:
+    """Without what the gateway puts in front: its notes, and what others had said in the channel."""
+    notes = _NOTES.match(content)
+    words = content[notes.end() if notes else 0 :].strip()
+    if words.startswith("[") and not _OPENS_WITH_SKILLS.match(words):
+        words = words.partition(_AFTER_CONTEXT)[2].strip() or words
+    # In a group chat `[name] ` comes before the message, and so before a skill or a notice.
+    if (sender := _SENDER.match(words)) and re.match(_TAG, words[sender.end() :]):
+        words = words[sender.end() :]
+    return "\n".join([words, *_SPOKEN.findall(notes[0])]).strip() if notes else words
+
+
+def _is_machinery(message: Message, words: str) -> bool:
+    if words.startswith(_MACHINERY) or _BATCH.match(words):
+        return True
+    if message.kind in _MACHINE_KINDS:
+        return not _OPENS_WITH_SKILLS.match(words)
+    return not words and message.content.startswith("[System note")
 
 
 def _injected(content: str, *, cron: bool) -> tuple[list[Load], str]:
-    if _after_sender(content):
-        content = content.partition("] ")[2]
     content, _, request = content.partition(_INSTRUCTION)
     markers = list(_MARKER.finditer(content))
     header = content[: markers[0].start()] if markers else content

@@ -1,17 +1,21 @@
 """Hermes's sessions and messages, whichever file they were stored in."""
 
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct, convert, field, json
 
 from skillgauge.session import Tokens
-from skillgauge.sources.values import Json, count, epoch, mapping, whole_characters, word
+from skillgauge.sources.values import Json, count, epoch, mapping, text, whole_characters, word
 
 TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-HEAD_COLUMNS = (
-    *("id", "source", "model", "model_config", "parent_session_id", "started_at", "ended_at", "end_reason"),
+BILL_COLUMNS = (
+    *("model", "billing_provider", "estimated_cost_usd", "actual_cost_usd", "api_call_count"),
     *TOKEN_COLUMNS,
-    *("estimated_cost_usd", "actual_cost_usd", "billing_provider", "api_call_count"),
+)
+HEAD_COLUMNS = (
+    *("id", "source", "model_config", "parent_session_id", "started_at", "ended_at", "end_reason"),
+    *BILL_COLUMNS,
 )
 Link = Literal["continuation", "delegation", "branch", "none"]
 
@@ -50,6 +54,54 @@ class Message(Struct, gc=False):
     at: float | None
     undone: bool = False
     compacted: bool = False
+    uid: str = ""  # Shared with its copies.
+    kind: str = ""  # How Hermes displays it.
+    error: str = ""  # Of a turn that failed.
+
+    @classmethod
+    def of_row(cls, row: Json) -> "Message":
+        """From a file, or an export of the database."""
+        return cls(
+            word(row.get("role")),
+            text(row.get("content")),
+            word(row.get("tool_call_id")),
+            stored_calls(row.get("tool_calls")),
+            epoch(row.get("timestamp")),
+            undone=row.get("active") == 0 and not row.get("compacted"),
+            compacted=bool(row.get("compacted")),
+            uid=word(row.get("message_uid")),
+            kind=word(row.get("display_kind")),
+            error=shown_error(row.get("display_metadata")),
+        )
+
+
+def shown_error(metadata: object) -> str:
+    return text(mapping(metadata).get("error"))
+
+
+class Bill(Struct):
+    """What a session, or one model in it, was charged. `first` and `last` are the times of its calls."""
+
+    model: str | None = None
+    provider: str = ""
+    tokens: Tokens | None = None
+    usd: float | None = None
+    calls: int = 0
+    first: float = 0
+    last: float = 0
+
+    @classmethod
+    def of_row(cls, row: Json) -> "Bill":
+        tokens = Tokens(*(count(row.get(column)) for column in TOKEN_COLUMNS))
+        return cls(
+            word(row.get("model")) or None,
+            word(row.get("billing_provider")),
+            tokens if tokens.total else None,
+            _cost(row),
+            count(row.get("api_call_count")),
+            epoch(row.get("first_seen")) or 0,
+            epoch(row.get("last_seen")) or 0,
+        )
 
 
 class Head(Struct):
@@ -64,14 +116,10 @@ class Head(Struct):
     ended_at: float | None = None
     end_reason: str = ""
     updated_at: float | None = None
-    tokens: Tokens | None = None
-    usd: float | None = None
-    api_calls: int = 0
-    provider: str = ""
+    bill: Bill = field(default_factory=Bill)
 
     @classmethod
     def of_row(cls, row: dict[str, Any]) -> "Head":
-        tokens = Tokens(*(count(row.get(column)) for column in TOKEN_COLUMNS))
         return cls(
             id=word(row.get("id")),
             started_at=epoch(row.get("started_at")) or 0,
@@ -81,10 +129,7 @@ class Head(Struct):
             config=mapping(row.get("model_config")),
             ended_at=epoch(row.get("ended_at")),
             end_reason=word(row.get("end_reason")),
-            tokens=tokens if tokens.total else None,
-            usd=_cost(row),
-            api_calls=count(row.get("api_call_count")),
-            provider=word(row.get("billing_provider")),
+            bill=Bill.of_row(row),
         )
 
     def link_to(self, parent: "Head") -> Link:
@@ -119,3 +164,8 @@ class Archive(Protocol):
     def mentions_skill(self, session_id: str) -> bool: ...
 
     def fidelity(self, session_id: str) -> int: ...
+
+    def file(self, session_id: str) -> Path: ...
+
+    def bills(self, session_id: str) -> list[Bill]:
+        """By model, where that is recorded."""

@@ -4,66 +4,105 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from skillgauge.session import Call, Reply, Turn
+from skillgauge.sources.hermes.deaths import error_line
+from skillgauge.sources.hermes.envelope import open_envelope, split_steers
 from skillgauge.sources.hermes.prompts import LIMIT_REACHED, open_turn
 from skillgauge.sources.hermes.records import Message
 from skillgauge.sources.hermes.replay import SUMMARY
-from skillgauge.sources.hermes.tools import close_call, open_call
+from skillgauge.sources.hermes.tools import Calls
 
 _SYSTEM_PROMPT_SIZE = 45_000  # Characters of instructions and tool schemas in a usual request.
 _LEAST_REPLY_SECONDS = 0.05  # No model is faster: such rows were all stamped as the turn ended.
 _CALL_SIZE = 40
 _STOPPED = "Operation interrupted"
+_FAILED_TURN = (
+    "Your request was not processed. Send it again",
+    "This turn did not complete. Some actions may",
+)
 
 
 def fold(messages: Iterable[Message], session_id: str, platform: str) -> list[Turn]:
-    turns: list[Turn] = []
-    waiting: dict[str, tuple[Call, ...]] = {}
-    context, clock = _SYSTEM_PROMPT_SIZE, None
+    folder = _Folder(session_id, platform)
     for message in messages:
-        role, content, at = message.role, message.content, message.at
-        seconds = (at - clock if at > clock else 0) if at and clock else None
-        if role == "user" and not (turns and content.startswith(LIMIT_REACHED)):
-            turns.append(open_turn(session_id, content, at, platform=platform))
-            turns[-1].superseded, waiting = message.undone, {}
-        elif not turns and role in ("assistant", SUMMARY):
-            turns.append(Turn(session_id, "", at, human=False))
-        if role == "user" and content.startswith(LIMIT_REACHED):
-            turns[-1].ending = "limit"
-        elif role == SUMMARY:
-            turns[-1].gap = True
-        elif role == "assistant":
-            reply = _add_reply(turns[-1], message, seconds, context)
-            context += reply.written_size - len(content)
-            for call in reply.calls:
-                waiting[call.id] = (*waiting.get(call.id, ()), call)
-        elif role == "tool" and (calls := waiting.get(message.call_id)):
-            close_call(calls[0], content, seconds)
-            waiting[message.call_id] = calls[1:]
-        elif role != "user":
-            continue
-        context += len(content)
-        clock = at or clock
-    for turn, following in pairwise(turns):
+        folder.add(message)
+    for turn, following in pairwise(folder.turns):
         if turn.ending == "open":
             turn.ending = "finished" if following.continues else "interrupted"
-    for turn in turns:
+    for turn in folder.turns:
+        turn.scheduled = turn.scheduled or platform == "cron"
         _distrust_bunched_stamps(turn)
-    return turns
+    return folder.turns
 
 
-def _add_reply(turn: Turn, message: Message, seconds: float | None, context: int) -> Reply:
-    reply = Reply(message.at, message.content, [], seconds, written_size=len(message.content))
-    for stored in message.calls:
-        reply.calls.append(open_call(stored))
-        reply.written_size += len(str(stored.function.arguments)) + _CALL_SIZE
-    stopped = not reply.calls and message.content.startswith(_STOPPED)
-    if stopped:
-        turn.ending = "interrupted"
-    elif turn.ending != "limit":  # The closing words after the limit are not billed to the session.
-        turn.ending = "open" if reply.calls else "interrupted" if _is_cut_off(turn, reply) else "finished"
-        reply.context_size = context
-        turn.replies.append(reply)
-    return reply
+class _Folder:
+    def __init__(self, session_id: str, platform: str) -> None:
+        self.turns: list[Turn] = []
+        self._session_id, self._platform = session_id, platform
+        self._calls = Calls()
+        self._waiting: dict[str, list[Call]] = {}
+        self._context = _SYSTEM_PROMPT_SIZE
+        self._clock: float | None = None
+
+    def add(self, message: Message) -> None:
+        role, at = message.role, message.at
+        seconds = max(at - self._clock, 0) if at and self._clock else None
+        if not self.turns and role in ("assistant", SUMMARY):
+            self.turns.append(Turn(self._session_id, "", at, human=False))
+        if role == "user":
+            self._add_words(message)
+        elif role == SUMMARY:
+            self.turns[-1].gap = True
+        elif role == "assistant":
+            self._add_reply(self.turns[-1], message, seconds)
+        elif role == "tool" and self._waiting.get(message.call_id):
+            opened = open_envelope(message.content)
+            self._calls.close(self._waiting[message.call_id].pop(0), opened, seconds)
+            for words in opened.steers:
+                self.turns[-1].interject(words)
+        else:
+            return
+        self._context += len(message.content)
+        self._clock = at or self._clock
+
+    def _add_words(self, message: Message) -> None:
+        rest, steers = split_steers(message.content)
+        if self.turns and message.content.startswith(LIMIT_REACHED):
+            self.turns[-1].ending = "limit"
+        elif self.turns and steers and not rest:
+            self.turns[-1].interject("\n".join(steers))
+        else:
+            turn = open_turn(self._session_id, message, platform=self._platform)
+            self.turns.append(turn)
+            turn.superseded, self._waiting = message.undone, {}
+            if turn.continues:
+                self._calls.processes.note_notice(message.content)
+
+    def _add_reply(self, turn: Turn, message: Message, seconds: float | None) -> None:
+        if is_notice_of_failure(message):
+            if turn.ending != "limit":
+                turn.ending, turn.error = "died", error_line(message.error)
+            return
+        reply = Reply(message.at, message.content, [], seconds, written_size=len(message.content))
+        for stored in message.calls:
+            reply.calls.append(call := self._calls.open(stored))
+            self._waiting.setdefault(call.id, []).append(call)
+            reply.written_size += len(str(stored.function.arguments)) + _CALL_SIZE
+        if not reply.calls and message.content.startswith(_STOPPED):
+            turn.ending = "interrupted"
+        elif turn.ending != "limit":  # The closing words after the limit are not billed to the session.
+            stopped = _is_cut_off(turn, reply) or (message.kind == "hidden" and not message.content)
+            turn.ending, turn.error = (
+                "open" if reply.calls else "interrupted" if stopped else "finished",
+                None,
+            )
+            reply.context_size = self._context
+            turn.replies.append(reply)
+        self._context += reply.written_size - len(message.content)
+
+
+def is_notice_of_failure(message: Message) -> bool:
+    """Hermes closes a failed turn in the model's name. Some releases give that row no kind."""
+    return message.kind == "failed_turn" or (not message.calls and message.content.startswith(_FAILED_TURN))
 
 
 def _is_cut_off(turn: Turn, last: Reply) -> bool:

@@ -5,9 +5,10 @@ from operator import mul
 
 from skillgauge.session import Reply, Tokens, Turn, add_tokens
 from skillgauge.sources.hermes.log import TurnLog
-from skillgauge.sources.hermes.records import Head
+from skillgauge.sources.hermes.records import Bill
 
 _LOOK_BACK = 20  # Logged turns that /retry or a background review may have put between two stored ones.
+_STORED_WITHIN = 1  # Seconds from the billing of a call to the time on its reply.
 _USUAL_PRICES = Tokens(100, 500, 10, 125)  # Relative, to share out a session's cost among its calls.
 
 
@@ -36,9 +37,9 @@ def _same_turn(turn: Turn, log: TurnLog) -> bool:
 
 
 def _apply(turn: Turn, log: TurnLog) -> None:
-    if log.ending == "died" and turn.ending in ("open", "interrupted"):
-        turn.ending, turn.error = "died", log.error
-    elif log.ending in ("interrupted", "limit") and turn.ending != "limit":
+    if log.ending == "died" and turn.ending in ("open", "interrupted", "died"):
+        turn.ending, turn.error = "died", turn.error or log.error or None
+    elif log.ending in ("interrupted", "limit") and turn.ending != "limit" and not turn.error:
         turn.ending = log.ending
     elif log.ending == "finished" and turn.ending == "open":
         turn.ending = "finished"
@@ -52,17 +53,45 @@ def _apply(turn: Turn, log: TurnLog) -> None:
                 tool.seconds = between / len(reply.calls)
 
 
-def apportion(turns: Sequence[Turn], heads: Sequence[Head]) -> None:
-    """Share what no log explains by the size of each call's context. The calls never exceed the session."""
+def apportion(turns: Sequence[Turn], totals: Sequence[Bill], by_model: Sequence[Bill]) -> None:
+    """Each model's bill goes to its own calls, where these bills add up to the session's totals."""
     replies = [reply for turn in turns for reply in turn.replies]
-    whole = add_tokens(head.tokens for head in heads if head.tokens)
+    by_model = [bill for bill in by_model if bill.tokens]
+    if not by_model or _tokens_of(by_model) != _tokens_of(totals):
+        _share_out(replies, totals)
+        return
+    served: dict[str | None, list[Reply]] = {bill.model: [] for bill in by_model}
+    for reply in replies:
+        model = reply.model if reply.model and reply.model in served else _serving(by_model, reply.at or 0)
+        reply.model = reply.model or model
+        served[model].append(reply)
+    for model, own in served.items():
+        _share_out(own, [bill for bill in by_model if bill.model == model])
+
+
+def _serving(bills: Sequence[Bill], at: float) -> str | None:
+    """The model in use at a time. Where one was left and taken up again, the other's span lies inside its."""
+
+    def remoteness(bill: Bill) -> tuple[float, float]:
+        return max(bill.first - at, at - bill.last - _STORED_WITHIN, 0), bill.last - bill.first
+
+    return min(bills, key=remoteness).model
+
+
+def _tokens_of(bills: Sequence[Bill]) -> Tokens:
+    return add_tokens(bill.tokens for bill in bills if bill.tokens)
+
+
+def _share_out(replies: Sequence[Reply], bills: Sequence[Bill]) -> None:
+    """Share what no log explains by the size of each call's context. The calls never exceed the bills."""
+    whole = _tokens_of(bills)
     if not whole.total:
         return
     logged = [reply for reply in replies if reply.tokens]
     known = _fit(logged, whole)
     if unlogged := [reply for reply in replies if not reply.tokens]:
         # Calls that /retry deleted are still in the total, and belong to no reply that is left.
-        billed = sum(head.api_calls for head in heads) - len(logged)
+        billed = sum(bill.calls for bill in bills) - len(logged)
         share = len(unlogged) / max(billed, len(unlogged))
         rest = Tokens(*(max(all_ - some, 0) for all_, some in zip(whole, known, strict=True)))
         # What the log has too much of in one count is missing from the others.
@@ -79,14 +108,14 @@ def apportion(turns: Sequence[Turn], heads: Sequence[Head]) -> None:
                 stored * size // read,
             )
             reply.tokens, reply.estimated = Tokens._make(counts), estimated
-    if all(head.usd for head in heads if head.tokens):
-        rate = sum(head.usd or 0 for head in heads) / _weight(whole)
+    if all(bill.usd for bill in bills if bill.tokens):
+        rate = sum(bill.usd or 0 for bill in bills) / _weight(whole)
         for reply in replies:
             reply.usd = rate * _weight(reply.tokens or Tokens())
 
 
 def _fit(logged: list[Reply], whole: Tokens) -> Tokens:
-    """The log counts cache writes as input; move them back, and keep within the session's total."""
+    """Older logs count cache writes as input; move them back, and keep within the session's total."""
     known = add_tokens(reply.tokens for reply in logged if reply.tokens)
     written = (
         0

@@ -1,0 +1,43 @@
+"""What Hermes's curator notes about skills, beside any transcript."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from skillgauge.errors import SourceError
+from skillgauge.sources.base import lines
+from skillgauge.sources.values import epoch, mapping, mappings, text, word
+
+_SHA256 = re.compile(r"[0-9a-f]{64}")
+
+
+class Change(NamedTuple):
+    """`before` and `after` are hashes of SKILL.md. `actor` is `agent`, `curator` or `user`."""
+
+    at: float
+    skill: str
+    actor: str
+    session_id: str
+    before: str | None
+    after: str | None
+
+
+def read_ledger(home: Path) -> list[Change]:
+    """Oldest first. It also has the edits of background reviews, which leave no transcript."""
+    changes = []
+    with suppress(SourceError):
+        for _, _, line in lines(home / "skills" / ".curator_ledger.jsonl"):
+            entry = mapping(line.decode(errors="replace"))
+            if (at := epoch(entry.get("ts"))) and (skill := word(entry.get("skill"))):
+                session_id = word(mapping(entry.get("evidence")).get("session_id"))
+                hashes = _hash(entry.get("before")), _hash(entry.get("after"))
+                changes.append(Change(at, skill, word(entry.get("actor")), session_id, *hashes))
+    return sorted(changes, key=lambda change: change.at)
+
+
+def _hash(files: object) -> str | None:
+    own = (
+        text(file.get("sha256")) for file in mappings(files) if text(file.get("path")).endswith("SKILL.md")
+    )
+    return next(filter(_SHA256.fullmatch, own), None)
