@@ -1,17 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCE := skillgauge skillgauge_cli daemon scheduler store hermes_hook deploy
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 HERMES_VERSION := 0.19.0
 
 BENCH ?= ../shared/bench
 
-.PHONY: run test check bench
+.PHONY: run test test-all check bench
 
 run: .venv/installed  ## Score the history on this machine and show the table of skills.
 	@$(BIN)/skillgauge scan
 
-test: .venv/dev .cache/hermes/installed  ## All tests; ARGS='-m "not agent"' leaves out the slow ones.
-	$(BIN)/pytest $(ARGS)
+test: .venv/dev  ## The quick tier, which needs nothing but Python.
+	$(PYTEST) -m 'not slow' $(ARGS)
+
+test-all: .venv/dev .cache/hermes/installed  ## Adds real agents, faults, PostgreSQL, a browser, models and accuracy.
+	$(PYTEST) $(ARGS)
 
 check: .venv/dev  ## Style, types and layering.
 	$(BIN)/ruff check .

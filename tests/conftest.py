@@ -1,22 +1,37 @@
-import json
 import os
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.hermes_home import Home
+pytest.register_assert_rewrite("tests.support.command")
+
+from tests.support.command import EXECUTABLE, Cli  # noqa: E402, F401
+from tests.support.hermes_home import Home  # noqa: E402
 
 ROOT = Path(__file__).resolve().parent.parent
-EXECUTABLE = shutil.which("skillgauge", path=Path(sys.executable).parent)
+# A test is in the slow tier if it is marked `slow` or `agent`, lies here, or takes one of these fixtures.
+SLOW_PATHS = ("tests/e2e", "tests/faults", "tests/test_accuracy.py")
+SLOW_FIXTURES = {"browser", "cluster", "embedder"}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def is_slow(test):
+    return (
+        test.get_closest_marker("agent")
+        or any(test.path.is_relative_to(ROOT / path) for path in SLOW_PATHS)
+        or not SLOW_FIXTURES.isdisjoint(test.fixturenames)
+    )
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` chooses.
+def pytest_collection_modifyitems(items):
+    for test in filter(is_slow, items):
+        test.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)
@@ -36,27 +51,6 @@ def user_home(tmp_path, monkeypatch):
 @pytest.fixture
 def data_folder(tmp_path):
     return tmp_path / "data"
-
-
-class Cli:
-    """The installed command, in a process of its own."""
-
-    def __call__(self, *arguments, exits=(0,), **options):
-        options.setdefault("input", "")
-        done = subprocess.run(
-            [EXECUTABLE, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=600, **options
-        )
-        assert "Traceback (most recent call last)" not in done.stderr, done.stderr
-        assert done.returncode in exits, done.stdout + done.stderr
-        return done
-
-    def json(self, *arguments, **options):
-        report = json.loads(self(*arguments, "--json", **options).stdout)
-        assert report["schema"] == 1
-        return report
-
-    def start(self, *arguments, **options):
-        return subprocess.Popen([EXECUTABLE, *map(str, arguments)], stdin=subprocess.DEVNULL, **options)
 
 
 @pytest.fixture

@@ -15,12 +15,14 @@ import yaml
 from tests.agents.chat import Chat
 from tests.agents.model import MODEL
 
-# `make test` puts Hermes there. Set TEST_HERMES to try another release.
+# `make test-all` puts Hermes there. Set TEST_HERMES to try another release.
 EXECUTABLE = Path(os.environ.get("TEST_HERMES") or Path(__file__).parents[2] / ".cache/hermes/bin/hermes")
 PATIENCE = 180
 NEEDS_HERMES = [
     pytest.mark.agent,
-    pytest.mark.skipif(not EXECUTABLE.exists(), reason="Hermes is not installed; `make test` installs it"),
+    pytest.mark.skipif(
+        not EXECUTABLE.exists(), reason="Hermes is not installed; `make test-all` installs it"
+    ),
 ]
 
 

@@ -71,6 +71,7 @@ def serve(cli, workspace):
         process.communicate()
 
 
+@pytest.mark.slow
 def test_review_in_chromium_served_and_as_a_file(serve, workspace, cli, tmp_path):
     with chromium() as browser:
         page, asked, url = browser.new_page(viewport={"width": 1280, "height": 1000}), [], serve()
@@ -110,6 +111,7 @@ def test_review_in_chromium_served_and_as_a_file(serve, workspace, cli, tmp_path
         assert json.loads(download.value.path().read_bytes())["reviews"][1]["feedback"] == "Vague."
 
 
+@pytest.mark.slow
 def test_saved_feedback_is_never_masked_or_overwritten_from_an_old_tab(serve, workspace, cli, tmp_path):
     file, mine = workspace / "iteration-2" / "feedback.json", "It's wrong:\r\npassword=hunter22 is shown."
     review = {"run_id": "eval-1-with_skill-run-1", "feedback": mine, "stars": 2}
