@@ -1,8 +1,6 @@
 """Who may ask, and what a browser may do with the answer."""
 
-import re
 from collections.abc import Callable
-from ipaddress import ip_address
 from urllib.parse import quote, urlencode
 
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
@@ -23,16 +21,6 @@ HEADERS = {
 }
 
 
-def is_loopback(host: str) -> bool:
-    """Whether a Host header names this machine in a way that nobody else's DNS can."""
-    match = re.fullmatch(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9.]+))(?::[0-9]+)?", host.lower())
-    name = (match[1] or match[2]) if match else ""
-    try:
-        return name == "localhost" or ip_address(name).is_loopback
-    except ValueError:
-        return False
-
-
 def address(request: Request, **changes: object) -> str:
     """This page with some parameters changed, or dropped by None. It never leads to another site."""
     query = urlencode({k: v for k, v in {**request.query_params, **changes}.items() if v is not None})
@@ -40,14 +28,14 @@ def address(request: Request, **changes: object) -> str:
 
 
 class Guard(BaseHTTPMiddleware):
-    """With `access` any Host will do, since a rebound name has no cookie of ours."""
+    """Any Host will do, since a rebound name has no cookie of ours."""
 
-    def __init__(self, app: ASGIApp, access: Access | None, refuse: Callable[[int, Note], Response]) -> None:
+    def __init__(self, app: ASGIApp, access: Access, refuse: Callable[[int, Note], Response]) -> None:
         super().__init__(app)
         self._access, self._refuse = access, refuse
 
     async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
-        if self._access and request.scope["path"].startswith(f"{self._access.root}/"):
+        if request.scope["path"].startswith(f"{self._access.root}/"):
             request.scope["root_path"] = self._access.root
         response = self._intercept(request) or await call_next(request)
         response.headers.update(HEADERS)
@@ -55,13 +43,9 @@ class Guard(BaseHTTPMiddleware):
 
     def _intercept(self, request: Request) -> Response | None:
         access, host, origin = self._access, request.headers.get("host", ""), request.headers.get("origin")
-        if not access and not is_loopback(host):
-            return self._refuse(403, note("Open the dashboard as localhost, or set SKILLGAUGE_TOKEN."))
         reads = request.method in ("GET", "HEAD")
         if origin not in (f"http://{host}", f"https://{host}") and (origin or not reads):
             return self._refuse(403, note("This request did not come from the dashboard's own pages."))
-        if not access:
-            return None
         if reads and access.admits(request.query_params.get("token")):
             return _welcome(request, access)
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")

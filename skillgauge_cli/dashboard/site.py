@@ -136,9 +136,8 @@ class Site:
         return response
 
 
-def build(app: App, access: Access | None = None) -> Starlette:
-    """With no `access`, whoever can reach it on loopback is served."""
-    site = Site(app, access.root if access else "")
+def build(app: App, access: Access) -> Starlette:
+    site = Site(app, access.root)
     return Starlette(
         routes=[
             Route("/", site.page(pages.overview)),

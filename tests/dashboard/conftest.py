@@ -3,11 +3,9 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from starlette.testclient import TestClient
 
 from skillgauge_cli.context import App
-from skillgauge_cli.dashboard.access import Access
-from skillgauge_cli.dashboard.site import build
+from tests.support.dashboard import owner
 from tests.support.hermes_home import DEPLOY, failing, good
 
 EDITED = DEPLOY.replace("--out <folder>", "--out <folder> --fast").replace("1.0.0", "1.1.0")
@@ -25,10 +23,8 @@ def history(cli, home):
 
 @pytest.fixture
 def visit():
-    """A client that calls the site in this process."""
-    return lambda token=None: TestClient(
-        build(App.load(), token and Access.new(token)), base_url="http://127.0.0.1:8765"
-    )
+    """Makes a client that holds the token."""
+    return lambda: owner(App.load())
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 from skillgauge.errors import MissingExtraError, SkillgaugeError
+from skillgauge_cli.context import App
 from skillgauge_cli.dashboard.access import Access
 from skillgauge_cli.serve import serve
-
-TOKEN = "a-token-for-this-test"
+from tests.support.dashboard import TOKEN, stranger
 
 
 @pytest.mark.parametrize("host", ["localhost", "LOCALHOST:9", "127.0.0.1:8765", "[::1]:8765"])
@@ -20,9 +20,12 @@ def test_a_loopback_host_is_served_under_a_strict_policy(visit, host):
     assert "unsafe" not in response.headers["content-security-policy"]
 
 
-@pytest.mark.parametrize("host", ["example.test", "127.0.0.1.example.test", "localhost@example.test", ""])
-def test_any_other_host_is_refused(visit, host):
-    assert visit().get("/", headers={"host": host}).status_code == 403
+@pytest.mark.parametrize(
+    "host",
+    ["localhost", "127.0.0.1:8765", "example.test", "127.0.0.1.example.test", "localhost@example.test", ""],
+)
+def test_no_host_is_served_without_the_token(host):
+    assert stranger(App.load()).get("/", headers={"host": host}).status_code == 401
 
 
 def test_only_our_own_pages_can_mark(cli, visit, history):
@@ -36,8 +39,8 @@ def test_only_our_own_pages_can_mark(cli, visit, history):
     assert cli.json("show", use)["outcome"] == "failed"
 
 
-def test_a_token_is_asked_for_and_then_leaves_the_address(visit):
-    client = visit(TOKEN)
+def test_a_token_is_asked_for_and_then_leaves_the_address():
+    client = stranger(App.load())
     for path in ("/", "/static/style.css", "/?token=wrong", "/?token=令牌", "/?token="):
         assert client.get(path).status_code == 401
     assert (
@@ -49,8 +52,10 @@ def test_a_token_is_asked_for_and_then_leaves_the_address(visit):
     assert client.get("/queue").status_code == 200
 
 
-def test_no_redirect_leaves_the_site(visit):
-    response = visit(TOKEN).get(f"http://127.0.0.1:8765//example.test?token={TOKEN}", follow_redirects=False)
+def test_no_redirect_leaves_the_site():
+    response = stranger(App.load()).get(
+        f"http://127.0.0.1:8765//example.test?token={TOKEN}", follow_redirects=False
+    )
     assert response.headers["location"] == "/example.test"
 
 

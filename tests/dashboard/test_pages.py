@@ -80,7 +80,12 @@ def test_an_imported_use_without_figures_shows_unknowns_not_zeros(visit, data_fo
     with Store(data_folder) as store:
         put_use(store, use)
     client = visit()
-    for path in ("/", "/uses", re.search(r'href="(/skill\?[^"]+)', client.get("/").text)[1], "/uses/ab12"):
+    for path in (
+        "/",
+        "/uses",
+        re.search(r'href="(/\w+/skill\?[^"]+)', client.get("/").text)[1],
+        "/uses/ab12",
+    ):
         response = client.get(path)
         assert (response.status_code, "–" in response.text) == (200, True)
         assert not re.search(r"None|\$0|>0\.0<", response.text)
@@ -92,7 +97,7 @@ def test_a_skill_that_was_only_looked_at_has_pages(cli, home, visit):
     home.add(user("What does deploy-site do?"), view(), say("It publishes the site."))
     cli("scan")
     client = visit()
-    use = re.search(r'href="(/uses/\w+)', client.get("/uses?outcome=skipped").text)[1]
+    use = re.search(r'href="(/\w+/uses/\w+)', client.get("/uses?outcome=skipped").text)[1]
     assert "looked at, but not carried out" in client.get(use).text
     assert "No figures for this period" in client.get("/skill?name=deploy-site").text
 
@@ -105,7 +110,7 @@ def test_pages_of_uses_leave_none_out(visit, data_folder):
                 Use(id=f"{n:03}", agent="a", session_id="s", started_at=n // 7, skill_name="s", skill="s"),
             )
     pages = [visit().get(f"/uses?page={n}").text for n in (1, 2, 3)]
-    assert sorted(re.findall(r'href="/uses/(\d+)', "".join(pages))) == [f"{n:03}" for n in range(101)]
+    assert sorted(re.findall(r'href="/\w+/uses/(\d+)', "".join(pages))) == [f"{n:03}" for n in range(101)]
     assert ['rel="next"' in page for page in pages] == [True, True, False]
 
 

@@ -4,12 +4,11 @@ import time
 
 import psycopg
 import pytest
-from starlette.testclient import TestClient
 
 from skillgauge.settings import load_settings
 from skillgauge_cli.context import App
-from skillgauge_cli.dashboard.site import build
 from tests.agents.hermes import eventually, running
+from tests.support.dashboard import owner
 from tests.support.hermes_home import DEPLOY, Home, failing, good, say, user
 
 EDITED = DEPLOY.replace("--out <folder>", "--out <folder> --fast")
@@ -62,9 +61,7 @@ def test_results_travel_once_without_the_conversation_and_can_be_told_apart(mach
     (theirs,) = south("uses", "--machine", "north")["uses"]
     assert (theirs["origin"], theirs["attribution"][0]["step"], theirs["request"]) == ("north", 2, None)
     assert south.cli("tick", "--quiet", env=south.env).stdout == ""
-    with TestClient(
-        build(App(south.data, load_settings(south.data))), base_url="http://127.0.0.1"
-    ) as browser:
+    with owner(App(south.data, load_settings(south.data))) as browser:
         assert theirs["id"] in browser.get("/uses?machine=north").text
         assert theirs["id"] not in browser.get("/uses?machine=south").text + browser.get("/uses").text
         assert [browser.get(path).status_code for path in ("/", "/alerts")] == [200, 200]
