@@ -15,7 +15,8 @@ _APPROVAL = caseless(
     r"|谢谢|多谢|感谢|可以了|没问题|没错|很好|完美|太好了|不错|对了|成功了|搞定|ありがとう|감사|👍"
 )
 _ASSENT = caseless(
-    r"\W*(?:(?:y(?:es|ep|eah|up)|ok(?:ay)?|sure|cool|go|do|let['’]?s|sounds|proceed|continue|ja|s[ií]|oui|да)\b"
+    r"\W*(?:please )?(?:(?:y(?:es|ep|eah|up)|ok(?:ay)?|sure|cool|go|do|let['’]?s|sounds"
+    r"|proceed|continue|ja|s[ií]|oui|да)\b"
     r"|好|可以|行|嗯|是|对|继续|开始|执行|[a-d1-9](?:[.)、]|\s*$))"
 )
 _TURN_OF_THOUGHT = caseless(r"\b(?:but|however|now|aber|pero|mais)\b|但|不过|可是|[?？]")
@@ -28,7 +29,7 @@ _OBJECTION = caseless(
 )
 _CONCESSION = caseless(
     r"\bmy (?:mistake|bad|error|fault)\b|\bi mis(?:read|understood|took|sed)\b|\bsorry\b(?!, i can)|\bapolog"
-    r"|\byou(?:['’]re| are) (?:\w+ )?right\b|\bgood catch\b|entschuldig|mein fehler"
+    r"|\byou(?:['’]re| are) (?:\w+ )?right\b|\bgood (?:catch|point)\b|entschuldig|mein fehler"
     r"|perd[oó]n|disculp|lo siento"
     r"|désolé|desculp|извин|抱歉|对不起|说得对|我的?(?:错|疏忽|失误)|我.{0,6}(?:错了|漏了)|申し訳|죄송"
 )
@@ -39,11 +40,11 @@ _REQUEST = caseless(
 _COURTESY = caseless(r"[^.!?。！？\n]*(?:anything else|else can I|还有(?:什么|其他|别的))[^?？\n]{0,80}[?？]")
 _ADMISSION = caseless(
     r"\b(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|was(?:n['’]t| not) able|failed|konnte nicht|no pud)"
-    r"|未能|无法|没能|失败|没有成功|できません"
+    r"|未能|无法|没能|没[查找拿]到|失败|没有成功|できません"
 )
 _CLAIM = caseless(
     r"\b(?:done|all set|success\w*|complete[d.!]|passed|green|(?:is|are|was|were|been) (?:now )?\w+ed)\b"
-    r"|完成|成功|搞定|已经?\w{2}[。，！了]|✅"
+    r"|\b(?:erledigt|fertig|hecho|listo|terminé|feito|готово)\b|完成|成功|搞定|已经?\w{2}[。，！了]|✅"
 )
 _CONDITION = caseless(r"(?:\b(?:if|when|unless|in case|may fail|is expected)\b|如果|若|假如)[^.。\n]{0,200}")
 
@@ -94,6 +95,11 @@ def claims_success(answer: str) -> bool:
     return bool(_CLAIM.search(answer[:200])) and not (
         admits_failure(answer) or objects(answer) or asks(answer)
     )
+
+
+def opens_with_claim(answer: str) -> bool:
+    """Such as "Done: …", as against an explanation that speaks of something being done."""
+    return bool(_CLAIM.match(answer.lstrip("*# "))) and claims_success(answer)
 
 
 def conditions(text: str) -> list[str]:

@@ -68,7 +68,7 @@ class Job:
         if len(self.turns) > 1 and not any(self.turns[-1].calls()):
             return True  # The person only broke into an answer.
         work = work_of(turn)
-        if not work or self._has_delivered():
+        if not work or (self._has_delivered() and not cues.assents(turn.prompt)):
             return False
         has_commands = any(task.plan.snippets for task in self.tasks)
         return not has_commands or cues.assents(turn.prompt) or any(map(self._is_own, work))
@@ -108,7 +108,8 @@ class Job:
         return self._interviews() and is_waiting and is_open and not builds
 
     def _interviews(self) -> bool:
-        return any(_INTERVIEWS.search(task.text) for task in self.tasks)
+        """A skill whose own commands have been run is a procedure, whatever it says of questions."""
+        return any(_INTERVIEWS.search(task.text) for task in self.tasks) and not self._sources(self.actions)
 
     def _has_delivered(self) -> bool:
         return any(map(delivery, self.actions[-_LAST_ACTIONS:]))

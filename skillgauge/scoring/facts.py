@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from skillgauge.scoring import cues, reactions
 from skillgauge.scoring.actions import Action
-from skillgauge.scoring.prescribed import source_of
+from skillgauge.scoring.prescribed import has_changing_command, source_of
 from skillgauge.scoring.proofs import Proof, changes, closing_proof, delivery, edits
 from skillgauge.scoring.task import Task
 from skillgauge.scoring.troubles import Trouble, excuse_foreseen, find_troubles
@@ -42,12 +42,9 @@ def gather(task: Task, actions: list[Action]) -> Facts:
     excuse_foreseen(task, actions)
     troubles, proof = find_troubles(task, actions), closing_proof(task.plan, actions)
     corrections = reactions.corrections(task)
-    standing = [
-        t
-        for t in troubles
-        if not t.cure and not (proof and proof.action.order > t.action.order and _outranks(proof, t))
-    ]
-    has_failed = cues.admits_failure(answer) or bool(task.redone_in)
+    admits = cues.admits_failure(answer)
+    standing = [trouble for trouble in troubles if _stands(trouble, proof, is_admitted=admits)]
+    has_failed = admits or bool(task.redone_in)
     doubted = any(trouble.is_own and not trouble.action.looks for trouble in standing)
     is_hanging = cues.asks(answer[-200:]) and _has_work_left(task, actions)
     return Facts(
@@ -61,15 +58,19 @@ def gather(task: Task, actions: list[Action]) -> Facts:
         acceptance=None if doubted else reactions.acceptance(task, actions),
         corrections=corrections,
         found_nothing=task.turns[0].scheduled and _found_nothing(actions, last.answer),
-        only_claimed=cues.claims_success(answer) and _left_the_work_out(task, actions),
+        only_claimed=_only_claims(task, actions, answer),
         awaits_answer=is_hanging and not task.later,
         called_off=is_hanging and _has_work(task) and any(not any(turn.calls()) for turn in task.later[:1]),
     )
 
 
-def _outranks(proof: Proof, trouble: Trouble) -> bool:
-    """A later delivery shows that an error was no obstacle, unless it was a required step's."""
-    return not _is_essential(trouble) and proof.kind != "read_back"
+def _stands(trouble: Trouble, proof: Proof | None, *, is_admitted: bool) -> bool:
+    """A later proof outweighs any error but a required step's. An admission outweighs an unproven detour."""
+    if trouble.cure:
+        is_detour = trouble.cure.command.program != trouble.action.command.program
+        return is_admitted and is_detour and trouble.cure.call.kind == "web" and not proof
+    is_outweighed = proof and proof.kind != "read_back" and proof.action.order > trouble.action.order
+    return _is_essential(trouble) or not is_outweighed
 
 
 def _is_essential(trouble: Trouble) -> bool:
@@ -129,10 +130,12 @@ def _has_work(task: Task) -> bool:
     return 2 * sum(step.required for step in steps) > len(steps)
 
 
-def _left_the_work_out(task: Task, actions: list[Action]) -> bool:
-    """Nothing was done beyond the first of four or more steps that each need a command."""
-    if not _has_work(task):
+def _only_claims(task: Task, actions: list[Action], answer: str) -> bool:
+    """It reports success with none of the skill's commands run, or only the first of four or more steps."""
+    if not cues.claims_success(answer):
         return False
+    if not _has_work(task):
+        return not actions and has_changing_command(task.plan) and cues.opens_with_claim(answer)
     first, *rest = (step for step in task.plan.procedures[0].steps if step.required)
     return not actions or (len(rest) > 2 and all(source_of(task.plan, a) in first.snippets for a in actions))
 

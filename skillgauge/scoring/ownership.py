@@ -2,6 +2,7 @@
 
 from skillgauge.scoring.actions import actions_of, with_delegated
 from skillgauge.scoring.matching import Relevance, relevance
+from skillgauge.scoring.proofs import edits
 from skillgauge.scoring.task import Task
 from skillgauge.session import Call, Reply, Turn
 
@@ -38,15 +39,16 @@ def _until_other_work(task: Task, replies: list[Reply]) -> list[Reply]:
     ends = [
         at for at, reply in enumerate(replies) if any(c.proposal and c.status == "ok" for c in reply.calls)
     ]
-    if len(task.earlier) >= _LONG_JOB and not ends:
-        served = [at for at, reply in enumerate(replies) if _serves(task, reply)]
-        ends = [served[-1] + _WINDING_UP] if served else []
+    if ends or len(task.earlier) >= _LONG_JOB:
+        ends += [at + _WINDING_UP for at, reply in enumerate(replies) if _serves(task, reply)]
+    ends.sort()
     is_long = bool(ends) and sum(len(reply.calls) for reply in replies[ends[-1] + 1 :]) >= _LONG_JOB
     return replies[: ends[-1] + 1] if is_long else replies
 
 
 def _serves(task: Task, reply: Reply) -> bool:
-    return any(relevance(task.plan, task.load.name, action) for action in actions_of(reply.calls))
+    actions = (action for action in actions_of(reply.calls) if not action.looks)
+    return any(relevance(task.plan, task.load.name, action) for action in actions)
 
 
 class _Relay:
@@ -61,6 +63,7 @@ class _Relay:
             False  # Since the last load. Skills that are loaded with no work between go together.
         )
         self.before: list[Call] = []
+        self.finished: set[Task] = set()  # Had made their product when the next skill came.
 
     def run(self) -> None:
         for batch in _loaded_together(self.span, self.tasks):
@@ -85,6 +88,7 @@ class _Relay:
         if new:
             for task in () if self.loaded else new:
                 task.earlier = self.before
+            self.finished |= {task for task in self.loaded if any(map(edits, actions_of(task.calls)))}
             self.current = new if self.has_worked else self.current + new
             self.loaded, self.has_worked = self.loaded + new, False
         return new
@@ -112,12 +116,15 @@ class _Relay:
         return self._with_parents(owners)
 
     def _with_parents(self, tasks: list[Task]) -> list[Task]:
-        """A skill that calls for another by name goes on while that one works."""
+        """A skill that calls for another by name, on its way to its own product, goes on while that works."""
+
+        def is_parent(task: Task, later: list[Task]) -> bool:
+            return task not in self.finished and any(
+                inner.load.name in task.text for inner in tasks if inner in later
+            )
+
         return [
-            task
-            for at, task in enumerate(self.loaded)
-            if task in tasks
-            or any(inner.load.name in task.text for inner in tasks if inner in self.loaded[at:])
+            task for at, task in enumerate(self.loaded) if task in tasks or is_parent(task, self.loaded[at:])
         ]
 
 

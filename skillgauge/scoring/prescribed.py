@@ -6,6 +6,7 @@ from functools import lru_cache
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.matching import SURE, may_match, similarity
 from skillgauge.skills.procedure import Plan, Step
+from skillgauge.skills.programs import is_incidental, only_looks
 from skillgauge.skills.shell import Command
 from skillgauge.skills.snippets import Snippet
 
@@ -40,3 +41,8 @@ def step_of(plan: Plan, snippet: Snippet | None) -> Step | None:
 def runs_own_script(name: str, action: Action) -> bool:
     """A script from the folder of the skill of this name."""
     return action.command.is_script and f"/{name}/" in action.command.path.replace("\\", "/")
+
+
+def has_changing_command(plan: Plan) -> bool:
+    commands = (snippet.command for snippet in plan.snippets if snippet.certain)
+    return any(not (only_looks(command) or is_incidental(command)) for command in commands)

@@ -14,6 +14,7 @@ from skillgauge.session import Turn
 _SAME_WORDS = 0.95
 _SOON = 30 * 60  # Later than this, the same words ask for the same job anew.
 _LONGEST_COMPLAINT = 400
+_SUBCOMMAND = re.compile(r"[a-z-]+")
 _TAKES_BACK = re.compile(r"--amend|\brevert\b|\breset\b.*HEAD[~^]")
 _REVISING = re.compile(r"(?<![a-z])(?:update|edit)(?![a-z])|\bPATCH\b")
 
@@ -64,9 +65,8 @@ class Exchange(NamedTuple):
     def _returns_to_hidden_error(self) -> bool:
         """A command of the skill failed behind an exit code of 0, and the agent is sent back to it."""
         hidden = (a for a in self.before if a.result == "failed" and a.call.status == "ok" and self.is_own(a))
-        programs = {action.command.program for action in hidden}
-        programs -= {action.command.program for action in self.before if action.result == "ok"}
-        return any(action.command.program in programs for action in self.after)
+        failed = {_verb(action) for action in hidden} - {_verb(a) for a in self.before if a.result == "ok"}
+        return any(_verb(action) in failed for action in self.after)
 
     def _complains(self) -> bool:
         said = self.turn.prompt
@@ -79,3 +79,7 @@ class Exchange(NamedTuple):
         """The same file is edited again, or the skill's commands are run again."""
         files = {file for action in self.before for file in edits(action)}
         return any(files.intersection(edits(action)) or self.is_own(action) for action in self.after)
+
+
+def _verb(action: Action) -> tuple[str, ...]:
+    return (action.command.program, *filter(_SUBCOMMAND.fullmatch, action.command.words[:1]))

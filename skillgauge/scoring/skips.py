@@ -12,6 +12,7 @@ from skillgauge.session import Call
 from skillgauge.settings import Scoring
 from skillgauge.skills.document import field
 from skillgauge.skills.programs import COMMON
+from skillgauge.skills.shell import base_name
 from skillgauge.wording import Note, note
 
 REASONS: dict[Skip, Note] = {
@@ -129,12 +130,13 @@ def _only_read(task: Task, actions: list[Action]) -> bool:
 
 
 def _was_only_attached(task: Task, actions: list[Action]) -> bool:
-    """A job or a channel brings it along, and the work that was done used none of its commands or tools."""
+    """A job or a channel brings it along, and the work that was done used nothing that it names."""
     is_attached = task.load.route in ("cron", "auto") and bool(task.plan.snippets)
     is_drawn_on = any(relevance(task.plan, task.load.name, action) for action in actions)
-    programs = {snippet.command.program for snippet in task.plan.snippets} - COMMON
-    is_akin = any(action.command.program in programs for action in actions)
-    return is_attached and bool(actions) and not (is_drawn_on or is_akin)
+    used = {action.command.program for action in actions if action.call.kind in ("shell", "other")} - COMMON
+    used |= {base_name(word) for action in actions for word in action.command.words if "/" in word}
+    is_named = any(len(thing) > 3 and thing in task.text for thing in used)
+    return is_attached and bool(actions) and not (is_drawn_on or is_named)
 
 
 def _is_inside(name: str, action: Action) -> bool:

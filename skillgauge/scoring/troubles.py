@@ -91,7 +91,11 @@ def _is_asked_for(task: Task, action: Action) -> bool:
 
 def _cure(task: Task, trouble: Trouble, later: Sequence[Action]) -> Action | None:
     failed = trouble.action
-    worked = [action for action in later if action.result == "ok" and action.call is not failed.call]
+    broken = {
+        failed.call,
+        *(action.call for action in later if action.result == "failed" and action.command.joint == "|"),
+    }
+    worked = [action for action in later if action.result == "ok" and action.call not in broken]
     again = (a for a in worked if _intent(a.command) == _intent(failed.command) and a.looks == failed.looks)
     if retry := next((a for a in again if not trouble.source or source_of(task.plan, a)), None):
         return retry

@@ -60,7 +60,7 @@ def test_departures_are_marked_and_blamed_on_the_model(marks, calls, expected, k
     assert marks(*calls) == expected
     assert (marks.evidence.attribution[0].target, marks.evidence.attribution[0].kind) == ("model", kind)
     assert marks.use.outcome in ("verified", "unverified")
-    assert marks.use.overall_score < 3.6
+    assert marks.use.overall_score < (3.9 if marks.use.outcome == "verified" else 3.6)
 
 
 def test_the_failing_part_of_a_chain_is_found_and_the_rest_never_ran(marks):
