@@ -1,0 +1,100 @@
+"""What the READMEs and docs/ show today is true of the product."""
+
+import re
+import runpy
+import shlex
+import shutil
+import sys
+
+import pytest
+
+from tests.compat import manual
+from tests.conftest import ROOT
+from tests.support.hermes_home import DEPLOY
+
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
+    for path in sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
+}
+# Flags of other programs, which the manual names without the program.
+NOT_OURS = {"--every", "--output-format", "--token"}
+# Commands that call no agent and change nothing of the user's, with the statuses that they may end with.
+READ_ONLY = dict.fromkeys(["scan", "evaluate", "skills", "uses", "show", "history", "alerts", "trace"], (0,))
+READ_ONLY |= {"status": (0,), "lint": (0,), "doctor": (0, 1)}
+
+
+def shown(find):
+    return [pytest.param(found, id=name) for name, page in PAGES.items() for found in find(page)]
+
+
+def read_only_lines():
+    commands = (command for page in PAGES.values() for command in manual.typed(page))
+    return sorted({shlex.join(command) for command in commands if command[0] in READ_ONLY})
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_command_and_flag_on_a_page_is_accepted(page):
+    commands = manual.typed(PAGES[page]) + manual.mentioned(PAGES[page])
+    assert {shlex.join(command): why for command in commands if (why := manual.faults(command))} == {}
+    assert manual.lone_flags(PAGES[page]) - manual.every_flag() - NOT_OURS == set()
+
+
+@pytest.mark.parametrize("line", read_only_lines())
+def test_a_command_that_only_reads_runs_as_shown(cli, history, line):
+    cli("scan")
+    use = cli.json("uses")["uses"][0]["id"]
+    skills = shutil.copytree(history.path / "skills", "skills")
+    skill = f"{skills}/deploy-site" if line.startswith("lint") else "deploy-site"
+    stand_ins = {"SKILL": skill, "USE": use, "ID": use, "VERSION": "#2", "N": 2, "RULE": "too-long"}
+    stand_ins |= {"PATH": skills if line.startswith("lint") else history.path}
+    name, *rest = shlex.split(line)
+    done = cli(
+        name,
+        *(stand_ins[word.rstrip("….")] if manual.is_placeholder(word) else word for word in rest),
+        exits=READ_ONLY[name],
+    )
+    assert done.stdout or "-o" in rest
+
+
+@pytest.mark.parametrize("settings", shown(lambda page: manual.blocks(page, "toml")))
+def test_settings_are_accepted_as_shown(cli, data_folder, settings):
+    data_folder.mkdir()
+    (data_folder / "config.toml").write_text(settings, encoding="utf-8")
+    assert cli.json("uses")["uses"] == []
+
+
+@pytest.mark.parametrize("program", shown(lambda page: manual.blocks(page, "python")))
+def test_python_runs_as_shown(history, reviewer, capsys, program):
+    exec(program, {"text": DEPLOY, "path": history.path})
+    printed = capsys.readouterr().out
+    assert printed == "4.0\n" if reviewer.requests else "deploy-site" in printed
+
+
+@pytest.mark.parametrize("example", shown(lambda page: re.findall(r"\]\([./]*(examples/\w+\.py)\)", page)))
+def test_a_linked_example_runs(history, monkeypatch, capsys, example):
+    monkeypatch.setattr(sys, "argv", [example, str(history.path)])
+    runpy.run_path(str(ROOT / example), run_name="__main__")
+    assert "deploy-site" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
+def test_a_readme_shows_how_to_start(readme):
+    assert {"scan", "install"} <= {command[0] for command in manual.typed(PAGES[readme])}
+
+
+@pytest.mark.parametrize(
+    ("page", "fault"),
+    [
+        ("```sh\nskillgauge scna  # a comment\n```", "no command scna"),
+        ("Run `skillgauge team shove`.", "no command shove"),
+        ("```\nskillgauge serve [--port 1] [--prot 2]\n```", "no flag --prot"),
+        ("```sh\ncd x && A=1 skillgauge lint x \\\n  --sarfi > out\n```", "no flag --sarfi"),
+        ("| a |\n|---|\n| `install --agent codex\\|nobody` |", "'nobody' is not one of"),
+        ("`skillgauge mark USE maybe`", "'maybe' is not one of"),
+        ("`skillgauge status now`", "unexpected now"),
+    ],
+)
+def test_a_mistake_in_a_page_is_found(page, fault):
+    (command,) = manual.typed(page) + manual.mentioned(page)
+    (found,) = manual.faults(command)
+    assert fault in found
