@@ -4,10 +4,9 @@ import subprocess
 import pytest
 
 from skillgauge.judge import DIMENSIONS
-from tests.support.hermes_home import DEPLOY, failing, good, say, steps, user, view
+from tests.support.broken_edit import EDITED, broken
+from tests.support.hermes_home import DEPLOY, good, say, steps, user, view
 from tests.support.messages_api import MessagesServer
-
-EDITED = DEPLOY.replace("--out <folder>", "--out <folder> --fast").replace("1.0.0", "1.1.0")
 
 
 def careless():
@@ -17,7 +16,7 @@ def careless():
 @pytest.fixture
 def history(home):
     home.install(EDITED)
-    for messages in [good()] * 6 + [failing("error: unknown option --fast", EDITED)] * 6:
+    for messages in [good()] * 6 + [broken()] * 6:
         home.add(messages)
     return home
 
@@ -67,12 +66,12 @@ def test_a_folder_that_never_ran_has_lint_and_no_score(cli, tmp_path):
     assert (report["advice"][0]["priority"], report["advice"][0]["source"]) == ("P0", "lint")
 
 
-@pytest.mark.parametrize(("careful", "target"), [(1, "skill"), (5, "model")])
-def test_a_step_skipped_in_most_uses_points_at_the_skill(cli, home, careful, target):
+@pytest.mark.parametrize("careful", [1, 5])
+def test_a_skipped_step_has_the_same_blame_in_every_report(cli, home, careful):
     for messages in [good()] * careful + [careless()] * 3:
         home.add(messages)
-    assert cli.json("evaluate", "deploy-site")["attribution"][0]["target"] == target
-    assert cli.json("uses")["uses"][-1]["attribution"][0]["target"] == target
+    assert cli.json("evaluate", "deploy-site")["attribution"][0]["target"] == "model"
+    assert cli.json("uses")["uses"][-1]["attribution"][0]["target"] == "model"
 
 
 def test_the_chat_skills_command_runs_an_evaluation(cli, history):

@@ -37,8 +37,8 @@ def test_a_failing_session_is_parked_and_blocks_nothing(home, data_folder, cli, 
             raise ValueError("odd row")
         return result
 
-    monkeypatch.setattr(owner, name, breaks)
-    with Store(data_folder) as store:
+    with monkeypatch.context() as broken, Store(data_folder) as store:
+        broken.setattr(owner, name, breaks)
         assert catch_up(store, Settings(), [source]).faults == [f"{home.path}: ValueError('odd row')"]
         assert [use.session_id for use in find_uses(store)] == [fine]
     assert f"{bad}: ValueError('odd row')" in cli("status").stdout

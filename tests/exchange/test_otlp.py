@@ -37,7 +37,10 @@ def test_each_score_is_an_event_at_the_address_given(cli, home, collector, monke
     home.add(failing())
     cli("scan")
     (use,) = cli.json("uses")["uses"]
-    assert cli.json("export", "--otlp", collector.url)["events"] == len(collector.events) == 4
+    assert cli.json("export", "--otlp", collector.url)["events"] == len(collector.events) == 3
+    named = [pair for event in collector.events for pair in event.attributes]
+    sent = [pair.value.string_value for pair in named if pair.key == "gen_ai.evaluation.name"]
+    assert sent == ["overall", "effectiveness", "efficiency"]  # A first use has no cost to compare with.
     assert collector.paths == ["/v1/logs"]
     assert {event.event_name for event in collector.events} == {"gen_ai.evaluation.result"}
     overall = {pair.key: pair.value for pair in collector.events[0].attributes}

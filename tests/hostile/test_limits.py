@@ -57,7 +57,7 @@ def test_loops_pipes_and_odd_file_names(cli, home, user_home, tmp_path):
     (folder.parent / "pipe").mkdir()
     os.mkfifo(folder.parent / "pipe" / "SKILL.md")
     assert [skill.name for skill in installed_skills([folder.parent])] == ["deploy-site", "pipe"]
-    assert "no such file" in cli("scan", tmp_path / "loop", exits=(2,)).stderr
+    assert "symbolic links" in cli("scan", tmp_path / "loop", exits=(2,)).stderr
     gbk = os.fsdecode("部署".encode("gbk"))
     odd = home.install("# A skill with no name", gbk)
     claude.write(user_home / ".claude", claude.good()).rename(

@@ -222,7 +222,7 @@ def test_models_are_compared_with_a_plugged_scorer_and_kept(command_agent, cli, 
     (info := tmp_path / "brief-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: brief\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[skillgauge.scorers]\nbrief = brief:score\n")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.syspath_prepend(tmp_path)
     command_agent("print('1200, more or less' if model else open('n.txt').read())")
     case = {"prompt": "Total", "keywords": "1200", "files": "n.txt"}
     folder = plant(tmp_path / "tally", case, weights={"brief": 0.6})

@@ -19,6 +19,19 @@ TASK = "Build and upload the site."
 DEAR = {"claude-sonnet-4-5": Price(900, 900), "test-model": Price(900, 900)}
 
 
+def release(number):
+    """Each is a job of its own. The same words twice in a row would have the first job done over."""
+    return f"Deploy release {number}."
+
+
+def claude_turn(number):
+    return cc.user(release(number)) + cc.good()[1:]
+
+
+def hermes_turn(number):
+    return user(release(number)) + good()[1:]
+
+
 class History:
     def __init__(self, store, marked):
         self.store, self.marked, self.looks = store, marked, 0
@@ -84,8 +97,8 @@ def test_a_result_stays_as_it_was(history, claude, damage, goes_on):
     before = history.first(claude)
     assert [use.outcome for use, _ in before] == ["failed"]
     DAMAGE[damage](*files)
-    for _ in range(3 * goes_on):
-        cc.write(claude, cc.good(), session=session)
+    for number in range(3 * goes_on):
+        cc.write(claude, claude_turn(number), session=session)
     for prices in ({}, DEAR):
         after = history.again(claude, prices=prices)
         assert after[:1] == before
@@ -94,9 +107,9 @@ def test_a_result_stays_as_it_was(history, claude, damage, goes_on):
 
 def test_only_what_survives_whole_is_scored_again_until_the_rest_is_back(history, claude):
     session = str(uuid.uuid4())
-    cc.write(claude, cc.good(), session=session)
+    cc.write(claude, claude_turn(1), session=session)
     _, child = delegated(claude, session)
-    cc.write(claude, cc.good(), session=session)
+    cc.write(claude, claude_turn(2), session=session)
     before, saved = history.first(claude), child.read_bytes()
 
     def repriced():
@@ -113,7 +126,7 @@ def test_a_correction_that_is_cut_off_still_counts(history, claude):
     file = cc.write(claude, cc.good(), cc.user("No, that's wrong."), cc.say("Sorry."))
     before = history.first(claude)
     keep_lines(file, slice(-2))
-    assert before[0][0].outcome == "failed" and history.again(claude) == before
+    assert before[0][0].corrected and history.again(claude) == before
 
 
 def test_a_moved_home_is_scored_again(history, claude, tmp_path):
@@ -170,17 +183,17 @@ def test_a_retry_that_loads_no_skill_takes_the_use_back(history, home):
 
 
 @pytest.mark.parametrize("goes_on", [False, True])
-@pytest.mark.parametrize("turn", [good, lambda: slash("Deploy it.") + steps() + say("Live.")])
+@pytest.mark.parametrize("turn", [hermes_turn, lambda _: slash("Deploy it.") + steps() + say("Live.")])
 def test_a_restored_backup_takes_nothing_back(history, home, tmp_path, turn, goes_on):
     session = home.add(user("Hello."), say("Hello."))
     shutil.copy(home.database, tmp_path / "backup")
-    home.add(turn(), session=session)
+    home.add(turn(0), session=session)
     before = history.first(home.path)
     for file in home.path.glob("state.db*"):
         file.unlink()
     shutil.copy(tmp_path / "backup", home.database)
-    for _ in range(2 * goes_on):
-        home.add(turn(), session=session)
+    for number in range(2 * goes_on):
+        home.add(turn(number), session=session)
     for _ in range(2):
         after = history.again(home.path)
         assert after[:1] == before and [use.skipped for use, _ in after] == [None] * (1 + 2 * goes_on)
@@ -211,7 +224,7 @@ def test_a_branch_does_not_repeat_the_uses_of_its_deleted_origin(history, home, 
 
 @pytest.mark.parametrize("form", [snapshot, gateway])
 def test_with_no_bill_a_second_try_takes_back_and_a_shorter_copy_does_not(history, home, form):
-    folder, first = home.path / "sessions", good()
+    folder, first = home.path / "sessions", hermes_turn(1)
     form(folder, "s", first + failing())
     before = history.first(home.path)
     form(folder, "s", first + good())

@@ -44,7 +44,7 @@ def test_a_session_that_gains_a_turn_is_looked_at_again(store, home):
     session = home.add(good())
     [first] = score(store, home)
     assert score(store, home) == [first]
-    home.add(failing(), session=session)
+    home.add(user("Now publish the blog."), failing()[1:], session=session)
     uses = score(store, home)
     assert [use.outcome == "failed" for use in uses] == [False, True]
     assert uses[0].id == first.id
@@ -55,7 +55,7 @@ def test_a_running_turn_is_scored_only_once_it_is_dead(store, home, monkeypatch)
     assert score(store, home) == []
     skip_time(monkeypatch, 1900)
     [use] = score(store, home)
-    assert use.outcome in ("failed", "interrupted")
+    assert use.outcome == "unknown"
 
 
 @pytest.mark.parametrize("by", ["quiet", "message"])
