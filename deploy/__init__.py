@@ -1,1 +1,1 @@
-"""Templates of the user service."""
+"""Templates of the user service, and the set-up inside a container."""

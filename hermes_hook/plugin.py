@@ -2,10 +2,12 @@
 
 import _thread
 import atexit
+import json
 import sys
 import threading
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +22,7 @@ TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tok
 MAX_TURNS = 256
 MAX_CALLS = 1000
 POLL_SECONDS = 0.1
+PRELOADS = "skillgauge-preloads.jsonl"
 
 
 class Turn:
@@ -37,12 +40,17 @@ class Recorder:
     def __init__(self, inbox: Inbox) -> None:
         self._inbox = inbox
         self._turns: dict[str, Turn] = {}
+        self._begun: deque[object] = deque(maxlen=MAX_TURNS)
         self._lock = threading.Lock()
 
     def turn_began(self, session: str, event: Event) -> None:
+        with self._lock:
+            self._begun.append(event.get("turn_id"))
         self._close_unannounced(session, self._turns.get(session))
 
     def call_answered(self, session: str, event: Event) -> None:
+        if self._is_review(event):
+            return
         turn = self._turn(session)
         turn.error = None
         usage = event.get("usage")
@@ -61,6 +69,8 @@ class Recorder:
     def call_failed(self, session: str, event: Event) -> None:
         """Hermes may now retry, change key or fall back to another model, and it fires no event on giving
         up. So the error counts only once its conversation loop has returned without another answer."""
+        if self._is_review(event):
+            return
         turn = self._turn(session)
         status, kind = event.get("status_code"), (event.get("error") or {}).get("type") or "Error"
         turn.error = (f"HTTP {status} {kind}" if status else str(kind))[:80]
@@ -69,16 +79,23 @@ class Recorder:
         if loop and not turn.watched:
             turn.watched = True
             _thread.start_new_thread(self._await_return, (session, turn, _thread.get_ident(), loop))
+        elif not loop and "turn_id" in event:
+            # Called on a worker thread, from which the loop can't be seen. Hermes's own files will tell.
+            self._inbox.post(session, turn.last_event)
 
     def turn_ended(self, session: str, event: Event) -> None:
+        if self._is_review(event):
+            return
         with self._lock:
             turn = self._turns.pop(session, None) or Turn()
         if event.get("interrupted"):
             ending = "interrupted"
         elif event.get("completed"):
             ending = "finished"
+        elif str(event.get("turn_exit_reason")).startswith(("max_iterations", "budget_exhausted")):
+            ending = "limit"
         else:
-            ending = "died" if turn.error else "interrupted"
+            ending = "died" if turn.error or event.get("failed") else "interrupted"
         self._post(session, turn, ending, time.time())
 
     def process_exiting(self) -> None:
@@ -86,6 +103,11 @@ class Recorder:
             if turn.error:
                 self._close_unannounced(session, turn)
         self._inbox.flush()
+
+    def _is_review(self, event: Event) -> bool:
+        """The background review borrows the session's id, under a turn that nothing announced."""
+        with self._lock:
+            return bool(event.get("turn_id")) and event["turn_id"] not in self._begun
 
     def _turn(self, session: str) -> Turn:
         with self._lock:
@@ -118,23 +140,51 @@ class Recorder:
         self._inbox.post(session, at, {"calls": turn.calls, "ending": ending, "error": error})
 
 
-def _callback(method: Callable[[str, Event], None]) -> Callable[..., None]:
+class Preloads:
+    """Notes the skills that Hermes puts in the system prompt, as for `-s`, and stores nowhere."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._waiting: deque[tuple[str, str]] = deque(maxlen=MAX_TURNS)
+
+    def skill_event(self, session: str, event: Event) -> None:
+        if event.get("action") == "loaded" and not event.get("session_id"):  # Else it is a `skill_view`.
+            self._waiting.append((session, str(event["skill_name"])))
+
+    def turn_began(self, session: str, event: Event) -> None:
+        message = str(event.get("user_message"))
+        for load in [load for load in self._waiting.copy() if load[0] == session]:
+            self._waiting.remove(load)
+            if not ("The user has invoked the" in message and load[1] in message):
+                with self._file.open("a", encoding="utf-8") as file:
+                    file.write(
+                        json.dumps({"session_id": session, "skill": load[1], "at": time.time()}) + "\n"
+                    )
+
+
+def _callback(*methods: Callable[[str, Event], None], named_by: str = "session_id") -> Callable[..., None]:
     def callback(**event: Any) -> None:
-        # The background review borrows the session's id, but is no part of its transcript or its totals.
-        with suppress(Exception):
-            if event.get("session_id") and threading.current_thread().name != "bg-review":
-                method(str(event["session_id"]), event)
+        # Older releases announce the background review like a turn, but on a thread of its own.
+        if event.get(named_by) and threading.current_thread().name != "bg-review":
+            for method in methods:
+                with suppress(Exception):
+                    method(str(event[named_by]), event)
 
     return callback
 
 
 def register(ctx: Any) -> None:
-    recorder = Recorder(Inbox(Path(__file__).parent, "plugin"))
+    folder = Path(__file__).absolute().parent
+    recorder, preloads = Recorder(Inbox(folder, "plugin")), Preloads(folder.parents[1] / "logs" / PRELOADS)
     atexit.register(recorder.process_exiting)
-    ctx.register_hook("pre_llm_call", _callback(recorder.turn_began))
+    ctx.register_hook("pre_llm_call", _callback(recorder.turn_began, preloads.turn_began))
     ctx.register_hook("post_api_request", _callback(recorder.call_answered))
     ctx.register_hook("on_session_end", _callback(recorder.turn_ended))
-    # Older releases lack this event, and log a warning at every start if it is asked for.
+    # Older releases lack these events, and log a warning at every start if one is asked for.
     known = getattr(sys.modules.get(type(ctx).__module__), "VALID_HOOKS", None)
-    if known is None or "api_request_error" in known:
-        ctx.register_hook("api_request_error", _callback(recorder.call_failed))
+    for name, callback in (
+        ("api_request_error", _callback(recorder.call_failed)),
+        ("on_skill_lifecycle", _callback(preloads.skill_event, named_by="task_id")),
+    ):
+        if known is None or name in known:
+            ctx.register_hook(name, callback)

@@ -1,3 +1,3 @@
 name: skillgauge
 version: "1"
-description: Tells skillgauge how each turn ended, and the tokens and time of each model call.
+description: Tells skillgauge how each turn ended, the tokens and time of each model call, and which skills were preloaded.

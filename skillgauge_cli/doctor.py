@@ -14,7 +14,7 @@ from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.output import print_json, say
 from skillgauge_cli.setup.cron import CronJob
-from skillgauge_cli.setup.hermes import older_hook
+from skillgauge_cli.setup.hermes import in_container, older_hook
 from skillgauge_cli.setup.homes import installed_for, installed_homes
 from skillgauge_cli.setup.part import Check, Part, run_install
 from skillgauge_cli.setup.plan import NAMES, agent_homes, cron_home, hermes_homes, home_parts
@@ -68,12 +68,17 @@ def _histories(app: App) -> Iterator[Check]:
             yield Check("history", "ok", str(source.path))
         for problem in sorted(source.problems, key=lambda problem: not problem.serious)[:PROBLEMS_SHOWN]:
             detail = redact(f"{problem.path}: {problem.cause}")
-            fix = app.tr("Repair that file, then check again.")
+            repair = app.tr("Repair that file, then check again.")
+            fix = repair if problem.serious else app.tr("Nothing needs repair: all that can be read is read.")
             yield Check("history", "failed" if problem.serious and relied_on else "warning", detail, fix)
 
 
 def _set_up(app: App) -> Iterator[Check]:
     installed, with_cron = installed_homes(app), installed_for(app, "hermes")
+    contained = {home: check for home in hermes_homes(app) if (check := in_container(app, home))}
+    yield from contained.values()
+    installed = {home: entry for home, entry in installed.items() if home not in contained}
+    with_cron = [home for home in with_cron if home not in contained]
     if installed:
         parts: list[Part] = [
             part for home, entry in installed.items() for part in home_parts(app, home, entry.agent)
@@ -86,11 +91,12 @@ def _set_up(app: App) -> Iterator[Check]:
             yield from _guarded(app, part.name, part.check())
         if not with_cron:
             yield check_push(app)
-        for home in hermes_homes(app):
+        yield from filter(None, (_job_cannot_start(app, home) for home in with_cron))
+        for home in (home for home in hermes_homes(app) if home not in contained):
             yield from filter(
                 None, (older_hook(app, home), None if home in installed else _not_set_up(app, home))
             )
-    elif _main_agent(app) == "hermes":
+    elif _main_agent(app) == "hermes" and not contained:
         yield Check("set-up", "failed", app.tr("skillgauge is not set up in any home."), run_install(app))
     for agent in NAMES:
         for home in agent_homes(app, agent):
@@ -105,6 +111,17 @@ def _main_agent(app: App) -> str:
     return next(agents, "hermes")
 
 
+def _job_cannot_start(app: App, home: Path) -> Check | None:
+    """The cron script always exits 0, so Hermes calls such a run a success."""
+    if not CronJob(app, home).script.with_suffix(".fault").exists():
+        return None
+    fix = app.tr(
+        "Run `skillgauge install`, and check again after the job's next run. If Hermes runs in a container, "
+        "install there: see docs/hermes.md."
+    )
+    return Check("cron", "failed", app.tr("At its last run the job could not start skillgauge."), fix)
+
+
 def _not_set_up(app: App, home: Path) -> Check:
     return Check(
         "set-up", "warning", app.tr("{home} has no hook or plugin.", home=home), run_install(app, home)
@@ -115,6 +132,9 @@ def _database(app: App) -> Iterator[Check]:
     tr, file = app.tr, app.folder / "skillgauge.db"
     if not file.exists():
         agent = _main_agent(app)
+        elsewhere = any(in_container(app, home) for home in hermes_homes(app))
+        if elsewhere and not installed_homes(app):
+            return
         needed = agent == "hermes" or installed_homes(app)
         detail = tr("{path} is missing", path=file)
         yield Check("database", "failed" if needed else "warning", detail, run_install(app, agent=agent))

@@ -1,5 +1,6 @@
 """One skill's past: its uses as points, its texts, and its evidence in the light of the others."""
 
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -7,6 +8,7 @@ from msgspec import Struct
 from skillgauge.evaluation.steps import Tallies, tally_steps
 from skillgauge.reports.record import record
 from skillgauge.results import Use
+from skillgauge.sources.hermes.curator import Change, read_ledger
 from skillgauge.trends.figures import Figures, Point, figures
 from skillgauge.trends.versions import Version, diff, versions
 from skillgauge.wording import Lang, Note, note
@@ -79,6 +81,19 @@ def version_history(store: Store, skill: str) -> list[Entry]:
         "ORDER BY at",
         skill,
     )
+    homes = store.rows(
+        "SELECT DISTINCT home, skill_name FROM uses WHERE skill = ? AND agent = 'hermes'", skill
+    )
+    ledger = sorted(
+        (
+            change
+            for home, name in homes
+            if home
+            for change in read_ledger(Path(home))
+            if change.skill == name
+        ),
+        key=lambda change: change.at,
+    )
     entries: list[Entry] = []
     for version in versions([point for point in points_of(store, skill) if point.skill_digest]):
         entry, first = Entry(version, figures(version.points), None, None, None), version.points[0]
@@ -87,14 +102,22 @@ def version_history(store: Store, skill: str) -> list[Entry]:
             since = max(
                 (p.started_at for p in previous.version.points if p.started_at < first.started_at), default=0
             )
-            entry.changed_by = _editor([edit for edit in edits if since <= edit[0] <= first.started_at])
+            entry.changed_by = _editor(
+                [edit for edit in edits if since <= edit[0] <= first.started_at],
+                [change for change in ledger if since <= change.at <= first.started_at],
+            )
             if entry.figures.overall_score is not None and previous.figures.overall_score is not None:
                 entry.improvement = round(entry.figures.overall_score - previous.figures.overall_score, 2)
         entries.append(entry)
     return entries
 
 
-def _editor(edits: list[tuple[float, str, int]]) -> Note:
+def _editor(edits: list[tuple[float, str, int]], ledger: list[Change]) -> Note:
+    for change in ledger[-1:]:
+        if change.actor == "curator":
+            return note("Hermes's curator or background review")
+        if change.actor == "user":
+            return note("a person, through Hermes")
     for _, session, asked in edits[-1:]:
         if asked:
             return note("the agent, as the user asked, in session {session}", session=session)

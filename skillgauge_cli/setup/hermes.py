@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from skillgauge_cli.context import App
 from skillgauge_cli.setup.hermes_config import HermesConfig
+from skillgauge_cli.setup.homes import RECORD, installed_homes
 from skillgauge_cli.setup.owned import Owned
 from skillgauge_cli.setup.part import Check, Files, bundled, check_files, run_install
 
@@ -81,6 +82,18 @@ def older_hook(app: App, home: Path) -> Check | None:
         return None
     detail = app.tr("The older skill-eval hook is in {path}, so each turn is evaluated twice.", path=folder)
     return Check("hook", "warning", detail, app.tr("Remove it and its cron job if you no longer want them."))
+
+
+def in_container(app: App, home: Path) -> Check | None:
+    """For a home seen from outside the container that has our set-up. No path of ours holds in there."""
+    root = home.parents[1] if home.parent.name == "profiles" else home
+    own = root / "skillgauge" / "data"
+    if not (own / RECORD).is_file() or own.resolve() == app.folder.resolve():
+        return None
+    if not installed_homes(structs.replace(app, folder=own)):
+        return None
+    detail = app.tr("{home} is set up from inside a container.", home=home)
+    return Check("set-up", "warning", detail, app.tr("Run skillgauge in there: see docs/hermes.md."))
 
 
 def _files(app: App, folder: Path, sources: dict[str, str]) -> Files:

@@ -1,5 +1,6 @@
 """The installed hook and plugin, in a process that has only the standard library and exits at once."""
 
+import json
 import sqlite3
 import subprocess
 import sys
@@ -47,7 +48,7 @@ def test_odd_events_are_ignored(agent, installation):
 def test_a_missing_database_is_not_created(agent, installation):
     installation.database.unlink()
     agent("handle('agent:end', {'session_id': 's'})")
-    assert list(installation.database.parent.iterdir()) == []
+    assert list(installation.database.parent.glob("skillgauge.db*")) == []
 
 
 def test_a_locked_database_drops_the_writes_and_bounds_the_backlog(agent, installation):
@@ -68,6 +69,7 @@ def test_a_locked_database_drops_the_writes_and_bounds_the_backlog(agent, instal
         ("fail(); fire('post_api_request'); fire('on_session_end', completed=True)", ["finished"]),
         ("fail(); fire('on_session_end', interrupted=True)", ["interrupted"]),
         ("fire('on_session_end', completed=False)", ["interrupted"]),
+        ("fire('on_session_end', turn_exit_reason='max_iterations_reached(9/9)')", ["limit"]),
         ("fail(); fail()", ["died"]),
         ("fail(); fire('on_session_end', completed=False)", ["died"]),
         ("fail(); fire('pre_llm_call'); fire('on_session_end', completed=True)", ["died", "finished"]),
@@ -87,6 +89,31 @@ def test_a_background_review_is_no_turn(agent, installation):
         "thread = threading.Thread(target=review, name='bg-review'); thread.start(); thread.join()"
     )
     assert installation.rows() == []
+
+
+def test_a_review_on_a_worker_thread_is_told_by_its_unannounced_turn(agent, installation):
+    agent(
+        "def turn(turn_id):\n"
+        "    fire('pre_llm_call', turn_id=turn_id); fire('post_api_request', turn_id=turn_id)\n"
+        "    fire('post_api_request', turn_id='review')\n"
+        "    fire('on_session_end', turn_id=turn_id, completed=True)\n"
+        "    fire('post_api_request', turn_id='review'); fire('api_request_error', turn_id='review')\n"
+        "turn('one'); turn('two')"
+    )
+    assert [(len(turn["calls"]), turn["ending"]) for turn in installation.turns()] == [(1, "finished")] * 2
+
+
+def test_only_a_load_that_no_transcript_shows_is_noted(agent, installation):
+    (installation.home / "logs").mkdir()
+    agent(
+        "def load(name, session=''):\n"
+        "    fire('on_skill_lifecycle', session, action='loaded', skill_name=name, task_id='s')\n"
+        "load('preloaded'); load('typed'); load('viewed', 's')\n"
+        "fire('pre_llm_call', user_message='[IMPORTANT: The user has invoked the \"typed\" skill')\n"
+        "fire('pre_llm_call', user_message='More.')"
+    )
+    (line,) = (installation.home / "logs" / "skillgauge-preloads.jsonl").read_text().splitlines()
+    assert (json.loads(line)["session_id"], json.loads(line)["skill"]) == ("s", "preloaded")
 
 
 def test_turns_that_never_end_are_forgotten_oldest_first(agent, installation):

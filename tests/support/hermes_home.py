@@ -152,3 +152,34 @@ class Home:
                 (len(messages), calls, calls * tokens, session),
             )
         return session
+
+
+class CurrentHome(Home):
+    """With what Hermes 0.22 adds. A message may also have a `uid`, a `kind` and an `error`."""
+
+    def __init__(self, path):
+        super().__init__(path)
+        self.sql("UPDATE schema_version SET version = 31")
+        self.sql(
+            """CREATE TABLE session_model_usage (session_id, model, task, api_call_count, input_tokens,
+            output_tokens, estimated_cost_usd, first_seen, last_seen)"""
+        )
+
+    def add(self, *parts, **options):
+        added = ("message_uid", "display_kind", "display_metadata")
+        earlier = []
+        if len(self.sql("PRAGMA table_info(messages)")) > 9:  # `Home.add` fills the columns by position.
+            earlier = self.sql(f"SELECT {', '.join(added)}, id FROM messages")
+            for column in added:
+                self.sql(f"ALTER TABLE messages DROP COLUMN {column}")
+        session = super().add(*parts, **options)
+        for column in added:
+            self.sql(f"ALTER TABLE messages ADD COLUMN {column}")
+        ids = [row for (row,) in self.sql("SELECT id FROM messages ORDER BY id")][len(earlier) :]
+        rows = [
+            (m.get("uid", f"row{row}"), m.get("kind"), json.dumps({"error": m.get("error")}), row)
+            for m, row in zip((m for part in parts for m in part), ids, strict=True)
+        ]
+        with closing(sqlite3.connect(self.database)) as db, db:
+            db.executemany(f"UPDATE messages SET {' = ?, '.join(added)} = ? WHERE id = ?", earlier + rows)
+        return session

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillgauge.errors import SourceError
-from skillgauge.sources.base import lines
-from skillgauge.sources.values import epoch, mapping, mappings, text, word
+from skillgauge.skills.catalog import read_text
+from skillgauge.sources.base import MAX_RECORD_BYTES, lines
+from skillgauge.sources.values import count, epoch, mapping, mappings, text, word
 
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
@@ -21,6 +22,18 @@ class Change(NamedTuple):
     session_id: str
     before: str | None
     after: str | None
+
+
+def vouched_for(home: Path) -> set[str]:
+    """The skills that the person pinned or that Hermes counted as used, also in sessions that are pruned."""
+    try:
+        counters = mapping(read_text(home / "skills" / ".usage.json", MAX_RECORD_BYTES))
+    except SourceError:
+        return set()
+    noted = {name: mapping(entry) for name, entry in counters.items()}
+    return {
+        name for name, entry in noted.items() if count(entry.get("use_count")) or entry.get("pinned") is True
+    }
 
 
 def read_ledger(home: Path) -> list[Change]:

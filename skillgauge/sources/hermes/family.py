@@ -15,7 +15,9 @@ Logs = Callable[[Sequence[str]], list[list[TurnLog]]]
 """Each account of the turns of these sessions, the most exact last."""
 
 
-def read_family(archive: Archive, head: Head, logs: Logs, *, whole: bool) -> Session:
+def read_family(
+    archive: Archive, head: Head, logs: Logs, *, whole: bool, preloaded: Callable[[str], bool]
+) -> Session:
     seen = {head.id}
     while head.parent and head.parent not in seen and (parent := archive.head(head.parent)):
         if head.link_to(parent) not in ("continuation", "delegation"):
@@ -24,7 +26,9 @@ def read_family(archive: Archive, head: Head, logs: Logs, *, whole: bool) -> Ses
         seen.add(head.id)
     chains: dict[Rewritable, list[Head]] = {}
     root = _outline(archive, head, chains, {head.id})
-    if whole or any(archive.mentions_skill(part) for member in chains for part in member.parts):
+    if whole or any(
+        preloaded(part) or archive.mentions_skill(part) for member in chains for part in member.parts
+    ):
         for member, chain in chains.items():
             _fill(archive, member, chain, logs, delegated=member is not root)
         for member in chains:

@@ -27,6 +27,7 @@ from skillgauge.sources.hermes.family import read_family
 from skillgauge.sources.hermes.files import SessionFiles, form_of
 from skillgauge.sources.hermes.jobs import Jobs
 from skillgauge.sources.hermes.log import AgentLog, TurnLog
+from skillgauge.sources.hermes.preloads import Preloads
 from skillgauge.sources.hermes.records import Archive
 from skillgauge.sources.hermes.shelf import Shelf
 from skillgauge.sources.values import mapping
@@ -51,6 +52,7 @@ class HermesSource:
         self._log_is_fresh = False
         self._jobs = Jobs(self._home / "cron")
         self._dumps = Dumps(folder)
+        self._preloads = Preloads(self._home / "logs" / "skillgauge-preloads.jsonl")
         self._shelf = Shelf(self._home, self.skill_roots)
 
     def stamp(self) -> str:
@@ -114,7 +116,7 @@ class HermesSource:
     def without_skills(self, keys: Sequence[str]) -> set[str]:
         with suppress(SourceError):  # Reading them one by one finds which is at fault.
             if database := self._present_database():
-                return database.without_skills(keys)
+                return database.without_skills([key for key in keys if not self._preloads.of(key)])
         return set()
 
     def watched(self) -> list[tuple[Path, bool]]:
@@ -132,11 +134,14 @@ class HermesSource:
             said = (_turn_log(turn) for part in ids for turn in (reported or {}).get(part, ()))
             return [[turn for part in ids for turn in self._log.turns(part)], [turn for turn in said if turn]]
 
-        session = read_family(archive, head, logs, whole=whole)
+        session = read_family(
+            archive, head, logs, whole=whole, preloaded=lambda part: bool(self._preloads.of(part))
+        )
         session.job = self._jobs.name(session.id)
         for member in session.family():
             member.skill_roots = (str(self._home / "skills"),)
             explain_deaths(member, self._dumps, self._jobs.failure(member.id, member.started_at))
+            self._preloads.add_to(member)
             self._shelf.complete(member)
         return session
 
@@ -159,7 +164,7 @@ class HermesSource:
     def _forget(self) -> None:
         """What lies beside the transcripts is read once for a batch."""
         self._log_is_fresh = False
-        for records in (self._jobs, self._dumps, self._shelf):
+        for records in (self._jobs, self._dumps, self._preloads, self._shelf):
             records.forget()
 
     def _present_database(self) -> StateDatabase | None:

@@ -12,6 +12,7 @@ _NOTICE = re.compile(
     re.MULTILINE,
 )
 _AFTER_BATCH = "If a result does not change the current conclusion"
+_FOOTER = "\n\n[INTERNAL NOTIFICATION"
 _KILLED = (130, 137, 143)  # By a signal, as are negative codes.
 
 
@@ -39,6 +40,7 @@ class Processes:
 
     def note_notice(self, content: str) -> None:
         """One message may tell of several processes."""
+        content = content.partition(_FOOTER)[0]
         notices = list(_NOTICE.finditer(content))
         ends = [notice.start() for notice in notices[1:]]
         for notice, end in zip(notices, [*ends, len(content)], strict=False):

@@ -30,6 +30,9 @@ def _same_turn(turn: Turn, log: TurnLog) -> bool:
     if len(turn.replies) != len(log.calls):
         return False
     if not log.from_log:
+        # The plugin of an earlier release may still be installed, and reports a background review so.
+        if log.ending == "interrupted" and turn.ending == "finished" and turn.answer:
+            return False
         pairs = zip(turn.replies, log.calls, strict=True)
         return all(call.call_id in (None, *(tool.id for tool in reply.calls)) for reply, call in pairs)
     opening = " ".join(log.prompt.split())
