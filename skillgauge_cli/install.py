@@ -14,7 +14,7 @@ from skillgauge_cli.output import say, warn
 from skillgauge_cli.setup.chat_skill import ChatSkill
 from skillgauge_cli.setup.checkup_job import CheckupJob
 from skillgauge_cli.setup.cron import CronJob
-from skillgauge_cli.setup.hermes import older_hook
+from skillgauge_cli.setup.hermes import in_container, older_hook
 from skillgauge_cli.setup.homes import installed_for, installed_homes
 from skillgauge_cli.setup.part import Check
 from skillgauge_cli.setup.plan import NAMES, agent_homes, cron_home, home_parts, is_hermes_home
@@ -172,6 +172,8 @@ def uninstall(agent: str | None, chosen: tuple[Path, ...], lang: Lang | None) ->
         for home in agent_homes(app, name)
         if name == "hermes" or TurnHook(app, home, name).script.exists()
     } | installed
+    _refuse_containers(app, _resolved(chosen))
+    known = {home: name for home, name in known.items() if not in_container(app, home)}
     homes = {home: known.get(home, agent or "hermes") for home in _resolved(chosen)} or known
     homes = {home: name for home, name in homes.items() if agent in (None, name)}
     others = [home for home in installed if home not in homes]
@@ -205,7 +207,8 @@ def _resolved(paths: Iterable[Path]) -> list[Path]:
 
 
 def _homes_to_set_up(app: App, agent: str, chosen: tuple[Path, ...]) -> list[Path]:
-    tr, homes = app.tr, _resolved(chosen) or agent_homes(app, agent)
+    tr, found = app.tr, agent_homes(app, agent)
+    homes = _resolved(chosen) or [home for home in found if not in_container(app, home)] or found
     if not homes and agent == "hermes":
         raise SkillgaugeError(
             tr(
@@ -217,6 +220,7 @@ def _homes_to_set_up(app: App, agent: str, chosen: tuple[Path, ...]) -> list[Pat
         raise SkillgaugeError(
             tr("Found no {agent} home. Run {agent} once, or name its folder with --home.", agent=NAMES[agent])
         )
+    _refuse_containers(app, homes)
     owners = {home: name for name in NAMES for home in agent_homes(app, name)}
     for home in homes:
         owner = "hermes" if is_hermes_home(home) and home not in owners else owners.get(home, agent)
@@ -234,6 +238,12 @@ def _homes_to_set_up(app: App, agent: str, chosen: tuple[Path, ...]) -> list[Pat
         if not home.is_dir():
             raise SkillgaugeError(tr("{path} is missing", path=home))
     return homes
+
+
+def _refuse_containers(app: App, homes: list[Path]) -> None:
+    for home in homes:
+        if check := in_container(app, home):
+            raise SkillgaugeError(f"{check.detail} {check.fix}")
 
 
 def _point_out(check: Check | None) -> None:

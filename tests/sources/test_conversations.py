@@ -19,12 +19,12 @@ def test_a_use_goes_on_after_the_agents_question(home):
     assert [use.steps_done for use in uses(home.path)] == [3]
 
 
-def test_a_running_turn_waits_and_a_dead_one_is_scored(home):
+def test_a_running_turn_waits_and_one_that_stopped_long_ago_is_unknown(home):
     home.add(good()[:5], session="dead")
     home.add(good()[:5], session="running", at=time.time() - 20)
     (use,) = uses(home.path)
     assert use.session_id == "dead"
-    assert use.outcome in ("failed", "interrupted")
+    assert use.outcome == "unknown"
 
 
 @pytest.mark.parametrize("columns", [{"model_config": '{"_delegate_from": "root"}'}, {}])
@@ -79,7 +79,7 @@ def test_a_branch_adds_only_what_is_new_in_it(home, parent_goes_on):
     config = '{"_branched_from": "root"}'
     home.add(history, failing(), session="branch", parent_session_id="root", model_config=config)
     if parent_goes_on:
-        home.add(good(), session="root")
+        home.add(user("Now publish the blog."), good()[1:], session="root")
     assert [use.session_id for use in uses(home.path)] == ["root", "branch"] + ["root"] * parent_goes_on
     assert [turn.prompt for turn in read(home.path)[0][1].turns] == ["Deploy the site."]
 
@@ -91,10 +91,11 @@ def test_an_undone_use_is_superseded(home):
 
 def test_a_retry_rewrites_the_rows_and_adds_only_the_new_attempt(cli, home):
     kept = good()
-    session = home.add(kept, failing())
+    again = user("Now publish the blog.")
+    session = home.add(kept, again, failing()[1:])
     cli("scan")
     home.sql("DELETE FROM messages")
-    home.add(kept, good(), session=session)
+    home.add(kept, again, good()[1:], session=session)
     cli("scan")
     found = cli.json("uses")["uses"]
     assert sorted(use["skipped"] or use["outcome"] for use in found) == ["superseded", *["unverified"] * 2]
