@@ -102,4 +102,6 @@ def older_format(newest, path, version):
         for (table,) in db.execute(tables).fetchall():
             columns = ", ".join(f'"{row[1]}"' for row in db.execute(f"PRAGMA main.table_info({table})"))
             db.execute(f"INSERT INTO main.{table} SELECT {columns} FROM newest.{table}")
+        if ("meta",) in db.execute(tables).fetchall():  # What wrote an older format had older rules too.
+            db.execute("DELETE FROM main.meta WHERE key IN ('rubric', 'rules')")
         db.commit()

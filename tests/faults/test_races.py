@@ -61,7 +61,7 @@ def test_all_inlets_race_real_hermes(worlds, rounds, counts, cli, data_folder):
             for number in rounds:
                 person, done = f"person{number // 4}", f"Note {number} is written."
                 model.play([load("write-note"), shell("echo hello > note.txt"), answer(done)])
-                chat.tell(person, "Write the note.")
+                chat.tell(person, f"Write note {number}.")
                 until(lambda: len(model.script) < 3, "the turn's start")
                 ticks = []
                 for _ in range(3):

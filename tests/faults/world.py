@@ -121,6 +121,8 @@ class World:
 
     def results(self, folder):
         uses = self.rows("SELECT * FROM uses JOIN evidence ON use_id = id ORDER BY id", folder)
+        for use in uses:  # The clean run may have read a home in another folder.
+            use["json"] = use["json"].replace(use["home"], "HOME")
         alerts = self.rows("SELECT json FROM alerts WHERE current ORDER BY id", folder)
         return [{key: use[key] for key in use.keys() - _OF_THE_RUN} for use in uses], alerts
 
