@@ -88,7 +88,9 @@ def compare_unmarked(session: Session, scored: Scored, uses: Sequence[Use]) -> t
     awaited = sorted(set(scored.members) - present)
     # That release took some echoes for model calls.
     echoes = sum(member.echoes for member in session.family() if isinstance(member, Rewritable))
-    short_by = scored.replies - count_replies(session) - echoes
+    short_by = scored.replies - _replies_of(session, scored.members) - echoes
+    if not (awaited or short_by):  # It is as long as it was, so what differs in its uses is the rules' doing.
+        return first_reading(session), None
     dropped = _dropped_calls(session) or 0
     rewound = dropped > 0 and (bool(awaited) or dropped >= short_by) and not _has_gap(session)
     is_short = short_by > 0 and not rewound
@@ -124,6 +126,12 @@ def orphaned(session: Session, last: Reading | None, scored_until: float) -> tup
 
 def count_replies(session: Session) -> int:
     return sum(len(turn.replies) for member in session.family() for turn in member.turns)
+
+
+def _replies_of(session: Session, members: Collection[str]) -> int:
+    """Leaves out a subagent that is new, or newly read, which would make up for what is missing."""
+    known = [session, *(m for m in session.family() if m is not session and {*m.parts} & {*members})]
+    return sum(len(turn.replies) for member in known for turn in member.turns)
 
 
 def _was_rewound(session: Session, last: Reading, now: Reading) -> bool:
