@@ -83,6 +83,15 @@ class Call(Struct, eq=False):
     children: list["Session"] = []
 
 
+class Terms(NamedTuple):
+    """What a model call's price depends on besides the model. Empty is unrecorded, or the standard."""
+
+    provider: str = ""
+    tier: str = ""  # Such as `batch`, `flex` or `priority`.
+    speed: str = ""
+    region: str = ""
+
+
 class Reply(Struct, eq=False):
     """One model call, and the tools that it ran."""
 
@@ -97,6 +106,9 @@ class Reply(Struct, eq=False):
     context_size: int = 0  # Characters read and written, by which a session's total is apportioned.
     written_size: int = 0
     lasting: int = 0  # Of its cache writes, those kept for an hour, which cost more.
+    terms: Terms = Terms()
+    # Further model calls that left no words, such as an advisor's or a compaction. `tokens` includes theirs.
+    side_calls: tuple[tuple[str | None, Tokens], ...] = ()
     interjections: list[str] = []  # What the person said next, in mid-turn or while turning down a call.
     skill: str | None = None  # The skill that the agent itself says it was following.
 

@@ -1,5 +1,6 @@
 """Figures for each skill over all of its uses."""
 
+import json
 from collections.abc import Iterable
 
 from skillgauge.reports.health import Health
@@ -52,11 +53,11 @@ def installed_keys(store: Store, installed: Iterable[SkillFile]) -> dict[str, Sk
 def all_skills(store: Store, installed: dict[str, SkillFile]) -> list[Health]:
     """The most used first."""
     skills = used_skills(store)
-    skipped = (
-        "SELECT skill, count(*) FROM uses WHERE skipped IS NOT NULL AND skipped != 'not_found' GROUP BY skill"
-    )
+    # What was only ever asked for or taken back, or has turned out to be no skill, is not listed.
+    skipped = """SELECT skill, count(*) FROM uses WHERE skipped != 'not_found' GROUP BY skill
+        HAVING max(skipped != 'superseded') OR skill IN (SELECT value FROM json_each(?))"""
     names = dict(store.rows("SELECT key, name FROM skills"))
-    for key, count in store.rows(skipped):
+    for key, count in store.rows(skipped, json.dumps([*skills, *installed])):
         skills.setdefault(key, Health(key, names.get(key, key))).skipped = count
     for key, file in installed.items():
         skills.setdefault(key, Health(key, file.name)).folder = str(file.folder)

@@ -2,10 +2,12 @@
 
 import os
 import re
+import sqlite3
 
 from skillgauge.skills.document import split_front
 from store.database import Store
 
+_IN_PLUGIN = re.compile(r"/plugins/cache/([^/]+/[^/]+)/[^/]+/(.+)")
 _ALIKE = 0.4  # The share of their words that two texts of one skill have in common, at least.
 
 
@@ -19,6 +21,11 @@ def known_key(
         key := store.value("SELECT skill FROM skill_folders WHERE name = ? AND folder = ?", name, folder)
     ):
         return str(key)
+    if folder and (place := _plugin_place(folder)):
+        query = "SELECT folder, skill FROM skill_folders WHERE name = ? ORDER BY rowid"
+        for other, key in store.rows(query, name):
+            if _plugin_place(other) == place:
+                return str(key)
     keys: list[str] = [
         key for (key,) in store.rows("SELECT key FROM skills WHERE name = ? ORDER BY rowid", name)
     ]
@@ -54,12 +61,47 @@ def assign_key(
 
 def free_key(name: str, folder: str, taken: set[str]) -> str:
     """The first of a name has the bare name, and later ones `name@place`."""
-    places = [part for part in reversed(_slashed(folder).split("/")) if part not in ("", name, "skills")]
+    folder = _IN_PLUGIN.sub(r"/\1", _slashed(folder))  # Named for the plugin, and not for its version.
+    places = [part for part in reversed(folder.split("/")) if part not in ("", name, "skills")]
     return next(
         key
         for key in (name, *(f"{name}@{p}" for p in (*places, *range(2, len(taken) + 3))))
         if key not in taken
     )
+
+
+def join_plugin_versions(connection: sqlite3.Connection) -> None:
+    """A step of the upgrade: a plugin's skill that has a key for each version folder keeps only its first."""
+    query = (
+        "SELECT f.name, folder, skill FROM skill_folders f JOIN skills ON key = skill ORDER BY skills.rowid"
+    )
+    first: dict[tuple[str, str], str] = {}
+    joined: dict[str, str] = {}
+    with connection:
+        for name, folder, key in connection.execute(query).fetchall():
+            if place := _plugin_place(folder):
+                kept = first.setdefault((name, place), key)
+                if key not in joined and (kept := joined.get(kept, kept)) != key:
+                    joined[key] = kept
+                    _rename(connection, key, kept)
+
+
+def _rename(connection: sqlite3.Connection, key: str, kept: str) -> None:
+    """Where both have a row of one kind, such as the same version, the kept skill's stays."""
+    tables = """SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c
+        WHERE t.type = 'table' AND c.name = 'skill'"""
+    connection.execute("UPDATE alerts SET json = json_set(json, '$.skill', ?) WHERE skill = ?", (kept, key))
+    for (table,) in connection.execute(tables).fetchall():
+        connection.execute(f"UPDATE OR IGNORE {table} SET skill = ? WHERE skill = ?", (kept, key))
+        connection.execute(f"DELETE FROM {table} WHERE skill = ?", (key,))
+    connection.execute("DELETE FROM skills WHERE key = ?", (key,))
+    connection.execute("INSERT OR IGNORE INTO unexamined VALUES (?)", (kept,))
+
+
+def _plugin_place(folder: str) -> str | None:
+    """Its market, its plugin and its path in there, which stay as an update moves it to a new folder."""
+    found = _IN_PLUGIN.search(_slashed(folder))
+    return f"{found[1]}/{found[2]}" if found else None
 
 
 def _slashed(folder: str) -> str:

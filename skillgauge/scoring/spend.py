@@ -7,13 +7,9 @@ from skillgauge.session import Reply, Session, Tokens, add_tokens
 
 
 def record_tokens(use: Use, task: Task, prices: Prices) -> None:
-    alike: dict[tuple[object, float], list[Reply]] = {}  # Replies that are priced and shared alike.
-    for reply, share in task.shares.items():
-        if reply.tokens:
-            alike.setdefault((reply.model if reply.usd is None else reply, share), []).append(reply)
-    if not alike:
+    known = [(reply, reply.tokens, share) for reply, share in task.shares.items() if reply.tokens]
+    if not known:
         return
-    known = [(*_as_one(replies), share) for (_, share), replies in alike.items()]
     tokens = add_tokens([tokens if share == 1 else tokens.scaled(share) for _, tokens, share in known])
     use.input_tokens, use.output_tokens, use.cache_read_tokens, use.cache_write_tokens = tokens
     use.total_tokens = tokens.total
@@ -25,18 +21,29 @@ def record_tokens(use: Use, task: Task, prices: Prices) -> None:
         )
 
 
-def _as_one(replies: list[Reply]) -> tuple[Reply, Tokens]:
-    lasting = sum([reply.lasting for reply in replies])
-    tokens = add_tokens([reply.tokens for reply in replies if reply.tokens])
-    return Reply(None, model=replies[0].model, usd=replies[0].usd, lasting=lasting), tokens
-
-
 def usd_of(reply: Reply, tokens: Tokens, session: Session, prices: Prices) -> float | None:
+    """`tokens` are the reply's."""
     model = reply.model or session.model or ""
+    if not reply.side_calls:
+        return _usd(reply, model, tokens, reply.lasting, session, prices)
+    aside = add_tokens(part for _, part in reply.side_calls)
+    own = Tokens(*(whole - part for whole, part in zip(tokens, aside, strict=True)))
+    costs = [_usd(reply, model, own, reply.lasting, session, prices)]
+    costs += [_usd(reply, other or model, part, 0, session, prices) for other, part in reply.side_calls]
+    return None if None in costs else sum(filter(None, costs))
+
+
+def _usd(
+    reply: Reply, model: str, tokens: Tokens, lasting: int, session: Session, prices: Prices
+) -> float | None:
     own = prices.own(model, tokens)
     if own is not None or reply.usd is not None:
         return reply.usd if own is None else own
-    return prices.listed(model, tokens, reply.lasting) if session.list_priced else None
+    if not session.list_priced:
+        return None
+    at, terms = reply.at or session.started_at, reply.terms
+    # A share of a session's total may stand for several calls.
+    return prices.listed(model, tokens, lasting, at=at, terms=terms, one_call=not reply.estimated)
 
 
 def record_time(use: Use, task: Task) -> None:

@@ -11,11 +11,12 @@ from skillgauge.sources.base import Problem, Source, is_zeroed, real_path, unrea
 from skillgauge.sources.claude import home as claude_reader
 from skillgauge.sources.codex import home as codex_reader
 from skillgauge.sources.hermes import home as hermes_reader
+from skillgauge.sources.transcripts import TRANSCRIPTS, first_bytes
 
 __all__ = ["Problem", "Source", "conversations", "find_homes", "open_home", "open_path"]
 
 READERS = (codex_reader, claude_reader, hermes_reader)
-_TRANSCRIPTS = (".json", ".jsonl")
+_TRANSCRIPTS = (".json", *TRANSCRIPTS)
 
 
 def find_homes(settings: Settings) -> list[Source]:
@@ -88,8 +89,7 @@ def _open_files(files: list[Path]) -> list[Source]:
     damaged = []
     for file in filter(os.path.isfile, files):
         try:
-            with file.open("rb") as stream:
-                start = stream.read(2**16)
+            start = first_bytes(file, 2**16)
             zeroed = file.suffix == ".jsonl" and is_zeroed(file)
         except OSError:
             damaged.append(hermes_reader.open_damaged(file))

@@ -1,9 +1,12 @@
 """What a reader of one agent's history offers."""
 
 import os
+import sys
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -14,6 +17,7 @@ MAX_RECORD_BYTES = 64 * 2**20  # One message or line. A context window holds a f
 MAX_FILE_BYTES = 256 * 2**20  # A file that has to be decoded in one piece.
 _TOO_LONG = f"a line is over the limit of {MAX_RECORD_BYTES >> 20} MB"
 ZEROED = "holds zero bytes in place of its records, as after a crash; restore or remove it"
+COMPRESSED = ".zst"
 _BLOCK = 2**16  # Small enough to stay in the processor's cache while it is searched and decoded.
 
 Reported = Mapping[str, Sequence[str]]
@@ -137,10 +141,30 @@ def list_folder(folder: Path, problems: list[Problem]) -> list[Path]:
 
 def is_zeroed(file: str | Path) -> bool:
     """A crash or a bad disk leaves zero bytes at the start or the end of a file, and JSON has none."""
+    if os.fspath(file).endswith(COMPRESSED):  # Damage shows as it is unpacked.
+        return False
     with open(file, "rb", buffering=0) as stream:
         start = stream.read(2)
         stream.seek(max(stream.seek(0, os.SEEK_END) - 2, 0))
         return b"\0\0" in (start, stream.read(2))  # Two, since UTF-16 has single ones.
+
+
+@contextmanager
+def open_bytes(file: Path) -> Iterator[BufferedIOBase]:
+    """Unpacks a file that the agent has compressed. Raises OSError, also where that is damaged."""
+    if file.suffix != COMPRESSED:
+        with open(file, "rb") as plain:
+            yield plain
+        return
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.ZstdFile(file) as packed:
+            yield packed
+    except (zstd.ZstdError, EOFError) as error:
+        raise OSError(f"can't be unpacked; restore or remove it ({error})") from None
 
 
 def lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
@@ -161,7 +185,7 @@ def lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
 def blocks(path: Path) -> Iterator[bytes]:
     """A file in runs of whole lines. Only the last may lack its line end."""
     try:
-        with open(path, "rb") as file:
+        with open_bytes(path) as file:
             block = file.read(_BLOCK).removeprefix(b"\xef\xbb\xbf")
             while block:
                 rest = file.readline(MAX_RECORD_BYTES + 1)

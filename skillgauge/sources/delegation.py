@@ -21,3 +21,11 @@ def attach_by_time(parent: Session) -> None:
             if at == before[-1][0] and (not call.children or call.tool == _SENDS_MANY):
                 call.children.append(child)
                 break
+
+
+def take_back_children(parent: Session) -> None:
+    """What a turn delegated is taken back with it."""
+    for call in (call for turn in parent.turns if turn.superseded for call in turn.calls()):
+        for member in (member for child in call.children for member in child.family()):
+            for turn in member.turns:
+                turn.superseded = True

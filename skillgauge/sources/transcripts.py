@@ -7,19 +7,21 @@ from typing import NamedTuple, Protocol
 
 from skillgauge.session import Session
 from skillgauge.sources.base import (
+    COMPRESSED,
     ZEROED,
     Problem,
     Reported,
     Revision,
     folder_stamp,
     is_zeroed,
+    open_bytes,
     stamp_of,
     unreadable,
 )
 from skillgauge.sources.jsonl import Transcript
 from skillgauge.sources.values import word
 
-_COMPRESSED = ".jsonl.zst"
+TRANSCRIPTS = (".jsonl", f".jsonl{COMPRESSED}")
 
 
 class Identity(NamedTuple):
@@ -75,7 +77,7 @@ class TranscriptSource:
     def touched(self, files: Iterable[Path]) -> Iterator[Revision]:
         if not self._files:
             self._index()
-        own = [file for file in map(str, files) if file.endswith(".jsonl") or file in self._loose]
+        own = [file for file in map(str, files) if file.endswith(TRANSCRIPTS) or file in self._loose]
         return self._revisions(dict.fromkeys(filter(None, map(self._add, own))))
 
     def without_skills(self, keys: Sequence[str]) -> set[str]:
@@ -155,7 +157,7 @@ class TranscriptSource:
                 inner + os.sep + name
                 for inner, _, names in walked
                 for name in names
-                if name.endswith((".jsonl", _COMPRESSED))
+                if name.endswith(TRANSCRIPTS)
             ),
         ]
 
@@ -163,14 +165,8 @@ class TranscriptSource:
         files, known = self._list(self.problems), self._identities
         self._identities = {file: known[file] for file in files if file in known}
         self._files, self._children = {}, {}
-        compressed = 0
         for file in files:
-            if file.endswith(_COMPRESSED):
-                compressed += not os.path.exists(file.removesuffix(".zst"))
-            else:
-                self._add(file)
-        problem = Problem(self.path, f"{compressed} compressed transcript(s) (.zst) are not read", False)
-        self.problems += [problem] if compressed and problem not in self.problems else []
+            self._add(file)
 
     def _revisions(self, keys: Iterable[str]) -> Iterator[Revision]:
         for key in keys:
@@ -184,7 +180,9 @@ class TranscriptSource:
                 yield Revision(key, " ".join(sorted(map(stamp_of, found))), found[0].st_mtime)
 
     def _add(self, file: str) -> str:
-        """Returns its key, if it has one."""
+        """Returns its key, if it has one. While a file is being compressed, the plain one is read."""
+        if file.endswith(COMPRESSED) and os.path.exists(file.removesuffix(COMPRESSED)):
+            return ""
         try:
             key, parent = self._identities.get(file) or self._dialect.identify(Path(file))
         except OSError as error:
@@ -204,5 +202,5 @@ class TranscriptSource:
 
 
 def first_bytes(file: Path, size: int = 8192) -> bytes:
-    with file.open("rb") as stream:
+    with open_bytes(file) as stream:
         return stream.read(size)

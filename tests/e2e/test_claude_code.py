@@ -44,6 +44,28 @@ def test_a_second_start_in_one_session_is_the_same_version(claude):
     assert len({use.skill_digest for use in found}) == 1
 
 
+def test_a_turn_that_is_taken_back_is_superseded_and_a_built_in_is_no_skill(claude):
+    install(claude)
+    session = ask(claude, "Hello.", DONE)
+    greeting = next(record["uuid"] for record in claude.output if record["type"] == "assistant")
+    ask(claude, "/stamp", *WORK, DONE, options=["--continue"])
+    ask(claude, "/init", DONE, options=["--resume", session, "--resume-session-at", greeting])
+    ask(claude, "/stamp", *WORK, DONE, options=["--continue"])
+    assert [(use.skill_name, use.skipped) for use in uses(claude.home)] == [
+        ("stamp", "superseded"),
+        ("stamp", None),
+    ]
+
+
+def test_what_is_filled_into_a_custom_command_makes_no_new_version(claude):
+    (folder := claude.home / "commands").mkdir(parents=True)
+    (folder / "stamp.md").write_text(f"Process: !`echo $$`\nFor $0, then $1.\n\n{STEPS}")
+    for arguments in ("a b", ""):
+        ask(claude, f"/stamp {arguments}", *WORK, DONE)
+    first, second = uses(claude.home)
+    assert first.skill_digest == second.skill_digest is not None
+
+
 def test_what_is_filled_in_makes_no_new_version(claude):
     install(
         claude, f"Process: !`echo $$`\nFor $0, then $1: $ARGUMENTS. See ${{CLAUDE_SKILL_DIR}}.\n\n{STEPS}"

@@ -20,6 +20,10 @@ def claude(user_home):
     return user_home / ".claude"
 
 
+def another_job():
+    return user("Now publish the handbook.") + good()[1:]
+
+
 def read_skill():
     return tool("Read", NUMBERED, file_path=f"{FOLDER}/SKILL.md")
 
@@ -106,7 +110,7 @@ def test_a_subagents_work_and_tokens_belong_to_the_use(claude):
 
 def test_a_fork_counts_nothing_twice_and_results_outlive_the_files(cli, claude):
     history = good()
-    files = [write(claude, history), write(claude, history, good())]
+    files = [write(claude, history), write(claude, history, another_job())]
     assert sum(session["tokens"]["output"] for session in cli.json("trace", claude)["sessions"]) == 100
     cli("scan")
     for file in files:
@@ -126,7 +130,7 @@ def test_only_what_changed_is_read_a_half_line_waits_and_odd_records_are_counted
     with file.open("a") as stream:
         stream.write(line[40:] + "\n")
     assert cli.json("scan")["sessions"] == 1
-    assert [use["outcome"] for use in cli.json("uses")["uses"]] == ["unverified", "failed"]
+    assert "That didn't work." in cli("trace", file).stdout
     with Store(data_folder) as store:
         assert oddities(store, str(claude)) == {"unknown record type 'hologram'": 1}
 
@@ -218,7 +222,7 @@ def test_a_session_in_two_project_folders_is_read_as_one(cli, claude, project, c
     file = write(claude, good())
     cli("scan")
     (other := claude / "projects" / project / file.name).parent.mkdir()
-    later = [{"type": "custom-title"}, *good() * added]
+    later = [{"type": "custom-title"}, *another_job() * added]
     other.write_text(
         (file.read_text().replace('"type"', '"cwd": "/moved", "type"') if copied else "")
         + "".join(f"{json.dumps(r)}\n" for r in later)

@@ -2,6 +2,7 @@ import pytest
 
 import skillgauge
 from skillgauge.sources import conversations, open_home
+from store.database import Store
 from tests.support.claude_home import BODY, FOLDER, say, skill, steps, tool, user, write
 
 REPLY = 135  # Tokens.
@@ -41,7 +42,7 @@ def test_a_subagent_that_has_no_file_is_read_from_progress_records(claude):
     assert [call.status for call in turn.calls()] == ["ok"] * 3
     assert (turn.ending, turn.answer, child.path) == ("finished", "It is live.", str(file))
     assert billed(session) == 6 * REPLY
-    assert [(m.use.tool_calls, m.use.total_tokens) for m in skillgauge.score(claude)] == [(5, 6 * REPLY)]
+    assert [(m.use.steps_done, m.use.total_tokens) for m in skillgauge.score(claude)] == [(3, 6 * REPLY)]
 
 
 def test_a_subagent_that_also_has_a_file_counts_once(claude):
@@ -70,3 +71,18 @@ def test_claude_codes_own_words_are_not_the_persons(claude, said, words):
     refusal = f"The user doesn't want to proceed. To tell you how to proceed, the user said:\n{said}"
     write(claude, user("Go."), tool("AskUserQuestion", refusal, True))
     assert read(claude).turns[0].replies[0].interjections == words
+
+
+def test_a_result_with_no_marks_is_scored_again_though_it_was_interrupted_and_has_shrunk(
+    cli, claude, data_folder
+):
+    work = relayed(tool("Task", "Live.", prompt="Deploy."), user("Deploy.") + steps())
+    write(claude, user("Go."), skill(), work, user("[Request interrupted by user]"))
+    cli("scan")
+    with Store(data_folder) as store, store.transaction():  # As left by a release that read no progress.
+        store.run("DELETE FROM meta WHERE key LIKE 'reading:%' OR key IN ('rubric', 'rules')")
+        store.run("DELETE FROM forms WHERE session_id != conversation")
+        store.run("UPDATE forms SET weight = 2")
+        store.run("UPDATE uses SET tool_calls = 9, total_tokens = 270")
+    cli("scan")
+    assert [use["total_tokens"] for use in cli.json("uses")["uses"]] == [5 * REPLY]

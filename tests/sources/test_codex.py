@@ -1,15 +1,19 @@
 import json
+import sys
+from importlib import import_module
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import skillgauge
 from skillgauge.session import Tokens
 from skillgauge.sources import conversations
 from skillgauge.sources.codex import home as codex
 from skillgauge.sources.codex.records import Payload
 from tests.support.codex_home import START, Rollout, exited
 
+zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 SKILL = "---\nname: tidy\ndescription: Tidies.\n---\n1. Run `make tidy`."
 PATH = "/u/.agents/skills/tidy/SKILL.md"
 SCRIPT = "Script completed\nWall time 0.1 seconds\nOutput:\n"
@@ -319,9 +323,56 @@ def test_a_subagent_that_a_script_starts_hangs_from_that_call(rollout, tmp_path)
     assert len(next(session.turns[0].calls()).children) == 1
 
 
-def test_compressed_rollouts_are_not_passed_over_in_silence(cli, rollout, tmp_path):
-    rollout.file.with_name("rollout-old.jsonl.zst").write_bytes(b"")
-    assert "1 compressed transcript(s)" in cli.json("scan", tmp_path)["warnings"][0]
+def compress(file):
+    (packed := file.with_suffix(".jsonl.zst")).write_bytes(zstd.compress(file.read_bytes()))
+    return packed
+
+
+def test_a_rollout_counts_once_before_while_and_after_it_is_compressed(cli, rollout, tmp_path):
+    rollout.inject("tidy", SKILL).shell("make tidy").answer()
+    packed = compress(rollout.file)
+    cli("scan", tmp_path)
+    rollout.file.unlink()
+    cli("scan", tmp_path)
+    assert [(use["skipped"], use["total_tokens"]) for use in cli.json("uses")["uses"]] == [(None, 2200)]
+    assert [len(skillgauge.score(path)) for path in (tmp_path, packed)] == [1, 1]
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: b"\0" * len(data)])
+def test_a_damaged_compressed_rollout_is_named(rollout, tmp_path, damage):
+    packed = compress(rollout.inject("tidy", SKILL).answer().file)
+    packed.write_bytes(damage(packed.read_bytes()))
+    rollout.file.unlink()
+    assert list(conversations(source := codex.open_home(tmp_path))) == []
+    assert {(p.path, p.cause[:17]) for p in source.problems} == {(packed, "can't be unpacked")}
+
+
+OTHER = SKILL.replace("tidy", "sort")
+EXAMPLE = f"{SKILL}\nFor example:\n{OTHER}"
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "whole"),
+    [
+        (f"git status; cat {PATH}", f"clean\n{SKILL}", [SKILL]),
+        (f"cat {PATH} || echo missing", SKILL, [SKILL]),
+        (f"head -n 50 {PATH}", SKILL, [SKILL]),
+        (f"head -50 {PATH}", SKILL, [SKILL]),
+        (f"cat {PATH}", EXAMPLE, [EXAMPLE]),
+        (f"cat {PATH} && cat {PATH.replace('tidy', 'sort')}", f"{SKILL}\n{OTHER}", [SKILL, OTHER]),
+        (f"cat {PATH}; echo END; cat {PATH.replace('tidy', 'sort')}", f"{SKILL}\nEND\n{OTHER}", [OTHER]),
+        (f"cat {PATH} README.md", f"{SKILL}\n# Readme", []),
+        (f"cat {PATH} && sed -n '1,200p' AGENTS.md", f"{SKILL}\n# Agents", []),
+        (f"cat {PATH} | head -c 4000", SKILL, []),
+        (f"head -c 4000 {PATH}", SKILL, []),
+        (f"sed -n '1,4p;90,200p' {PATH}", SKILL, []),
+        (f"sed '/^#/d' {PATH}", SKILL, []),
+    ],
+)
+def test_only_a_text_that_is_surely_the_whole_file_names_a_version(rollout, command, output, whole):
+    [call] = calls(rollout.shell(command, output))
+    assert call.loads
+    assert [load.text for load in call.loads if not load.partial] == whole
 
 
 @pytest.mark.parametrize(

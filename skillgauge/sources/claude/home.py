@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -11,11 +12,14 @@ from stringzilla import find
 
 from skillgauge.session import Session
 from skillgauge.sources.base import Source, real_path
+from skillgauge.sources.claude.branches import Branches
+from skillgauge.sources.claude.commands import Commands
 from skillgauge.sources.claude.progress import Relayed
 from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message
 from skillgauge.sources.claude.subagents import attach
 from skillgauge.sources.claude.thread import Thread
 from skillgauge.sources.jsonl import Transcript
+from skillgauge.sources.plugins import claude_skill_roots
 from skillgauge.sources.transcripts import Identity, TranscriptSource, first_bytes
 from skillgauge.sources.values import text, value_of
 
@@ -52,9 +56,10 @@ class ClaudeCode:
 
     def read(self, transcript: Transcript, children: list[Session], counted: set[str] | None) -> Session:
         is_subagent = transcript.file.stem.startswith("agent-")
-        main = Thread(transcript.key, attended=not is_subagent, counted=counted)
+        commands = Commands(transcript.file)
+        main = Thread(transcript.key, commands, attended=not is_subagent, counted=counted)
         inline: dict[str, Thread] = {}  # Subagents whose records are in this file, by any of their ids.
-        relayed = Relayed(transcript, counted)
+        relayed, branches = Relayed(transcript, commands, counted), Branches(main.session.turns)
         for record in transcript.records(DECODER):
             if record.type == "progress":
                 relayed.add(record)
@@ -73,10 +78,12 @@ class ClaudeCode:
                 if record.parent_tool_use_id or (record.isSidechain and not is_subagent):
                     link = record.parent_tool_use_id or record.parentUuid or record.uuid or ""
                     thread = inline.get(link) or Thread(
-                        f"{transcript.key}/{link}", attended=False, counted=counted
+                        f"{transcript.key}/{link}", commands, attended=False, counted=counted
                     )
                     inline[link] = inline[record.uuid or link] = thread
                 thread.add(record, record.message)
+            branches.note(record)
+        branches.mark_rewound()
         session = main.finish()
         session.children = [*children, *(thread.finish() for thread in dict.fromkeys(inline.values()))]
         calls = [call for turn in session.turns for call in turn.calls()]
@@ -105,13 +112,7 @@ def _readable_transcripts(projects: Path) -> Iterator[bool]:
 
 
 def open_home(path: Path) -> Source:
-    def skill_roots() -> list[Path]:
-        plugins = (
-            max(plugin.glob("*/skills"), key=os.path.getmtime, default=None)
-            for plugin in path.glob("plugins/cache/*/*")
-        )
-        return [path / "skills", *filter(None, plugins)]
-
+    skill_roots = partial(claude_skill_roots, path)
     return TranscriptSource(path, ClaudeCode(), folders=[path / "projects"], skill_roots=skill_roots)
 
 

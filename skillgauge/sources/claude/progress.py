@@ -2,6 +2,7 @@
 
 from skillgauge.session import Call, Session
 from skillgauge.sources.claude import tools
+from skillgauge.sources.claude.commands import Commands
 from skillgauge.sources.claude.records import PROGRESS, Message, Progress, Record
 from skillgauge.sources.claude.thread import Thread
 from skillgauge.sources.jsonl import Transcript
@@ -10,8 +11,8 @@ from skillgauge.sources.jsonl import Transcript
 class Relayed:
     """Leaves out each subagent that has a file of its own, which is the fuller record."""
 
-    def __init__(self, transcript: Transcript, counted: set[str] | None) -> None:
-        self._key, self._counted = transcript.key, counted
+    def __init__(self, transcript: Transcript, commands: Commands, counted: set[str] | None) -> None:
+        self._key, self._commands, self._counted = transcript.key, commands, counted
         self._filed = {key.rpartition("/agent-")[2] for key in transcript.subagents}
         self._threads: dict[str, Thread] = {}  # By the id of the delegating call.
         self._seen: set[str] = set()
@@ -46,7 +47,8 @@ class Relayed:
         """It has the id that its file would have, unless it is resumed by a second call."""
         key = f"{self._key}/agent-{progress.agentId or call}"
         resumed = any(thread.session.id == key for thread in self._threads.values())
-        thread = Thread(f"{key}/{call}" if resumed else key, attended=False, counted=self._counted)
+        key = f"{key}/{call}" if resumed else key
+        thread = Thread(key, self._commands, attended=False, counted=self._counted)
         if first.type == "assistant" and progress.prompt:
             opening = Record("user", uuid=call, sessionId=first.sessionId, timestamp=first.timestamp)
             opening.isMeta = tools.is_skill_body(progress.prompt)

@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec import Raw, Struct, json
 
-from skillgauge.session import Tokens, add_tokens
+from skillgauge.session import Terms, Tokens, add_tokens
 from skillgauge.skills.programs import names
-from skillgauge.sources.values import count, mapping, mappings, value_of
+from skillgauge.sources.values import count, mapping, mappings, value_of, word
 
 CONVERSATION = frozenset(("user", "assistant", "system", "result"))
 BOOKKEEPING = names(
@@ -14,6 +14,7 @@ BOOKKEEPING = names(
     "permission-mode custom-title ai-title agent-name agent-setting pr-link tools-used stream_event "
     "rate_limit_event worktree-state atis-latch call-started"
 )
+_PROVIDERS = {"msg_bdrk_": "aws", "msg_vrtx_": "google"}  # By the start of a message's id.
 
 
 class Usage(Struct, gc=False):
@@ -23,6 +24,9 @@ class Usage(Struct, gc=False):
     cache_creation_input_tokens: int | None = None
     cache_creation: Any = None
     iterations: Raw = Raw()
+    service_tier: Any = None
+    speed: Any = None
+    inference_geo: Any = None
 
     def tokens(self) -> Tokens:
         fresh, output = self.input_tokens or 0, self.output_tokens or 0
@@ -30,18 +34,29 @@ class Usage(Struct, gc=False):
         if (fresh | output | read | written) >> 48:  # One of them is negative or absurd.
             fresh, output, read, written = map(count, (fresh, output, read, written))
         tokens = Tokens(fresh, output, read, written)
-        if self.iterations and b"advisor" in bytes(self.iterations):
-            return add_tokens([tokens, *_advice(self.iterations)])
-        return tokens
+        return add_tokens([tokens, *(part for _, part in self.advice())]) if self.iterations else tokens
+
+    def advice(self) -> tuple[tuple[str | None, Tokens], ...]:
+        """A second model's calls, which the counts above leave out."""
+        parts = mappings(value_of(self.iterations)) if b"advisor" in bytes(self.iterations) else []
+        counts = Usage.__struct_fields__[:4]
+        return tuple(
+            (word(part.get("model")) or None, Tokens(*(count(part.get(name)) for name in counts)))
+            for part in parts
+            if part.get("type") == "advisor_message"
+        )
+
+    def terms(self, message_id: str) -> Terms:
+        """Anthropic's priority tier is capacity bought in advance, at no other price a token."""
+        return Terms(
+            _PROVIDERS.get(message_id[:9], ""),
+            "batch" if self.service_tier == "batch" else "",
+            "fast" if self.speed == "fast" else "",
+            "us" if self.inference_geo == "us" else "",
+        )
 
     def lasting(self) -> int:
         return count(mapping(self.cache_creation).get("ephemeral_1h_input_tokens"))
-
-
-def _advice(iterations: Raw) -> list[Tokens]:
-    """A second model's calls, which the totals leave out."""
-    parts = (part for part in mappings(value_of(iterations)) if part.get("type") == "advisor_message")
-    return [Tokens(*(count(part.get(name)) for name in Usage.__struct_fields__[:4])) for part in parts]
 
 
 class Block(Struct, gc=False):
@@ -76,7 +91,8 @@ class Record(Struct, gc=False):
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
-    parentUuid: str | None = None
+    parentUuid: str | None = ""  # None where it is said to have no parent.
+    cwd: str | None = None
     sessionId: str | None = None
     requestId: str | None = None
     timestamp: str | float | None = None
@@ -95,6 +111,7 @@ class Record(Struct, gc=False):
     total_cost_usd: float | None = None
     attachment: Attachment | None = None
     content: Raw = Raw()
+    toolUseResult: Raw = Raw()
     parentToolUseID: str | None = None
     data: Raw = Raw()
 
@@ -119,6 +136,7 @@ class Arguments(Struct, gc=False):
     prompt: str = ""
     skill: str = ""
     args: str | None = None
+    limit: Any = None
     run_in_background: bool | None = None
 
 

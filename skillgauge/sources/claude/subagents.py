@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from skillgauge.session import Call, Load, Reply, Session
-from skillgauge.sources.delegation import attach_by_time
+from skillgauge.sources.delegation import attach_by_time, take_back_children
 
 
 def attach(session: Session) -> None:
@@ -22,6 +22,7 @@ def attach(session: Session) -> None:
         if call.tool == "Skill" and (load := _first_load(child)) and not call.loads:
             call.loads = (structs.replace(load, route="tool"),)  # The use starts with the call that forked.
     attach_by_time(session)
+    take_back_children(session)
 
 
 def _fits(call: Call, child: Session) -> bool:

@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from skillgauge.errors import SourceError
-from skillgauge.skills.catalog import read_skill
-from skillgauge.skills.document import split_front
+from skillgauge.skills.catalog import read_text
+from skillgauge.skills.document import MAX_SKILL_CHARS, split_front
 
 APPENDED = "\n\nARGUMENTS: "
 _ARGUMENTS = re.compile(r"\$ARGUMENTS(?!\[)")
@@ -16,15 +17,16 @@ _OWN_FOLDER = ("${CLAUDE_SKILL_DIR}", "${CLAUDE_SESSION_ID}")  # `canonical` fin
 _SHORTEST = 4  # Bytes. Shorter arguments turn up in a text by chance.
 
 
-def unfilled(body: str, arguments: str, folder: str | None) -> tuple[str, bool]:
+def unfilled(body: str, arguments: str, folder: str | None, files: Sequence[str] = ()) -> tuple[str, bool]:
     """The text as it was written, and whether that is sure enough to name a version."""
     appended = APPENDED in body
     body = body.rpartition(APPENDED)[0] if appended else body
-    template = _on_disk(folder) if folder else None
-    if template and _fills(template, arguments, body.replace("\r\n", "\n").strip()):
-        return template, True
+    templates = list(filter(None, map(_on_disk, [f"{folder}/SKILL.md"] if folder else files)))
+    for template in templates:
+        if _fills(template, arguments, body.replace("\r\n", "\n").strip()):
+            return template, True
     # An earlier text of a skill that runs commands as it loads probably ran them too.
-    sure = not (template and any("`" in found for found in _PLACEHOLDER.findall(template)))
+    sure = not any("`" in found for template in templates for found in _PLACEHOLDER.findall(template))
     if appended or not arguments:
         return body, sure
     # Arguments are appended only to a text that has no place for them.
@@ -56,15 +58,15 @@ def _fills(template: str, arguments: str, body: str) -> bool:
     return body.startswith(first) and body.endswith(others[-1], at)
 
 
-def _on_disk(folder: str) -> str | None:
+def _on_disk(file: str) -> str | None:
     try:
-        return _template(folder, os.stat(f"{folder}/SKILL.md").st_mtime_ns) if os.path.isabs(folder) else None
+        return _template(file, os.stat(file).st_mtime_ns) if os.path.isabs(file) else None
     except (OSError, ValueError, SourceError):
         return None
 
 
 @lru_cache(maxsize=64)
-def _template(folder: str, _changed: int) -> str | None:
+def _template(file: str, _changed: int) -> str | None:
     """The skill's body, where it has placeholders."""
-    body = split_front(read_skill(Path(folder)).text)[1].strip()
+    body = split_front(read_text(Path(file), MAX_SKILL_CHARS))[1].strip()
     return body if set(_PLACEHOLDER.findall(body)).difference(_OWN_FOLDER) else None

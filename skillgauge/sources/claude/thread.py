@@ -4,8 +4,9 @@ from skillgauge.session import Call, Reply, Session, Tokens, Turn, add_tokens, c
 from skillgauge.skills.document import split_name
 from skillgauge.sources.claude import tools
 from skillgauge.sources.claude.background import Background
+from skillgauge.sources.claude.commands import Commands
 from skillgauge.sources.claude.loads import Loads
-from skillgauge.sources.claude.records import Attachment, Block, Message, Record, Usage
+from skillgauge.sources.claude.records import Arguments, Attachment, Block, Message, Record, Usage
 from skillgauge.sources.skill_reads import note_skill_reads
 from skillgauge.sources.values import count, epoch, mapping, text, value_of
 
@@ -14,15 +15,16 @@ _MACHINERY = ("<task-notification>", "<teammate-message", "Stop hook feedback")
 
 
 class Thread:
-    def __init__(self, key: str, *, attended: bool, counted: set[str] | None) -> None:
+    def __init__(self, key: str, commands: Commands, *, attended: bool, counted: set[str] | None) -> None:
         self.session = Session(key, "claude-code", 0, 0, {key: None})
         self._attended, self._counted = attended, counted
         self._replies: dict[str, Reply] = {}
         self._usage: dict[str, Usage] = {}
         self._callers: dict[str, Reply] = {}  # By the call's id, as a later row may repeat a call.
         self._waiting: dict[str, Call] = {}
+        self._ranges: dict[str, Arguments] = {}  # Of reads of a SKILL.md, which may ask for a part.
         self._background = Background()
-        self._loads = Loads()
+        self._loads = Loads(commands)
         self._clock: float | None = None
 
     def add(self, record: Record, message: Message) -> None:
@@ -44,7 +46,7 @@ class Thread:
             for block in results:
                 if call := self._waiting.pop(block.tool_use_id, None):
                     call.seconds = seconds and seconds / len(results)
-                    tools.close_call(call, block, at)
+                    tools.close_call(call, block, at, self._ranges.pop(call.id, None))
                     if call.status == "denied" and (said := tools.reason_given(call)):
                         self._callers[call.id].interjections.append(said)
                     if call.background or self._background.running:
@@ -143,7 +145,8 @@ class Thread:
             if unclaimed := self._loads.take(record, text):
                 load, arguments = unclaimed
                 waiting = self.session.turns and not (self._attended or self.session.turns[-1].replies)
-                (self.session.turns[-1] if waiting else self._open(record, arguments, at)).loads.append(load)
+                turn = self.session.turns[-1] if waiting else self._open(record, arguments, at)
+                turn.loads += [load] if load else []
                 return
         else:
             self._loads.command = None
@@ -182,6 +185,7 @@ class Thread:
             reply.skill = split_name(record.attributionSkill)[1]
         if (usage := message.usage) and usage != self._usage.get(key):
             self._usage[key], reply.tokens = usage, usage.tokens()
+            reply.terms, reply.side_calls = usage.terms(message.id or ""), usage.advice()
             if usage.cache_creation:
                 reply.lasting = min(usage.lasting(), reply.tokens.cache_write)
         for block in blocks:
@@ -191,9 +195,11 @@ class Thread:
             elif block.type == "tool_use" and self._callers.get(block.id) is not reply:
                 self._callers[block.id] = reply
                 call, arguments = tools.open_call(block)
+                if "SKILL.md" in call.target:
+                    self._ranges[call.id] = arguments
                 reply.calls.append(call)
                 self._waiting[call.id] = call
                 if call.kind == "skill":
-                    self._loads.launches[call.id] = (call, arguments)
+                    self._loads.launches[call.id] = (call, arguments.args or "")
         goes_on = reply.calls or not reply.text or message.stop_reason == "tool_use"
         turn.ending = "open" if goes_on else "finished"

@@ -1,13 +1,14 @@
 """What Claude Code's tools are for, and how each says that it failed."""
 
 import re
+from collections.abc import Sequence
 
 from skillgauge.session import Call, Kind, Load, Route, clip
 from skillgauge.skills.document import split_name
 from skillgauge.sources.claude.records import ARGUMENTS, Arguments, Block
 from skillgauge.sources.claude.template import unfilled
 from skillgauge.sources.skill_reads import note_skill_reads
-from skillgauge.sources.values import text, value_of
+from skillgauge.sources.values import count, text, value_of
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("Bash", "PowerShell"), "shell"),
@@ -31,11 +32,11 @@ _BROKEN = re.compile(
 # Claude Code's own words, in place of the person's reason and after it.
 _CLARIFY = ("The user wants to clarify", "The user has indicated")
 _ADDED = re.compile(r"\n\n(?:Note: The user's |<system-reminder>)")
+_READ_LINES = 2000  # The most that the Read tool shows unless it is asked.
 _BASE = "Base directory for this skill: "
 
 
-def open_call(block: Block) -> tuple[Call, str]:
-    """The call, and the arguments that it hands to a skill."""
+def open_call(block: Block) -> tuple[Call, Arguments]:
     try:
         given = ARGUMENTS.decode(block.input)
     except (ValueError, RecursionError):
@@ -54,10 +55,10 @@ def open_call(block: Block) -> tuple[Call, str]:
     call = Call(block.id, block.name, kind, target.strip(), hash(bytes(block.input)))
     call.background = bool(given.run_in_background)
     call.proposal = block.name == "ExitPlanMode"
-    return call, given.args or ""
+    return call, given
 
 
-def close_call(call: Call, block: Block, at: float | None) -> None:
+def close_call(call: Call, block: Block, at: float | None, given: Arguments | None) -> None:
     call.status = (
         "error" if block.is_error else "unknown" if call.background and call.kind == "shell" else "ok"
     )
@@ -86,7 +87,8 @@ def close_call(call: Call, block: Block, at: float | None) -> None:
         # Its text follows, except in a subagent's part of `stream-json`.
         call.loads = (textless(call.target, "tool", call.output, call.id, portable=False),)
     elif reads_skill:
-        note_skill_reads(call, output.partition("\n\n<system-reminder>")[0], at, customary=False)
+        seen = output.partition("\n\n<system-reminder>")[0]
+        note_skill_reads(call, seen, at, customary=False, limit=count(given and given.limit) or _READ_LINES)
         for load in call.loads:
             load.portable = True
 
@@ -116,12 +118,17 @@ def is_skill_body(body: str) -> bool:
     return body.startswith(_BASE)
 
 
-def loaded(qualified: str, body: str, arguments: str, key: str, *, by_tool: bool) -> Load:
-    """Undo what Claude Code adds to a skill's text: its folder in front, and the arguments."""
+def loaded(
+    qualified: str, body: str, arguments: str, key: str, *, by_tool: bool, files: Sequence[str] = ()
+) -> Load:
+    """Undo what Claude Code adds to a skill's text: its folder in front, and the arguments.
+
+    `files` are where a command, which has no folder, may have come from.
+    """
     folder = None
     if is_skill_body(body):
         folder, _, body = body.removeprefix(_BASE).partition("\n")
-    body, sure = unfilled(body, arguments, folder and folder.strip())
+    body, sure = unfilled(body, arguments, folder and folder.strip(), files)
     group, name = split_name(qualified)
     own = split_name(folder.strip())[1] if folder else ""
     if (

@@ -2,17 +2,19 @@
 
 import os
 import re
+from functools import partial
 from glob import iglob
 from pathlib import Path
 
 from stringzilla import find
 
 from skillgauge.session import Session
-from skillgauge.sources.base import Source, real_path
+from skillgauge.sources.base import COMPRESSED, Source, real_path
 from skillgauge.sources.codex.records import BOOKKEEPING, DECODER, Payload
 from skillgauge.sources.codex.thread import Thread
-from skillgauge.sources.delegation import attach_by_time
+from skillgauge.sources.delegation import attach_by_time, take_back_children
 from skillgauge.sources.jsonl import Transcript
+from skillgauge.sources.plugins import codex_skill_roots
 from skillgauge.sources.transcripts import Identity, TranscriptSource, first_bytes
 from skillgauge.sources.values import epoch, mapping
 
@@ -48,7 +50,8 @@ class Codex:
         if _META.search(first) and (own := _ID.search(first)):
             parent = _PARENT.search(first)
             return Identity(own[1].decode(), parent[1].decode() if parent else None)
-        return Identity(named[0] if (named := _UUID.search(file.stem)) else file.stem)
+        stem = Path(file.name.removesuffix(COMPRESSED)).stem
+        return Identity(named[0] if (named := _UUID.search(stem)) else stem)
 
     def read(self, transcript: Transcript, children: list[Session], counted: set[str] | None) -> Session:
         thread = Thread(transcript.key, _SESSIONS.sub("", transcript.file.as_posix()))
@@ -72,9 +75,13 @@ class Codex:
                 if payload.id == session.id:
                     thread.attended = "subagent" not in mapping(payload.source)
                     thread.cwd = payload.cwd or ""
+                    thread.note_settings({"model_provider_id": payload.model_provider})
                 replaying = not session.turns and bool(payload.forked_from_id or payload.id != session.id)
             elif kind == "turn_context":
                 session.model, thread.cwd = payload.model or session.model, payload.cwd or thread.cwd
+                thread.note_settings({"service_tier": payload.service_tier} if payload.service_tier else {})
+            elif payload.type == "thread_settings_applied":
+                thread.note_settings({"service_tier": None} | mapping(payload.thread_settings))
             elif replaying:
                 thread.new_tokens(payload.info)
             elif kind == "event_msg":
@@ -97,6 +104,7 @@ def _attach(session: Session, spawned: dict[str, str]) -> None:
         if call := spawns.get(spawned.get(child.id, "")):
             call.children.append(child)
     attach_by_time(session)
+    take_back_children(session)
 
 
 def _starts_own_turn(payload: Payload, thread_id: str) -> bool:
@@ -109,19 +117,13 @@ def _starts_own_turn(payload: Payload, thread_id: str) -> bool:
 def is_home(path: Path) -> bool:
     if path == _usual() or (path.name == ".codex" and os.path.isdir(path / "sessions")):
         return True
-    places = ("sessions/*/*/*/rollout-*.jsonl", "archived_sessions/rollout-*.jsonl")
+    places = ("sessions/*/*/*/rollout-*.jsonl*", "archived_sessions/rollout-*.jsonl*")
     return any(any(iglob(place, root_dir=path)) for place in places)
 
 
 def open_home(path: Path) -> Source:
-    def skill_roots() -> list[Path]:
-        plugins = (
-            max(plugin.glob("*/skills"), key=os.path.getmtime, default=None)
-            for plugin in path.glob("plugins/cache/*/*")
-        )
-        shared = (Path.home() if path == _usual() else path.parent) / ".agents" / "skills"
-        return [path / "skills", shared, *filter(None, plugins)]
-
+    shared = (Path.home() if path == _usual() else path.parent) / ".agents" / "skills"
+    skill_roots = partial(codex_skill_roots, path, shared)
     folders = [path / "sessions", path / "archived_sessions"]
     return TranscriptSource(path, Codex(), folders=folders, skill_roots=skill_roots)
 

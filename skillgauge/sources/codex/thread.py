@@ -7,7 +7,7 @@ from itertools import chain
 
 from stringzilla import find
 
-from skillgauge.session import Call, Load, Reply, Session, Tokens, Turn, add_tokens, clip
+from skillgauge.session import Call, Load, Reply, Session, Terms, Tokens, Turn, add_tokens, clip
 from skillgauge.skills.document import split_name
 from skillgauge.sources.codex import tools
 from skillgauge.sources.codex.markup import without_markup
@@ -22,12 +22,13 @@ from skillgauge.sources.codex.records import (
 )
 from skillgauge.sources.codex.scripts import Result
 from skillgauge.sources.skill_reads import join_reads, note_skill_reads, plugin_of
-from skillgauge.sources.values import count, mapping, text, value_of
+from skillgauge.sources.values import Json, count, mapping, text, value_of, word
 
 _INJECTED = re.compile(
     r"<skill>\s*<name>([^<\n]+)</name>\s*<path>([^<\n]*)</path>(.*?)</skill>\s*(?=<skill>|\Z)", re.DOTALL
 )
 _OWN_WORDS = re.compile(r"\n## My request(?: for Codex)?:\s*")
+_OWN_SERVERS = ("ollama", "ollama-chat", "lmstudio", "oss")
 _CALLS = frozenset(
     ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "image_generation_call")
 )
@@ -47,6 +48,7 @@ class Thread:
         self._phase: str | None = None  # Of the last message.
         self._marks_turns = False  # Early releases stored neither a turn's start nor its end.
         self._last_read: Load | None = None  # Only until another call ends.
+        self._terms = Terms()
         self._total = Tokens()
         self._spent: list[Tokens] = []
         self._at: float | None = None
@@ -60,6 +62,15 @@ class Thread:
                 session.started_at = at
             if at > session.last_at:
                 session.last_at = at
+
+    def note_settings(self, settings: Json) -> None:
+        """Those that bear on the price. They hold until they are set again."""
+        if provider := word(settings.get("model_provider_id")):
+            self._terms = self._terms._replace(provider=provider)
+            self.session.list_priced = provider not in _OWN_SERVERS
+        if "service_tier" in settings:
+            tier = word(settings["service_tier"])
+            self._terms = self._terms._replace(tier="" if tier in ("default", "auto") else tier)
 
     def event(self, payload: Payload) -> None:
         """Most events repeat response items, and are passed over."""
@@ -194,7 +205,7 @@ class Thread:
     def _speaking(self) -> Reply:
         turn, seconds = self._turn(), self._lap()
         if not (reply := self._reply):
-            reply = self._reply = Reply(self._at, model=self.session.model)
+            reply = self._reply = Reply(self._at, model=self.session.model, terms=self._terms)
             turn.replies.append(reply)
             self._phase = None
         reply.at = self._at
@@ -206,6 +217,7 @@ class Thread:
         self._spent.append(tokens)
         replies = self._turn().replies
         reply = replies[-1] if replies else self._speaking()
+        reply.side_calls += ((self.session.model, tokens),) if reply.tokens else ()
         reply.tokens = add_tokens((reply.tokens, tokens)) if reply.tokens else tokens
         self._reply = None
 
