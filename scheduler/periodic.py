@@ -6,7 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillgauge.errors import SourceError
-from skillgauge.redact import excerpt, printable, redact
+from skillgauge.redact import excerpt, printable
+from skillgauge.redact.credentials import credential_lines
+from skillgauge.redact.quoting import Secrets, secret_values
 from skillgauge.reports import labels
 from skillgauge.settings import Settings
 from skillgauge.skills.catalog import read_skill, skill_folders
@@ -28,6 +30,7 @@ _NAMED_IN_DIGEST = 3
 def check_installed(store: Store, homes: Iterable[Source]) -> None:
     folders = list(skill_folders(root for home in homes for root in home.skill_roots()))
     _look_for_hazards(store, folders)
+    alerts.examine(store)
     with suppress(OSError, SourceError):  # A full disk holds up no news, and the next sweep tries again.
         Copies(store.folder).follow([*folders, *folders_in_use(store)])
 
@@ -38,16 +41,23 @@ def _look_for_hazards(store: Store, folders: list[Path]) -> None:
     changed = {
         f: stamp for f in folders if (stamp := file_stamp(f / "SKILL.md")) != seen.get(printable(str(f)))
     }
-    if not changed:
+    present = {printable(str(folder)) for folder in folders}
+    gone = [folder for folder in seen.keys() - present if not os.path.exists(f"{folder}/SKILL.md")]
+    if not (changed or gone):
         return
     with store.transaction():
+        for removed in gone:
+            alerts.drop_text_on_disk(store, removed)
         for folder, stamp in changed.items():
             try:
                 skill = read_skill(folder)
             except SourceError:
                 continue  # `lint` says why.
-            text = redact(printable(skill.canonical_text))
-            old = alerts.swap_text_on_disk(store, printable(str(folder)), stamp, text)
+            plain = printable(skill.canonical_text)
+            text = Secrets(secret_values(plain)).mask(plain)
+            old = alerts.swap_text_on_disk(
+                store, printable(str(folder)), stamp, text, skill.name, credential_lines(plain)
+            )
             if old is not None and old != text:
                 (key,) = installed_keys(store, [skill])
                 alerts.put_alerts(store, new_hazards(key, old, text, os.path.getmtime(folder / "SKILL.md")))

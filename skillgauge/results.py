@@ -10,6 +10,19 @@ Outcome = Literal["verified", "unverified", "failed", "interrupted", "idle", "un
 Skip = Literal["opt_out", "creative", "read_only", "skill_edit", "not_found", "superseded"]
 Target = Literal["skill", "model", "environment", "unknown"]
 Mark = Literal["✅", "⚠️", "⭕", "❌", "❔"]
+FindingKind = Literal[
+    "broken_step",
+    "prerequisite",
+    "unfollowed",
+    "corrected",
+    "regression",
+    "missing_skill",
+    "unapplied",
+    "idle_job",
+    "outage",
+    "secret",
+    "dead_weight",
+]
 
 IMPORTED = "import"
 SUCCEEDED = ("verified", "unverified")
@@ -29,6 +42,7 @@ class Use(Struct, kw_only=True):
     skill_digest: str | None = None
     scripts_digest: str | None = None
     loaded_by: str = "tool"
+    job: str | None = None  # The scheduled job that it is part of a run of.
     model: str | None = None
     skipped: Skip | None = None
     settled: bool = True
@@ -114,6 +128,30 @@ class Moment(Struct, array_like=True):
     seconds: float | None
 
 
+class Fact(Struct, omit_defaults=True):
+    """Something that one use shows. Facts of a kind with one `key` are the same thing happening again.
+
+    `broken`: a command of the skill failed by its form. `lack`: something outside the skill was missing.
+    `skip`: an owed step was left out. `unrun`: the job was done without the procedure's last command.
+    """
+
+    kind: Literal["broken", "lack", "breach", "skip", "unrun", "correction", "credential", "unapplied"]
+    key: str
+    quote: str
+    order: int | None = None  # Where its call stands in the timeline.
+    line: int | None = None  # In the skill.
+    given: str = ""  # The skill's command or rule, as the skill spells it.
+    command: str = ""
+    rule: str = ""  # The row of the blame table, where one names somebody.
+    is_own: bool = False
+    is_altered: bool = False  # The model ran a form of its own, and not the skill's.
+    is_fatal: bool = False
+    lost: int = 0  # Calls.
+    worked: str = ""  # What could stand in place of `given`.
+    needs: str = ""  # The variable that should hold a key.
+    tokens: int | None = None  # What carrying the skill's text cost, by estimate.
+
+
 class Evidence(Struct):
     request: str = ""
     answer: str = ""
@@ -124,6 +162,7 @@ class Evidence(Struct):
     timeline: list[Moment] = []
     imported: dict[str, Any] = {}  # The parts of an imported result's record, worded as they came.
     pruned: bool = False
+    facts: list[Fact] = []
     transcript: str = ""  # The path of its file.
 
 
@@ -144,3 +183,63 @@ class Edit(Struct, frozen=True):
     at: float
     session_id: str
     asked: bool
+
+
+class Run(Struct):
+    """A whole conversation, as findings about jobs and outages see it. `said` is its answer or its error."""
+
+    conversation: str
+    agent: str
+    started_at: float
+    job: str | None
+    outcome: Literal["worked", "idle", "died"]
+    calls: int
+    tokens: int | None
+    usd: float | None
+    said: str = ""
+    home: str = ""
+    skills: list[str] = []
+    use_id: str | None = None
+
+
+class Cost(Struct):
+    calls: int | None = None
+    tokens: int | None = None
+    usd: float | None = None
+
+
+class Quote(Struct):
+    use: str | None
+    text: str
+    order: int | None = None
+
+
+class Change(Struct):
+    """Words of a skill's text, and what worked in their place."""
+
+    old: str
+    new: str
+    worked_in: int
+
+
+class Finding(Struct, kw_only=True):
+    """It happened in `uses` of `of` uses or runs, and made `failed` of them fail."""
+
+    id: str
+    kind: FindingKind
+    state: Literal["open", "fixed", "dismissed"]
+    skills: list[str]
+    job: str | None = None
+    blame: Target
+    title: Note
+    action: Note
+    uses: int
+    of: int
+    failed: int = 0
+    first_at: float | None
+    last_at: float | None
+    cost: Cost
+    evidence: list[Quote]
+    seen_in: list[str] = []  # The ids of the uses that show it.
+    change: Change | None = None
+    patch: str | None = None

@@ -14,7 +14,7 @@ from skillgauge.errors import SkillgaugeError
 
 # Heading in --help, then each command with the module that defines it.
 GROUPS = {
-    "Start here": {"scan": "scan", "evaluate": "evaluate", "install": "install"},
+    "Start here": {"scan": "scan", "findings": "findings", "evaluate": "evaluate", "install": "install"},
     "Look closer": {
         "skills": "skills",
         "alerts": "alerts",
@@ -28,6 +28,7 @@ GROUPS = {
     "Run experiments": {name: name for name in ("triggers", "contract", "benchmark", "checkup", "improve")},
     "Your data": {
         "mark": "uses",
+        "dismiss": "findings",
         "mute": "alerts",
         "export": "exchange",
         "import": "exchange",

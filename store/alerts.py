@@ -2,13 +2,14 @@
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 from msgspec import Struct
 
 from skillgauge.trends.alert import Alert
 from store.database import Store
+from store.findings import RUNS, refresh_runs, refresh_skill
 
 _WINDOW = 2000
 _MONTH, _WEEK = 30 * 86_400, 7 * 86_400
@@ -22,13 +23,18 @@ class Unsent(Struct):
 
 
 def examine(store: Store, *, narrowed: bool = False) -> None:
-    """Look for changes in each skill whose uses changed. A skill is struck off only with its alerts.
+    """Find the alerts and findings of each skill whose uses or text changed, and strike it off with them.
 
     Where a long history has gained only a few uses, its latest are examined and older alerts stand, so
     that a turn costs the same after years. `narrowed` says that the store shows one machine's uses only.
     """
     for (skill,) in store.rows("SELECT skill FROM unexamined"):
         with store.lock("worker"):
+            if skill == RUNS:
+                with store.transaction():
+                    refresh_runs(store)
+                    store.run("DELETE FROM unexamined WHERE skill = ?", skill)
+                continue
             count = store.value("SELECT count(*) FROM uses WHERE skill = ? AND skipped IS NULL", skill)
             gained = count - (store.get(f"examined:{skill}") or 0)
             latest_only = not narrowed and count > _WINDOW and abs(gained) <= _WINDOW // 4
@@ -42,6 +48,7 @@ def examine(store: Store, *, narrowed: bool = False) -> None:
                 if not narrowed:
                     store.set(f"examined:{skill}", count)
                 put_alerts(store, found)
+                refresh_skill(store, skill, list_alerts(store, skill))
                 store.run("DELETE FROM unexamined WHERE skill = ?", skill)
 
 
@@ -139,14 +146,36 @@ def set_muted(store: Store, skill: str, mute: bool) -> None:
 
 def last_seen_on_disk(store: Store) -> dict[str, str]:
     """The stamp of each installed SKILL.md when it was last looked at, by folder."""
-    return dict(store.rows("SELECT folder, stamp FROM installed"))
+    return dict(store.rows("SELECT folder, iif(name IS NULL, '', stamp) FROM installed"))
 
 
-def swap_text_on_disk(store: Store, folder: str, stamp: str, text: str) -> str | None:
+def swap_text_on_disk(
+    store: Store, folder: str, stamp: str, text: str, name: str, credential_lines: Sequence[int]
+) -> str | None:
     """Remember a skill's installed text, and return the one before."""
     old: str | None = store.value("SELECT text FROM installed WHERE folder = ?", folder)
-    store.run("INSERT OR REPLACE INTO installed VALUES (?, ?, ?)", folder, stamp, text)
+    store.run(
+        "INSERT OR REPLACE INTO installed VALUES (?, ?, ?, ?, ?)",
+        folder,
+        stamp,
+        text,
+        name,
+        json.dumps(credential_lines),
+    )
+    _examine_later(store, name, even_if_unused=bool(credential_lines))
     return old
+
+
+def drop_text_on_disk(store: Store, folder: str) -> None:
+    name = store.value("SELECT name FROM installed WHERE folder = ?", folder)
+    store.run("DELETE FROM installed WHERE folder = ?", folder)
+    _examine_later(store, name, even_if_unused=False)
+
+
+def _examine_later(store: Store, name: str, *, even_if_unused: bool) -> None:
+    query = """INSERT OR IGNORE INTO unexamined SELECT key FROM skills WHERE name = ?1
+        UNION SELECT scope FROM findings WHERE scope = ?1 UNION SELECT ?1 WHERE ?2"""
+    store.run(query, name, even_if_unused)
 
 
 def period_totals(store: Store, since: float) -> list[tuple[str, int, int, float | None]]:

@@ -11,7 +11,9 @@ from msgspec import Struct
 from skillgauge.errors import SkillgaugeError
 from skillgauge.files import drop_old_reports
 from skillgauge.results import Evidence, Use
+from store.alerts import examine
 from store.database import Store
+from store.findings import RUNS, drop_findings
 from store.ledgers import copy_forgotten
 from store.quotes import drop_quotes
 from store.readings import drop_readings
@@ -78,6 +80,9 @@ def forget_sessions(
         )
         texts, with_diffs = _drop_texts(store, uses)
         _drop_traces(store, uses)
+        store.run(f"DELETE FROM runs WHERE conversation IN {_LISTED}", listed)
+        drop_findings(store, [RUNS, *{use.skill for use in uses}])
+    examine(store)
     copy_forgotten(store)
     if uses:  # Any of them may quote these.
         drop_old_reports(math.inf)
@@ -153,4 +158,7 @@ def prune_evidence(store: Store, before: float) -> Pruned:
                 SELECT home, session_id FROM reported_turns GROUP BY 1, 2 HAVING max(at) < ?)""",
             before,
         )
+        store.run("UPDATE runs SET said = '' WHERE started_at < ?", ever)
+        drop_findings(store, [scope for (scope,) in store.rows("SELECT DISTINCT scope FROM findings")])
+    examine(store)
     return Pruned(len(old), turns, remove_set_aside(store.folder, pruned))

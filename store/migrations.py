@@ -143,6 +143,25 @@ BEGIN INSERT INTO unpushed (kind, key) VALUES ('forgotten', new.session_id); END
 _M007_FACTS = """
 ALTER TABLE uses ADD COLUMN corrected INTEGER;
 ALTER TABLE uses ADD COLUMN lost_calls INTEGER;
+ALTER TABLE uses ADD COLUMN job TEXT;
+
+ALTER TABLE installed ADD COLUMN name TEXT;
+ALTER TABLE installed ADD COLUMN credential_lines TEXT NOT NULL DEFAULT '[]';
+CREATE INDEX installed_name ON installed (name);
+
+CREATE TABLE runs (
+    agent TEXT NOT NULL, conversation TEXT NOT NULL, home TEXT NOT NULL, started_at REAL NOT NULL, job TEXT,
+    outcome TEXT NOT NULL, said TEXT NOT NULL, calls INTEGER NOT NULL, tokens INTEGER, usd REAL,
+    PRIMARY KEY (conversation, agent)
+);
+CREATE INDEX runs_started ON runs (started_at);
+CREATE INDEX runs_job ON runs (job, started_at) WHERE job IS NOT NULL;
+-- Derived from uses and runs, a scope at a time. What the owner said of one is in `dismissed`.
+CREATE TABLE findings (
+    id TEXT PRIMARY KEY, scope TEXT NOT NULL, kind TEXT NOT NULL, is_open INTEGER NOT NULL, json TEXT NOT NULL
+);
+CREATE INDEX findings_scope ON findings (scope);
+CREATE TABLE dismissed (id TEXT PRIMARY KEY);
 """
 
 MIGRATIONS = (

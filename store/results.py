@@ -13,6 +13,7 @@ from skillgauge.scoring.grading import BASELINE_LONGEST, Baseline
 from skillgauge.scoring.measure import Measurement
 from skillgauge.skills.document import digest
 from store.database import Store
+from store.findings import put_run
 from store.forms import Form
 from store.identity import assign_key
 from store.losses import Loss
@@ -44,7 +45,11 @@ class Batch:
         stored = {use.id: use for use in self._stored(own, members, form.agent)}
         if form.oddities:
             note_oddities(store, form.home, form.conversation, form.oddities)
-        if not (stored or measurement.uses or measurement.edits) or _is_forgotten(store, form):
+        if _is_forgotten(store, form):
+            return
+        if measurement.run and not form.loss:
+            put_run(store, structs.replace(measurement.run, conversation=form.conversation, home=form.home))
+        if not (stored or measurement.uses or measurement.edits):
             return
         other_form = {use.id for use in stored.values() if use.conversation != form.conversation}
         for measured in measurement.uses:

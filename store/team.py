@@ -130,7 +130,7 @@ def only_machine(store: Store, machine: str, own: str) -> None:
         f"CREATE TEMP VIEW uses AS SELECT * FROM main.uses WHERE origin = (SELECT machine FROM chosen) "
         f"{local}"
     )
-    for table in ("alerts", "unexamined"):
+    for table in ("alerts", "unexamined", "findings"):
         store.run(
             store.value("SELECT sql FROM main.sqlite_master WHERE name = ?", table).replace(
                 "TABLE", "TEMP TABLE", 1

@@ -77,6 +77,11 @@ def is_plain_path(word: str) -> bool:
     return bool(_PATH.fullmatch(word)) and not looks_random(word)
 
 
+def is_harmless(word: str, known: Container[str]) -> bool:
+    """Whether this operand would be kept whole."""
+    return _operand(word, known) == word
+
+
 def _operand(word: str, known: Container[str]) -> str:
     bare = word.strip("\"'")
     if bare == MASK or _VARIABLE.fullmatch(bare) or _FLAG.fullmatch(word) or is_plain_path(bare):

@@ -74,6 +74,7 @@ def _script_is_missing(trouble: Trouble, task: Task) -> bool:
     )
     as_given = "/" in given and path.endswith(given.rpartition(ANY)[2].removeprefix("~").removeprefix("."))
     is_placed = given.startswith(("/", "~", ANY)) or runs_own_script(task.load.name, trouble.action)
+    is_placed = is_placed or _was_found_elsewhere(trouble)
     is_absent = trouble.kind in ("missing_file", "missing_program")
     return (
         is_absent
@@ -82,6 +83,11 @@ def _script_is_missing(trouble: Trouble, task: Task) -> bool:
         and is_placed
         and not re.search(r": line \d+: ", trouble.line.partition(path)[2])
     )
+
+
+def _was_found_elsewhere(trouble: Trouble) -> bool:
+    failed, cure = trouble.action.command, trouble.cure
+    return cure is not None and cure.command.program == failed.program and cure.command.path != failed.path
 
 
 def _path_is_stale(trouble: Trouble, task: Task) -> bool:
@@ -214,3 +220,8 @@ UNKNOWN = Rule(
 
 def rule_for(trouble: Trouble, task: Task) -> Rule:
     return next((rule for rule in RULES if rule.sign(trouble, task)), UNKNOWN)
+
+
+def advice_for(kind: str) -> Note:
+    """Of the environment's faults, by the name of their row."""
+    return next((rule for rule in RULES if (rule.target, rule.kind) == ("environment", kind)), UNKNOWN).advice

@@ -3,6 +3,8 @@
 import re
 from typing import Literal
 
+from skillgauge.redact import printable
+
 Kind = Literal[
     "sandbox",
     "misuse",
@@ -103,7 +105,7 @@ def kind_of(line: str) -> Kind | None:
 
 
 def _lines(output: str) -> list[str]:
-    return [line.strip()[:_LONGEST_LINE] for line in output.splitlines() if line.strip()]
+    return [printable(line[:_LONGEST_LINE]).strip() for line in output.splitlines() if line.strip()]
 
 
 def error_line(output: str) -> str:

@@ -57,7 +57,7 @@ def gather(task: Task, actions: list[Action]) -> Facts:
         approved=any(call.proposal and call.status == "ok" for call in task.calls[-1:]),
         acceptance=None if doubted else reactions.acceptance(task, actions),
         corrections=corrections,
-        found_nothing=task.turns[0].scheduled and _found_nothing(actions, last.answer),
+        found_nothing=task.turns[0].scheduled and found_nothing(actions, last.answer),
         only_claimed=_only_claims(task, actions, answer),
         awaits_answer=is_hanging and not task.later,
         called_off=is_hanging and _has_work(task) and any(not any(turn.calls()) for turn in task.later[:1]),
@@ -110,7 +110,7 @@ def _may_do_the_job(task: Task, trouble: Trouble, action: Action) -> bool:
     return changes(action) or action.call.kind == "web"
 
 
-def _found_nothing(actions: list[Action], answer: str) -> bool:
+def found_nothing(actions: list[Action], answer: str) -> bool:
     """Nothing was changed or sent, and the first result was empty or the agent chose to say nothing."""
     if any(edits(action) or delivery(action) for action in actions):
         return False

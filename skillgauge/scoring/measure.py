@@ -8,14 +8,16 @@ from msgspec import Struct
 from skillgauge.prices import Prices
 from skillgauge.redact import excerpt, printable, redact
 from skillgauge.redact.quoting import Quoter, Secrets, secret_values, secrets_of
-from skillgauge.results import Edit, Evidence, Measured, Moment, Use
+from skillgauge.results import Edit, Evidence, Measured, Moment, Run, Use
 from skillgauge.scoring import marks, requests
 from skillgauge.scoring.actions import Action, actions_of, with_delegated
 from skillgauge.scoring.alignment import Alignment, Trace, align
 from skillgauge.scoring.causes import causes, key_of
 from skillgauge.scoring.facts import gather
 from skillgauge.scoring.outcome import decide
-from skillgauge.scoring.skips import edited_skill, skip_reason
+from skillgauge.scoring.recording import carried_in_vain, kept_facts
+from skillgauge.scoring.runs import run_of
+from skillgauge.scoring.skips import edited_skill, is_drawn_on, skip_reason
 from skillgauge.scoring.spend import record_time, record_tokens
 from skillgauge.scoring.task import Task
 from skillgauge.scoring.tasks import find_tasks
@@ -37,6 +39,7 @@ class Measurement(Struct):
     running: list[str] = []
     edits: list[Edit] = []
     wait: float | None = None
+    run: Run | None = None
 
 
 def measure(
@@ -45,8 +48,8 @@ def measure(
     """`idle` is the seconds since the last write. `conversation` replaces the session's id in use ids."""
     if not (session.turns or session.children):
         return Measurement()
-    found = Measurement(edits=_edits(session))
     prices = Prices(settings.prices)
+    found = Measurement(edits=_edits(session), run=run_of(session, prices))
     waits = []
     seen: set[str] = set()
     tasks = find_tasks(session)
@@ -101,6 +104,7 @@ def _measure(
         or None,
         skill_digest=version if task.text and not load.partial else None,
         loaded_by=load.route,
+        job=excerpt(session.job, 100) if session.job else None,
         model=excerpt(max(models, key=models.__getitem__, default=session.model) or "", 200) or None,
         skipped=skip_reason(task, actions, settings.scoring),
     )
@@ -110,6 +114,9 @@ def _measure(
         record_tokens(use, task, prices)
         record_time(use, task)
         _record_conduct(use, evidence, task, actions, quote, pending=pending)
+    if use.skipped == "read_only" or (use.outcome == "idle" and not is_drawn_on(task, actions)):
+        evidence.answer = quote.words(task.turns[-1].answer, 300)
+        evidence.facts.append(carried_in_vain(task))
     folder = _fit_folder(load.folder) if load.folder else None
     return Measured(use, evidence, text if task.text else None, folder, excerpt(load.group, 100))
 
@@ -152,6 +159,7 @@ def _record_conduct(
     evidence.procedure = excerpt(alignment.procedure.title) if alignment.procedure else ""
     evidence.alignment = marks.rows(alignment, departed)
     evidence.attribution = causes(task, facts, ruling, alignment, departed, quote)
+    evidence.facts = kept_facts(task, facts, actions, alignment, departed, quote)
     evidence.timeline = [
         _moment(call, quote, has_failed=call in failed) for call in task.calls[:_MOST_MOMENTS]
     ]

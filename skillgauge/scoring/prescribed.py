@@ -7,7 +7,7 @@ from skillgauge.scoring.actions import Action
 from skillgauge.scoring.matching import SURE, may_match, similarity
 from skillgauge.skills.procedure import Plan, Step
 from skillgauge.skills.programs import is_incidental, only_looks
-from skillgauge.skills.shell import Command
+from skillgauge.skills.shell import ANY, Command
 from skillgauge.skills.snippets import Snippet
 
 _HOST = re.compile(r"https?://([\w.-]+)")
@@ -46,3 +46,11 @@ def runs_own_script(name: str, action: Action) -> bool:
 def has_changing_command(plan: Plan) -> bool:
     commands = (snippet.command for snippet in plan.snippets if snippet.certain)
     return any(not (only_looks(command) or is_incidental(command)) for command in commands)
+
+
+def is_run_as_written(source: Snippet, action: Action) -> bool:
+    """The model added no option, and changed no operand but by filling in a placeholder."""
+    given, actual = source.command, action.command
+    forms = [re.escape(word).replace(ANY, ".*" if word == ANY else "[^/]*") for word in given.words]
+    fits = (any(re.fullmatch(form, word[:1000], re.DOTALL) for form in forms) for word in actual.words)
+    return given.program == actual.program and actual.flags <= given.flags and all(fits)

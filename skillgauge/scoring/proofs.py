@@ -53,7 +53,7 @@ class Proof(NamedTuple):
 def changes(action: Action) -> bool:
     """It worked, and did more than look, check or ready the tools."""
     is_work = action.call.kind in ("shell", "write", "code") and not action.looks
-    return action.result == "ok" and is_work and not (is_incidental(action.command) or _checks(action))
+    return action.result == "ok" and is_work and not (is_incidental(action.command) or is_checking(action))
 
 
 def edits(action: Action) -> list[str]:
@@ -65,7 +65,7 @@ def edits(action: Action) -> list[str]:
 def delivery(action: Action) -> str | None:
     """The words by which a result confirms that something now exists. What the command echoes is none."""
     call, command = action.call, action.command
-    if action.result != "ok" or action.looks or call.kind not in ("shell", "other") or _checks(action):
+    if action.result != "ok" or action.looks or call.kind not in ("shell", "other") or is_checking(action):
         return None
     if command.program == "git":
         receipt = _GIT_RECEIPTS.get("".join(command.words[:1]))
@@ -91,7 +91,7 @@ def _sends(action: Action) -> bool:
     return (is_request and has_body and not is_incidental(command)) or bool(_SENDING.search(verbs))
 
 
-def _checks(action: Action) -> bool:
+def is_checking(action: Action) -> bool:
     command = action.command
     is_task = command.words[:1] == ("run",) and bool(_CHECKING.search("".join(command.words[1:2])))
     return action.call.kind == "shell" and (is_check(command) or is_task)
@@ -135,7 +135,7 @@ def closing_proof(plan: Plan, actions: Sequence[Action]) -> Proof | None:
         action = actions[at]
         if said := delivery(action):
             return None if _is_held_up(action, actions[at + 1 :]) else Proof("delivery", action, said)
-        if at > first_change and (_checks(action) or _is_checking_step(plan, action)):
+        if at > first_change and (is_checking(action) or _is_checking_step(plan, action)):
             if _passed(action):
                 return Proof("check", action)
             if action.result == "failed":

@@ -130,13 +130,17 @@ def _only_read(task: Task, actions: list[Action]) -> bool:
 
 
 def _was_only_attached(task: Task, actions: list[Action]) -> bool:
-    """A job or a channel brings it along, and the work that was done used nothing that it names."""
+    """A job or a channel brings it along, it has commands, and the work that was done is not its own."""
     is_attached = task.load.route in ("cron", "auto") and bool(task.plan.snippets)
-    is_drawn_on = any(relevance(task.plan, task.load.name, action) for action in actions)
+    return is_attached and bool(actions) and not is_drawn_on(task, actions)
+
+
+def is_drawn_on(task: Task, actions: list[Action]) -> bool:
+    """The work used a command, a tool or a file that the skill names."""
     used = {action.command.program for action in actions if action.call.kind in ("shell", "other")} - COMMON
     used |= {base_name(word) for action in actions for word in action.command.words if "/" in word}
     is_named = any(len(thing) > 3 and thing in task.text for thing in used)
-    return is_attached and bool(actions) and not (is_drawn_on or is_named)
+    return is_named or any(relevance(task.plan, task.load.name, action) for action in actions)
 
 
 def _is_inside(name: str, action: Action) -> bool:

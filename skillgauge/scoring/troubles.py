@@ -60,7 +60,9 @@ def find_troubles(task: Task, actions: Sequence[Action]) -> list[Trouble]:
     failed = [
         at for at, action in enumerate(actions) if action.result == "failed" and action.call.kind != "ask"
     ]
-    turned_down = {c for turn in task.turns for r in turn.replies if r.interjections for c in r.calls}
+    stops = [reply for turn in task.turns for reply in turn.replies if reply.interjections]
+    stops += [reply for turn in task.turns if turn.ending == "interrupted" for reply in turn.replies[-1:]]
+    turned_down = {call for reply in stops for call in reply.calls}
     troubles = []
     for at in failed[-_MOST:]:
         action = actions[at]

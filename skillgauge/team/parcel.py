@@ -2,7 +2,7 @@
 
 from msgspec import Struct, structs
 
-from skillgauge.results import Evidence, Use
+from skillgauge.results import Evidence, Fact, Use
 from skillgauge.wording import Note
 
 _WITHHELD = "…"
@@ -23,8 +23,8 @@ def pack(use: Use, evidence: Evidence, folder: str | None, *, share_text: bool) 
     place = folder.replace("\\", "/").rpartition("/skills/") if folder else None
     relative = (place[2] if place[1] else place[2].rpartition("/")[2]) if place else None
     return Parcel(
-        structs.replace(use, home="", inlet=None),
-        evidence if share_text else _without_text(evidence),
+        structs.replace(use, home="", inlet=None, job=use.job if share_text else None),
+        structs.replace(evidence, transcript="") if share_text else _without_text(evidence),
         relative,
     )
 
@@ -47,8 +47,15 @@ def _without_text(evidence: Evidence) -> Evidence:
         attribution=[
             structs.replace(c, issue=_blank(c.issue), fix=_blank(c.fix)) for c in evidence.attribution
         ],
+        facts=[_without_quote(fact) for fact in evidence.facts],
         pruned=evidence.pruned,
     )
+
+
+def _without_quote(fact: Fact) -> Fact:
+    """Its key is a digest, so like facts of several machines are still counted together."""
+    kept = ("order", "line", "given", "rule", "is_own", "is_altered", "is_fatal", "lost", "tokens")
+    return Fact(fact.kind, fact.key, _WITHHELD, **{name: getattr(fact, name) for name in kept})
 
 
 def _blank(said: Note) -> Note:

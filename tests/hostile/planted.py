@@ -48,6 +48,7 @@ PLACES = [
     "mysql -u root -p{} shop",
     "docker login -u me -p {}",
     "tool --password {}",
+    "Log in with `--password {}`.",
     "tool --access-key {}",
     "PGPASSWORD='a {}' psql",
     "DB_PASSWORD='a${}'",

@@ -1,0 +1,76 @@
+"""A finding as JSON, and as the few lines that every surface prints."""
+
+from typing import Any
+
+from msgspec import structs
+
+from skillgauge.redact import excerpt
+from skillgauge.reports import labels
+from skillgauge.results import Finding
+from skillgauge.wording import Lang, tr
+
+_ABOUT_RUNS = ("idle_job", "outage")
+_PATCH_LINES = 4
+_LONGEST_LINE = 150
+
+
+def as_json(finding: Finding, lang: Lang) -> dict[str, Any]:
+    return {
+        **{name: getattr(finding, name) for name in ("id", "kind", "state", "job", "blame", "uses", "of")},
+        "skills": finding.skills,
+        "title": headline(finding, lang),
+        "first_at": finding.first_at and labels.iso(finding.first_at),
+        "last_at": finding.last_at and labels.iso(finding.last_at),
+        "cost": structs.asdict(finding.cost),
+        "evidence": [{"use": quote.use, "quote": quote.text} for quote in finding.evidence],
+        "action": finding.action.render(lang),
+        "patch": finding.patch,
+    }
+
+
+def headline(finding: Finding, lang: Lang) -> str:
+    """What it is about, and what happens."""
+    title = finding.title.render(lang)
+    if finding.kind in _ABOUT_RUNS:
+        return tr(lang, "job “{job}”: {title}", job=finding.job, title=title) if finding.job else title
+    return f"{finding.skills[0]}: {title}" if len(finding.skills) == 1 else title
+
+
+def figures(finding: Finding, lang: Lang) -> str:
+    """In how many of how many, and what it has cost as far as that is known."""
+    cost, parts = finding.cost, []
+    if finding.kind in _ABOUT_RUNS or finding.job:
+        parts.append(tr(lang, "{uses} of {of} runs", uses=finding.uses, of=finding.of))
+    elif finding.kind in ("missing_skill", "unapplied"):
+        parts.append(tr(lang, "{uses} of {of} loads", uses=finding.uses, of=finding.of))
+    elif finding.of:
+        parts.append(tr(lang, "{uses} of {of} uses", uses=finding.uses, of=finding.of))
+    if finding.failed and finding.kind not in ("outage", "regression"):
+        parts.append(tr(lang, "{count} failed by it", count=finding.failed))
+    if cost.calls:
+        parts.append(tr(lang, "{count} calls", count=cost.calls))
+    if cost.usd:
+        parts.append(labels.usd(cost.usd))
+    elif cost.tokens:
+        parts.append(tr(lang, "{count} tokens", count=labels.tokens(cost.tokens)))
+    return ", ".join(parts)
+
+
+def changed_lines(finding: Finding) -> list[str]:
+    lines = [line for line in (finding.patch or "").split("\n")[2:] if line[:1] in ("+", "-")]
+    return [excerpt(line, _LONGEST_LINE) for line in lines[:_PATCH_LINES]] + ["…"] * (
+        len(lines) > _PATCH_LINES
+    )
+
+
+def brief(finding: Finding, lang: Lang) -> list[str]:
+    """The claim with its figures, one quote, and the change or the action."""
+    counted = figures(finding, lang)
+    shown = {"outage": 0, "corrected": 3}.get(finding.kind, 1)
+    quotes = [excerpt(quote.text, _LONGEST_LINE) for quote in finding.evidence[:shown]]
+    return [
+        headline(finding, lang) + (f" ({counted})" if counted else ""),
+        *filter(None, quotes),
+        *changed_lines(finding),
+        f"→ {finding.action.render(lang)}",
+    ]

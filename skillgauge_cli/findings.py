@@ -1,0 +1,101 @@
+"""`skillgauge findings` and `skillgauge dismiss`."""
+
+from collections.abc import Sequence
+
+import click
+
+from skillgauge.reports import findings as wording
+from skillgauge.reports import labels
+from skillgauge.results import Finding
+from skillgauge.wording import Lang
+from skillgauge_cli.context import App, report_options
+from skillgauge_cli.lookup import find_skill
+from skillgauge_cli.machines import machine_option, reading
+from skillgauge_cli.output import print_json, say
+from store.database import Store
+from store.findings import get_finding, list_findings, set_dismissed
+
+
+@click.command()
+@click.argument("finding_id", metavar="[ID]", required=False)
+@click.option("--skill", help="Only this skill's.")
+@click.option("--all", "every", is_flag=True, help="Also those that are fixed or dismissed.")
+@machine_option
+@report_options
+def findings(
+    finding_id: str | None,
+    skill: str | None,
+    every: bool,
+    machine: str | None,
+    as_json: bool,
+    lang: Lang | None,
+) -> None:
+    """List the few things worth changing, or show one with its proof."""
+    app = App.load(lang)
+    with reading(app, machine) as store:
+        found = [get_finding(store, finding_id)] if finding_id else list_findings(store)
+        if skill:
+            is_named = any(skill in finding.skills for finding in found)
+            key = skill if is_named else find_skill(app, store, skill)[0]
+            found = [finding for finding in found if key in finding.skills]
+        has_history = bool(store.value("SELECT 1 FROM uses LIMIT 1"))
+    if as_json:
+        print_json(findings=[wording.as_json(finding, app.lang) for finding in found])
+    elif finding_id and found:
+        _print_whole(app, found[0])
+    elif not (found or has_history):
+        say(app.tr("No history has been read yet: skillgauge scan"))
+    else:
+        print_findings(app, found, every=every)
+
+
+def print_findings(
+    app: App, found: Sequence[Finding], *, every: bool = False, most: int | None = None
+) -> None:
+    listed = [finding for finding in found if every or finding.state == "open"]
+    if not listed:
+        say(app.tr("Nothing needs your attention."))
+    for number, finding in enumerate(listed[:most], start=1):
+        first, *rest = wording.brief(finding, app.lang)
+        state = "" if finding.state == "open" else f" [{labels.term(finding.state, app.lang)}]"
+        say(f"{number}. {first}{state}")
+        for line in rest[:-1]:
+            say(f"   {line}")
+        say(f"   {rest[-1]}  (skillgauge findings {finding.id})")
+    if more := len(listed) - len(listed[:most]):
+        say(app.tr("…and {count} more: skillgauge findings", count=more))
+    if closed := len(found) - len(listed):
+        say(app.tr("{count} more are over, mended or dismissed: skillgauge findings --all", count=closed))
+
+
+def _print_whole(app: App, finding: Finding) -> None:
+    lang = app.lang
+    say(wording.headline(finding, lang))
+    facts = [labels.term(finding.state, lang), wording.figures(finding, lang)]
+    facts.append(app.tr("fault: {target}", target=labels.term(finding.blame, lang)))
+    if finding.first_at:
+        facts.append(f"{labels.local_time(finding.first_at)} – {labels.local_time(finding.last_at)}")
+    say(" · ".join(filter(None, facts)))
+    if finding.evidence:
+        say()
+    for quote in finding.evidence:
+        say(f"  {quote.text}" + (f"  (skillgauge show {quote.use})" if quote.use else ""))
+    if finding.patch:
+        say(f"\n{finding.patch.rstrip()}")
+    say(f"\n→ {finding.action.render(lang)}")
+
+
+@click.command()
+@click.argument("finding_id", metavar="ID")
+@click.option("--undo", is_flag=True, help="Hear of it again.")
+@report_options
+def dismiss(finding_id: str, undo: bool, as_json: bool, lang: Lang | None) -> None:
+    """Silence a finding that you don't mean to act on."""
+    app = App.load(lang)
+    with Store(app.folder) as store:
+        set_dismissed(store, get_finding(store, finding_id), not undo)
+        finding = get_finding(store, finding_id)
+    if as_json:
+        print_json(findings=[wording.as_json(finding, app.lang)])
+    else:
+        say(f"{labels.term(finding.state, app.lang)}: {wording.headline(finding, app.lang)}")
