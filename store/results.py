@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import structs
 
 from skillgauge.results import SUCCEEDED, Measured, Use
-from skillgauge.scoring.grading import BASELINE_LONGEST, Baseline
+from skillgauge.scoring.grading import BASELINE_LONGEST, Baseline, is_kept_as_it_was
 from skillgauge.scoring.measure import Measurement
 from skillgauge.skills.document import digest
 from store.database import Store
@@ -165,6 +165,10 @@ class Batch:
         self.put(Measured(structs.replace(use, settled=True), evidence_of(self.store, use.id)), use)
 
     def _supersede(self, use: Use) -> None:
+        if is_kept_as_it_was(use):  # Today's rules see no such use, and nobody took it back.
+            if not use.marked:
+                self.delete(use)
+            return
         self.replace(_ungraded(structs.replace(use, skipped="superseded", settled=True, eval_time=self.now)))
         self.store.run("DELETE FROM outbox WHERE use_id = ?", use.id)
 
