@@ -58,9 +58,9 @@ class Job:
         return not is_fresh and any(reply.skill in self._names() for reply in turn.replies[:1])
 
     def _hands_over(self, turn: Turn) -> bool:
-        """It opens with another skill, or with the same one though nothing was left hanging."""
+        """It opens with another skill, or with the same one and is neither an answer nor a go-ahead."""
         last, opening = self.turns[-1], _opening_skills(turn)
-        is_hanging = last.ending != "finished" or cues.asks(last.answer)
+        is_hanging = cues.asks(last.answer) if last.ending == "finished" else cues.assents(turn.prompt)
         return bool(turn.loads or opening - self._names() or (opening and not is_hanging))
 
     def _resumes(self, turn: Turn) -> bool:

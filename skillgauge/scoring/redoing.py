@@ -12,7 +12,7 @@ from skillgauge.scoring.proofs import changes, delivery, edits
 from skillgauge.session import Turn
 
 _SAME_WORDS = 0.95
-_SOON = 30 * 60  # Later than this, the same words ask for the same job anew.
+_SOON = 5 * 60  # Later than this, the same words ask for the same job anew.
 _LONGEST_COMPLAINT = 400
 _SUBCOMMAND = re.compile(r"[a-z-]+")
 _TAKES_BACK = re.compile(r"--amend|\brevert\b|\breset\b.*HEAD[~^]")
@@ -43,9 +43,13 @@ class Exchange(NamedTuple):
         return self._complains() + self._is_conceded() + reworks > 1
 
     def _repeats_request(self) -> bool:
+        """An agent that loads the skill anew for it, after clean work, takes it for another job."""
         last, turn = self.turns[-1], self.turn
+        if any(call.loads for call in turn.calls()) and all(action.result == "ok" for action in self.before):
+            return False
         asked, again = (cues.own_words(one.prompt)[:300].lower() for one in (self.turns[0], turn))
-        is_soon = not (last.at and turn.at) or turn.at - last.at < _SOON
+        ended = last.replies[-1].at if last.replies else last.at
+        is_soon = not (ended and turn.at) or turn.at - ended < _SOON
         is_alike = len(asked) > 5 and SequenceMatcher(None, asked, again).ratio() >= _SAME_WORDS
         return is_soon and is_alike and re.findall(r"\d+", asked) == re.findall(r"\d+", again)
 

@@ -146,7 +146,7 @@ CASES = {
         "no script": ("failed +~-? skill", PDF, bad(PARSE, f"python3: can't open file '{SCRIPTS}/parse.py': [Errno 2] No such file or directory", 2), f"ls {SCRIPTS}/..", say("The script is missing.")),
         "stale flag": ("failed +~-? skill", PDF, bad(PARSE, "parse.py: error: unrecognized arguments: --output", 2), say("It rejects --output.")),
         "invented flag": ("failed +~-? model", PDF, bad(PARSE + " --strict", "parse.py: error: unrecognized arguments: --strict", 2), say("It did not run.")),
-        "relative first": ("good +++?", PDF, bad("python scripts/parse.py /tmp/a.txt --output totals.json", "python: can't open file '/home/u/scripts/parse.py': [Errno 2] No such file or directory", 2), PARSE, CHECK),
+        "relative first": ("good +++? skill", PDF, bad("python scripts/parse.py /tmp/a.txt --output totals.json", "python: can't open file '/home/u/scripts/parse.py': [Errno 2] No such file or directory", 2), PARSE, CHECK),
         "reads source": ("read_only", "Is the invoice skill able to handle scans?", f"cat {SCRIPTS}/parse.py", say("No, it needs a text layer.")),
     },
     ("deps-update", "Update the dependencies."): {
