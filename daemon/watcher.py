@@ -17,7 +17,7 @@ from watchdog.observers import Observer
 
 from skillgauge.sources import Source
 
-_HISTORY = (".db", ".db-wal", ".json", ".jsonl")  # Not `-shm`, which our own reads touch.
+_HISTORY = (".db", ".db-wal", ".json", ".jsonl", ".zst")  # Not `-shm`, which our own reads touch.
 _WRITES: list[type[FileSystemEvent]] = [FileModifiedEvent, FileCreatedEvent, FileMovedEvent]
 
 log = structlog.get_logger()

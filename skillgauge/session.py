@@ -158,6 +158,7 @@ class Session(Struct, eq=False):
     list_priced: bool = True  # False for a server of the user's own, to which no list price applies.
     closed: bool = False
     path: str = ""  # The file that holds the transcript.
+    relayed: bool = False  # A subagent that is no stored session: its parent's records repeat its calls.
     job: str | None = None  # The name, or else the id, of the scheduled job that it is a run of.
     children: list["Session"] = []
     skill_roots: tuple[str, ...] = ()

@@ -27,7 +27,7 @@ def trace(path: Path, as_json: bool, lang: Lang | None) -> None:
     sessions = (stored for session in read for stored in _family(session))
     if as_json:
         print_json(sessions=list(sessions))
-    for session in sessions:
+    for session in (shown for stored in sessions for shown in (stored, *stored["relayed"])):
         total = None if session["tokens"]["input"] is None else sum(session["tokens"].values())
         model = session["model"] or labels.UNKNOWN
         say(f"{session['id']} · {session['agent']} · {model} · {labels.tokens(total)} tokens")
@@ -48,10 +48,11 @@ def trace(path: Path, as_json: bool, lang: Lang | None) -> None:
 def _family(session: Session) -> Iterator[dict[str, Any]]:
     quote = Quoter(secrets_of(session))
     for member in session.family():
-        yield from _stored(member, quote)
+        yield from () if member.relayed else _stored(member, quote)
 
 
 def _stored(session: Session, quote: Quoter) -> Iterator[dict[str, Any]]:
+    relayed = [shown for child in session.children if child.relayed for shown in _stored(child, quote)]
     for position, (part, tokens) in enumerate(session.parts.items()):
         yield {
             "id": part,
@@ -61,6 +62,7 @@ def _stored(session: Session, quote: Quoter) -> Iterator[dict[str, Any]]:
             "continues": session.id if position else None,
             "tokens": tokens._asdict() if tokens else dict.fromkeys(Tokens._fields),
             "turns": [] if position else [_turn(turn, quote) for turn in session.turns],
+            "relayed": [] if position else relayed,
         }
 
 

@@ -10,7 +10,7 @@ from skillgauge.reports.record import record
 from skillgauge.results import Use
 from skillgauge.sources.hermes.curator import Change, read_ledger
 from skillgauge.trends.figures import Figures, Point, figures
-from skillgauge.trends.versions import Version, diff, versions
+from skillgauge.trends.versions import Version, as_written, diff, versions
 from skillgauge.wording import Lang, Note, note
 from store.database import Store
 from store.health import used_skills
@@ -20,10 +20,11 @@ _TALLIED = 50
 
 
 def points_of(store: Store, skill: str, last: int | None = None) -> list[Point]:
-    """The scored uses, oldest first."""
+    """The scored uses, oldest first, with one digest for each file however it was loaded."""
     query = f"""SELECT {", ".join(Point._fields)} FROM uses
         WHERE skill = ? AND skipped IS NULL ORDER BY started_at DESC, id DESC LIMIT ?"""
-    return list(map(Point._make, reversed(store.rows(query, skill, last or -1))))
+    points = list(map(Point._make, reversed(store.rows(query, skill, last or -1))))
+    return as_written(points, texts_of(store, skill))
 
 
 def texts_of(store: Store, skill: str) -> dict[str, str]:

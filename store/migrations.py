@@ -182,7 +182,9 @@ def migrate(db: "Database", version: int) -> None:
     """Each step commits together with its number, so that a crash leaves a whole older schema."""
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
         if number == FIRST_WITHOUT_SECRETS:
+            from store.identity import join_plugin_versions
             from store.scrub import scrub
 
             scrub(db.conn)
+            join_plugin_versions(db.conn)
         db.conn.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT;")

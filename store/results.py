@@ -85,8 +85,8 @@ class Batch:
     def put(self, measured: Measured, old: Use | None) -> None:
         use = measured.use
         use.skill = old.skill if old else use.skill or use.skill_name
-        if old and old.skill_digest and not use.skill_digest:  # The file that showed it has changed since.
-            use.skill_digest = old.skill_digest
+        if old and old.skill_digest and not use.skill_digest and self._came_from_disk(old, measured.text):
+            use.skill_digest = old.skill_digest  # The file that showed it has changed since.
         if measured.text is not None and not (old and old.skill_digest == use.skill_digest):
             use.skill = assign_key(
                 self.store, use.skill_name, use.skill_digest, measured.text, measured.folder, measured.group
@@ -148,6 +148,11 @@ class Batch:
             "INSERT OR IGNORE INTO unexamined VALUES (?)", {(skill,) for skill, _ in self._stale}
         )
         self._stale.clear()
+
+    def _came_from_disk(self, old: Use, seen: str | None) -> bool:
+        """Whether its version rests on more than the text that is now known to name none."""
+        query = "SELECT 1 FROM versions WHERE skill = ? AND digest = ? AND text = ?"
+        return not self.store.value(query, old.skill, old.skill_digest, seen)
 
     def _stored(self, where: str, *values: object) -> list[Use]:
         """Nearly always none, which a narrow query tells several times sooner."""

@@ -11,7 +11,7 @@ from skillgauge.skills.document import digest
 from skillgauge.trends.alert import Alert, Kind
 from skillgauge.trends.changes import FAILURES, Change
 from skillgauge.trends.figures import Point
-from skillgauge.trends.versions import diff, version_ids
+from skillgauge.trends.versions import difference, version_ids
 from skillgauge.wording import Note, note
 
 _HEADLINES: dict[Kind, Note] = {
@@ -34,9 +34,7 @@ def explain(
     alerts: dict[str, Alert] = {}
     for change in sorted(changes, key=lambda change: change.after[-1]):
         before, after = ([points[at] for at in side] for side in (change.before, change.after))
-        texts_diff = diff(
-            texts.get(before[-1].skill_digest or "", ""), texts.get(after[-1].skill_digest or "", "")
-        )
+        texts_diff, new_scripts = difference(points, change.before[-1], change.after[-1], texts)
         cause = Counter(p.cause for p in after if p.outcome == "failed").most_common(1)
         example = next(
             (p for p in reversed(after) if cause and p.outcome == "failed" and p.cause == cause[0][0]), None
@@ -60,7 +58,7 @@ def explain(
             pooled = len({ids[at] for at in change.after})
             parts += [note("; over {count} quick edits", count=pooled)] if pooled > 1 else []
             parts += [note("; the model also changed, to {model}", model=model)] if switched else []
-            parts += [] if texts_diff else [note("; its scripts changed, not its text")]
+            parts += [note("; its scripts changed, not its text")] if new_scripts and not texts_diff else []
         # A dearer skill is mostly a slower one too: one alert for both.
         start = points[change.start]
         alert_id = digest(skill, start.id, kind if change.measure in FAILURES else "spend", size=12)

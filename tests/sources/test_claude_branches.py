@@ -69,12 +69,11 @@ def listed(cli):
 def test_a_built_in_is_no_skill_and_a_command_of_the_same_name_is(cli, claude):
     write(claude, command("init", "Please analyze this codebase."))
     write(claude, user("Go."), tool("Skill", "Launching skill: init", skill="init"), user("Do.", isMeta=True))
-    write(claude, command("review", "\n  You are an expert code reviewer. Follow these steps:"))
     assert listed(cli) == []
     (claude / "commands").mkdir()
-    (claude / "commands" / "security-review.md").write_text("Run `npm test`.")
-    write(claude, command("security-review", "Run `npm test`."), command("review", "Run `npm test` twice."))
-    assert listed(cli) == ["review", "security-review"]
+    (claude / "commands" / "insights.md").write_text("Run `npm test`.")
+    write(claude, command("insights", "Run `npm test`."), command("review", "Run `npm test` twice."))
+    assert listed(cli) == ["insights", "review"]
 
 
 def test_a_built_in_that_was_stored_as_a_skill_goes(cli, claude):

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from skillgauge.skills.programs import names
 
-_BUILT_IN = names("init init-verifiers security-review pr-comments statusline insights team-onboarding")
-# Many people have a command of their own by such a name, so the opening words must fit too.
-_OPENINGS = {"review": ("You are an expert code reviewer. Follow these steps", "Review target:")}
+# They set up or report on Claude Code itself. Its bundled workflows, such as /review, are skills like others.
+_BUILT_IN = names("init init-verifiers statusline insights team-onboarding")
 
 
 class Commands:
@@ -29,6 +28,6 @@ class Commands:
         return list(filter(os.path.isfile, found))
 
 
-def is_built_in(name: str, text: str) -> bool:
+def is_built_in(name: str) -> bool:
     """Of a command that has no file and no folder."""
-    return name in _BUILT_IN or text.lstrip().startswith(_OPENINGS.get(name, ()))
+    return name in _BUILT_IN

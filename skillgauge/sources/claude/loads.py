@@ -64,7 +64,7 @@ class Loads:
     ) -> Load | None:
         has_folder = tools.is_skill_body(text)
         files = [] if has_folder else self._commands.files(name, record.cwd or "")
-        if not (has_folder or files or name in self._latest) and is_built_in(name, text):
+        if not (has_folder or files or name in self._latest) and is_built_in(name):
             return None
         if not _AGAIN.match(text):
             self._latest[name] = tools.loaded(name, text, arguments, key, by_tool=by_tool, files=files)

@@ -49,6 +49,7 @@ class Relayed:
         resumed = any(thread.session.id == key for thread in self._threads.values())
         key = f"{key}/{call}" if resumed else key
         thread = Thread(key, self._commands, attended=False, counted=self._counted)
+        thread.session.relayed = True
         if first.type == "assistant" and progress.prompt:
             opening = Record("user", uuid=call, sessionId=first.sessionId, timestamp=first.timestamp)
             opening.isMeta = tools.is_skill_body(progress.prompt)
