@@ -162,6 +162,12 @@ CREATE TABLE findings (
 );
 CREATE INDEX findings_scope ON findings (scope);
 CREATE TABLE dismissed (id TEXT PRIMARY KEY);
+-- How often a finding was news: an odd `told` is last heard of as open. The rest is about the next time.
+CREATE TABLE notices (
+    id TEXT PRIMARY KEY, told INTEGER NOT NULL DEFAULT 0, sent_to TEXT NOT NULL DEFAULT '[]',
+    attempts INTEGER NOT NULL DEFAULT 0, tried_at REAL
+);
+INSERT OR IGNORE INTO unexamined SELECT DISTINCT skill FROM uses;
 """
 
 MIGRATIONS = (

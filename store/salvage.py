@@ -27,7 +27,7 @@ _TABLES = (
     *("meta", "uses", "evidence", "skills", "skill_folders", "versions", "forms", "edits"),
     *("outbox", "announced", "inbox", "reported_turns", "evaluations", "judge_answers"),
     *("alerts", "unexamined", "muted", "installed", "checkups", "forgotten"),
-    *("runs", "findings", "dismissed"),
+    *("runs", "findings", "dismissed", "notices"),
 )
 _WITHOUT_ROWID = ("meta", "forms", "edits", "announced", "unexamined", "muted", "forgotten")
 _MOST_MISSES = 20_000  # Unreadable rows in a run, after which the rest of a table is given up.
