@@ -168,6 +168,43 @@ CREATE TABLE notices (
     attempts INTEGER NOT NULL DEFAULT 0, tried_at REAL
 );
 INSERT OR IGNORE INTO unexamined SELECT DISTINCT skill FROM uses;
+
+-- `bill` is one model call, or a whole session where the agent records no more. It has a row for each skill
+-- and model in it. `usd` leaves out the user's own prices, and `day` is the local midnight before `at`.
+CREATE TABLE spend (
+    bill TEXT NOT NULL, conversation TEXT NOT NULL, session_id TEXT NOT NULL, at REAL NOT NULL,
+    agent TEXT NOT NULL, model TEXT NOT NULL, project TEXT NOT NULL, job TEXT NOT NULL, skill TEXT NOT NULL,
+    waste TEXT NOT NULL, basis TEXT NOT NULL, input INTEGER NOT NULL, output INTEGER NOT NULL,
+    cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, usd REAL, day REAL NOT NULL,
+    origin TEXT NOT NULL
+);
+CREATE INDEX spend_bill ON spend (bill);
+CREATE INDEX spend_conversation ON spend (conversation);
+CREATE INDEX spend_at ON spend (at);
+-- The sums of `spend`, whose rows are added and deleted but never changed.
+CREATE TABLE spend_days (
+    day REAL, origin TEXT, agent TEXT, model TEXT, project TEXT, job TEXT, skill TEXT, waste TEXT, basis TEXT,
+    is_priced INTEGER, input INTEGER, output INTEGER, cache_read INTEGER, cache_write INTEGER, usd REAL,
+    PRIMARY KEY (day, origin, agent, model, project, job, skill, waste, basis, is_priced)
+) WITHOUT ROWID;
+CREATE TRIGGER spend_added AFTER INSERT ON spend BEGIN
+    INSERT INTO spend_days VALUES (
+        new.day, new.origin, new.agent, new.model, new.project, new.job, new.skill, new.waste, new.basis,
+        new.usd IS NOT NULL, new.input, new.output, new.cache_read, new.cache_write, new.usd
+    ) ON CONFLICT (day, origin, agent, model, project, job, skill, waste, basis, is_priced) DO UPDATE
+    SET input = input + new.input, output = output + new.output, cache_read = cache_read + new.cache_read,
+        cache_write = cache_write + new.cache_write, usd = usd + new.usd;
+END;
+CREATE TRIGGER spend_deleted AFTER DELETE ON spend BEGIN
+    UPDATE spend_days
+    SET input = input - old.input, output = output - old.output, cache_read = cache_read - old.cache_read,
+        cache_write = cache_write - old.cache_write, usd = usd - old.usd
+    WHERE (day, origin, agent, model, project, job, skill, waste, basis, is_priced) = (
+        old.day, old.origin, old.agent, old.model, old.project, old.job, old.skill, old.waste, old.basis,
+        old.usd IS NOT NULL
+    );
+    DELETE FROM spend_days WHERE day = old.day AND input + output + cache_read + cache_write <= 0;
+END;
 """
 
 MIGRATIONS = (

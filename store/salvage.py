@@ -28,6 +28,7 @@ _TABLES = (
     *("outbox", "announced", "inbox", "reported_turns", "evaluations", "judge_answers"),
     *("alerts", "unexamined", "muted", "installed", "checkups", "forgotten"),
     *("runs", "findings", "dismissed", "notices"),
+    "spend",
 )
 _WITHOUT_ROWID = ("meta", "forms", "edits", "announced", "unexamined", "muted", "forgotten")
 _MOST_MISSES = 20_000  # Unreadable rows in a run, after which the rest of a table is given up.
