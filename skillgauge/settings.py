@@ -2,25 +2,38 @@
 
 import os
 import platform
-import tomllib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import msgspec
-from msgspec import Meta, Struct
+from annotated_types import Ge, Gt, Le, Predicate
+from msgspec import Struct
 
 from skillgauge.errors import SkillgaugeError
 from skillgauge.wording import Lang
 
+if TYPE_CHECKING:
+    from pydantic import GetCoreSchemaHandler
+    from pydantic_core import CoreSchema
+
 MAX_SETTINGS_BYTES = 2**20
 
-Rate = Annotated[float, Meta(ge=0)]
-Seconds = Annotated[float, Meta(gt=0, le=7 * 86_400)]
-Folder = Annotated[str, Meta(pattern=r"\A[^\x00]*\Z")]
+Rate = Annotated[float, Ge(0)]
+Seconds = Annotated[float, Gt(0), Le(7 * 86_400)]
+Folder = Annotated[str, Predicate(lambda path: "\0" not in path)]
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """A table of the settings. A misspelt key is an error, not a setting that silently does nothing."""
+    """A table of the settings. A misspelt key is an error, not a setting that silently does nothing.
+
+    pydantic validates the file into these records, and is imported only where there is a file.
+    It reads the limits of `annotated_types`, not msgspec's.
+    """
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _source: object, handler: "GetCoreSchemaHandler") -> "CoreSchema":
+        from skillgauge.settings_file import table_schema
+
+        return table_schema(cls, handler)
 
 
 class Price(Section, frozen=True):
@@ -48,7 +61,7 @@ class Judge(Section, frozen=True):
     model: str = "claude-sonnet-4-6"
     base_url: str | None = None
     api_key_env: str | None = None
-    max_tokens: Annotated[int, Meta(ge=256)] = 4096
+    max_tokens: Annotated[int, Ge(256)] = 4096
     timeout: Seconds = 120
 
 
@@ -65,10 +78,10 @@ class Lab(Section, frozen=True):
     command: tuple[str, ...] = ()
     home: Folder | None = None
     model: str | None = None
-    jobs: Annotated[int, Meta(ge=1, le=64)] = 2
+    jobs: Annotated[int, Ge(1), Le(64)] = 2
     timeout: Seconds = 600
     budget: Rate = 5
-    max_turns: Annotated[int, Meta(ge=1)] = 30
+    max_turns: Annotated[int, Ge(1)] = 30
     skip_approvals: bool = False
     copy_login: bool = False
     queue_secrets: bool = False
@@ -79,7 +92,7 @@ class Team(Section, frozen=True):
     url: str | None = None
     machine: str | None = None
     share_text: bool = False
-    every: Annotated[float, Meta(ge=1)] = 300
+    every: Annotated[float, Ge(1)] = 300
 
     @property
     def is_on(self) -> bool:
@@ -120,15 +133,16 @@ def load_settings(folder: Path) -> Settings:
     try:
         if file.stat().st_size > MAX_SETTINGS_BYTES:
             raise SkillgaugeError(f"{file}: over the limit of {MAX_SETTINGS_BYTES >> 20} MB")
-        return msgspec.convert(tomllib.loads(file.read_text(encoding="utf-8-sig")), Settings, strict=False)
+        text = file.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
         return Settings()
     except UnicodeDecodeError:
         raise SkillgaugeError(f"{file}: not UTF-8 text; save it again as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        hint = "; write Windows paths in 'single quotes'" if "\\" in file.read_text("utf-8-sig") else ""
-        raise SkillgaugeError(f"{file}: {error}{hint}") from None
-    except RecursionError:
-        raise SkillgaugeError(f"{file}: nested too deeply") from None
-    except (OSError, ValueError, msgspec.ValidationError) as error:
+    except (OSError, ValueError) as error:
+        raise SkillgaugeError(f"{file}: {error}") from None
+    from skillgauge.settings_file import validated
+
+    try:
+        return validated(text, Settings)
+    except ValueError as error:
         raise SkillgaugeError(f"{file}: {error}") from None

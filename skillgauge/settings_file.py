@@ -1,0 +1,122 @@
+"""Validates the text of `config.toml` with pydantic, and says on which line it is wrong."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar, get_args, get_origin
+
+from msgspec import Struct, structs
+from pydantic import GetCoreSchemaHandler, TypeAdapter, ValidationError
+from pydantic_core import CoreSchema, ErrorDetails, PydanticKnownError, core_schema
+
+T = TypeVar("T")
+Place = Sequence[str | int]
+
+_EXPECTED = {"string": "str", "literal": "str", "tuple": "array", "dict": "object"}
+_GIVEN = {"list": "array", "dict": "object"}
+_LIMITS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
+_TAG = re.compile(r"-on-line-(\d+)\Z")
+
+
+def table_schema(record: type[Struct], handler: GetCoreSchemaHandler) -> CoreSchema:
+    """A table with the record's fields and no others, which becomes that record."""
+    fields = {
+        field.name: core_schema.typed_dict_field(_value_schema(field.type, handler), required=field.required)
+        for field in structs.fields(record)
+    }
+    table = core_schema.typed_dict_schema(fields, extra_behavior="forbid")
+    return core_schema.no_info_after_validator_function(lambda given: record(**given), table)
+
+
+def _value_schema(annotation: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+    """A number may be written in quotes, but `budget = true` is not one dollar."""
+    schema = handler.generate_schema(annotation)
+    number = _number_in(annotation)
+
+    def refuse_boolean(value: object) -> object:
+        if isinstance(value, bool):
+            raise PydanticKnownError("int_type" if number is int else "float_type")
+        return value
+
+    return core_schema.no_info_before_validator_function(refuse_boolean, schema) if number else schema
+
+
+def _number_in(annotation: Any) -> type | None:
+    """int or float, if the annotation is one of them, with limits or without, optional or not."""
+    if annotation in (int, float):
+        return int if annotation is int else float
+    if get_origin(annotation) in (tuple, dict) or not get_args(annotation):
+        return None
+    return _number_in(get_args(annotation)[0])
+
+
+def validated(text: str, record: type[T]) -> T:
+    """Raises ValueError with the first fault."""
+    try:
+        return TypeAdapter(record).validate_python(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        hint = "; write Windows paths in 'single quotes'" if "\\" in text else ""
+        raise ValueError(f"{error}{hint}") from None
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+    except ValidationError as error:
+        # A misspelt key explains the missing one.
+        fault = min(error.errors(), key=lambda fault: fault["type"] == "missing")
+        place = fault["loc"][:-1] if fault["type"] == "missing" else fault["loc"]
+        line = _line_of(place, text)
+        raise ValueError(_worded(fault) + (f" (at line {line})" if line else "")) from None
+
+
+def _worded(fault: ErrorDetails) -> str:
+    """A value of the wrong type is not repeated: it may be a URL with a password."""
+    kind, place, given, context = fault["type"], fault["loc"], fault["input"], fault.get("ctx", {})
+    if kind == "extra_forbidden":
+        return f"Object contains unknown field `{place[-1]}`{_at(place[:-1])}"
+    if kind == "missing":
+        return f"Object missing required field `{place[-1]}`{_at(place[:-1])}"
+    if kind == "literal_error" and isinstance(given, str):
+        return f"Invalid enum value {given!r}{_at(place)}; write {context['expected']}"
+    if limit := next((name for name in _LIMITS if name in context), None):
+        number = type(context[limit]).__name__
+        return f"Expected `{number}` {_LIMITS[limit]} {context[limit]}{_at(place)}"
+    if kind.endswith(("_type", "_parsing", "_from_float", "literal_error")):
+        expected, got = kind.partition("_")[0], type(given).__name__
+        return f"Expected `{_EXPECTED.get(expected, expected)}`, got `{_GIVEN.get(got, got)}`{_at(place)}"
+    if kind == "predicate_failed":
+        return f"Expected `str` with no NUL character{_at(place)}"
+    return f"{context.get('error', fault['msg'])}{_at(place)}"
+
+
+def _at(place: Place) -> str:
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+    return f" - at `${path}`" if path else ""
+
+
+def _line_of(place: Place, text: str) -> int | None:
+    """Where the place's last key is written. Failing that, as for a key spelt with escapes, its table.
+
+    tomllib keeps no positions. So each spelling of the key is tagged with its line, and the text is parsed
+    again to see which of them lands in that place.
+    """
+    keys = [step for step in place if isinstance(step, str)]
+    if not keys:
+        return None
+    written = re.compile(rf"""(?<![\w-]){re.escape(keys[-1])}(?=["']?[ \t]*[=.\]])""")
+    tagged = "\n".join(
+        written.sub(rf"\g<0>-on-line-{number}", line) for number, line in enumerate(text.split("\n"), 1)
+    )
+    try:
+        lines = list(_tagged_lines(tomllib.loads(tagged), keys))
+    except tomllib.TOMLDecodeError:
+        lines = []
+    return min(lines) if lines else _line_of(keys[:-1], text)
+
+
+def _tagged_lines(table: object, keys: Sequence[str]) -> Iterator[int]:
+    for key, value in table.items() if isinstance(table, dict) else ():
+        if _TAG.sub("", key) != keys[0]:
+            continue
+        if keys[1:]:
+            yield from _tagged_lines(value, keys[1:])
+        elif tag := _TAG.search(key):
+            yield int(tag[1])
