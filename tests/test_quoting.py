@@ -97,3 +97,24 @@ def test_an_upgrade_leaves_no_trace_of_a_stored_secret_and_keeps_the_rest(cli, d
     assert [use["request"] for use in uses] == ["Deploy as [redacted]."] * 8
     assert uses[-1]["attribution"][0]["issue"] == "step 2 failed: error: unknown option --fast [redacted]"
     assert not [file for file in data_folder.iterdir() if b"plum4tree" in file.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("said", "secret"),
+    [
+        ("My password is marmalade, go on", "marmalade"),
+        ("sign in as bob with Plum4tree!", "Plum4tree"),
+        ("用 root/Pl8#tree 登一下", "Pl8#tree"),
+        ("口令：天王盖地虎", "天王盖地虎"),
+    ],
+)
+def test_a_password_in_a_sentence_is_masked(cli, home, data_folder, said, secret):
+    home.add(hermes.user(said), hermes.view(), hermes.steps(), hermes.say(f"Used **{secret}**."))
+    assert secret.encode() not in stored_and_told(cli, data_folder)
+
+
+def test_talk_about_passwords_is_kept(cli, home):
+    said = "The login says my password is incorrect, see ENG-4412 and v2.10.3"
+    home.add(hermes.user(said), hermes.view(), hermes.steps(), hermes.say("Done."))
+    cli("scan")
+    assert cli.json("uses")["uses"][0]["request"] == said

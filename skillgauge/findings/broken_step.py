@@ -27,8 +27,11 @@ def broken_steps(history: SkillHistory) -> Iterator[Finding]:
             finding.state = "fixed"
         if _is_misread(seen):
             finding.blame = "model"
-            finding.title = note("the agent keeps trying a form of `{command}` that fails", command=command)
-            finding.action = note("Give the skill the command that the agent is looking for there.")
+            guess = excerpt(seen[-1].fact.command, 70)
+            finding.title = note("the agent keeps guessing at `{command}`, which fails", command=guess)
+            finding.action = note(
+                "Say beside the step that needs it that this form fails, and which one works."
+            )
         elif change:
             finding.change, finding.patch = change, _patch(history.text, change)
         yield finding

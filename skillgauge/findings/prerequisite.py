@@ -8,7 +8,7 @@ from skillgauge.scoring.blame import advice_for
 from skillgauge.wording import Note, note
 
 _TITLES = {
-    "credentials": note("its key or login keeps being refused"),
+    "credentials": note("its key or login is missing, or keeps being refused"),
     "missing_input": note("a variable that it needs is not set"),
     "missing_program": note("a program that it needs is not installed"),
     "permission": note("it keeps being denied access"),

@@ -31,7 +31,7 @@ def unfollowed(history: SkillHistory) -> Iterator[Finding]:
         )
         if len(seen) >= max(_SKIPS, len(finished)) and in_several_conversations(seen) and not is_told:
             step = seen[-1].fact.given
-            title = note("its last step “{step}” is never run: the job gets done another way", step=step)
+            title = note("its last step “{step}” is never run", step=step)
             action = note("Narrow its description to the cases that it is for, or add the way that is taken.")
             yield _unless_gone(
                 history.finding("unfollowed", seen, "model", title, action), step[:20], history

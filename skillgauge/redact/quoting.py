@@ -7,11 +7,13 @@ from urllib.parse import quote, unquote
 
 from skillgauge.redact import MASK, excerpt, printable, redact
 from skillgauge.redact.commands import LEFT_OUT, is_plain_path, without_literals, words_of
+from skillgauge.redact.prose import passwords_in
 from skillgauge.redact.secrets import find_secrets, is_opaque, looks_random
 from skillgauge.session import Call, Session
 
 _SHORTEST = 4
 _MOST_READ = 20_000  # Characters of one message or call. Nothing past them is ever quoted.
+_MOST_PROSE = 1000
 _MARGIN = 400  # Read past the end of a quote, so that no secret is cut before it is recognised.
 _ASKS_FOR_ONE = re.compile(r"(?i)pass(?:word|phrase|code)|api.?key|token|密码|口令|密钥|令牌")
 _WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+-]{9,}")
@@ -48,7 +50,15 @@ def secret_values(text: str) -> tuple[str, ...]:
 
 def secrets_of(session: Session) -> Secrets:
     texts = (printable(text[:_MOST_READ]) for text in _texts(session) if text)
-    return Secrets([*(value for text in texts for value in secret_values(text)), *_given_on_request(session)])
+    found = [value for text in texts for value in secret_values(text)]
+    return Secrets([*found, *_given_on_request(session), *_in_prose(session)])
+
+
+def _in_prose(session: Session) -> Iterator[str]:
+    """Only what is said to or by a person, and only its start, which is all that is quoted."""
+    for turn in session.turns:
+        for text in (*turn.said(), turn.answer):
+            yield from passwords_in(text[:_MOST_PROSE])
 
 
 def _texts(session: Session) -> Iterator[str | None]:

@@ -28,7 +28,7 @@ _KEY_LIKE = re.compile(r"[A-Za-z0-9_-]{16}|-----BEGIN|eyJ|xox|xapp")
 _POINTER = (
     r"\$[{(]|\$(?-i:[A-Z_][A-Z_0-9]*+|[a-z_]++|\d|env:\w+)(?![\w$])|%\w{1,40}%|%[s(]|os\.|process\."
     r"|[<>{\[(`*=…]|(?<=:)[-?+][$\w]{0,40}\}|your[_ -]|(?<=:)\d{1,6}:"
-    r"|(?:true|false|none|null|nil|undefined|string|required|optional)\b"
+    r"|(?:true|false|none|null|nil|undefined|string|required|optional|missing|expired|invalid|unset|empty)\b"
     r"|[a-z_.]{1,60}(?:<[a-z]|\((?:[\w\"' ,.]{0,60}[(){]|[a-z.]*,?\Z))"
 )
 _VALUE = (

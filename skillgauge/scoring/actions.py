@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from skillgauge.redact.quoting import Quoter, Secrets
-from skillgauge.scoring.errors import error_line, kind_of, states_failure
+from skillgauge.scoring.errors import error_line, is_refusal, kind_of, states_failure
 from skillgauge.session import Call, Status
 from skillgauge.skills.programs import ANSWERS_BY_EXIT, LOOKERS, SCAFFOLDING, only_looks
 from skillgauge.skills.shell import Command, parse
@@ -135,6 +135,8 @@ def _hidden_failure(call: Call, commands: tuple[Command, ...]) -> int | None:
     working = [at for at, command in enumerate(commands) if not only_looks(command)]
     if fell_back := [at for at in working if _fell_back(commands[at + 1 :], call.output)]:
         return fell_back[-1]
+    if working and "http_code" in call.target and re.fullmatch(r"\s*[45]\d\d\s*", call.output):
+        return working[-1]
     if not (working and states_failure(call.output)):
         return None
     line = error_line(call.output)
@@ -143,7 +145,7 @@ def _hidden_failure(call: Call, commands: tuple[Command, ...]) -> int | None:
     shows_more = any(
         c.program in LOOKERS and c.words and c.joint != "|" and c.program != "echo" for c in commands
     )
-    is_trusted = working[-1] == len(commands) - 1 and not (line.startswith("{") or kind_of(line))
+    is_trusted = working[-1] == len(commands) - 1 and not (is_refusal(call.output) or kind_of(line))
     return None if shows_more or is_trusted else working[-1]
 
 

@@ -74,7 +74,7 @@ def _script_is_missing(trouble: Trouble, task: Task) -> bool:
     )
     as_given = "/" in given and path.endswith(given.rpartition(ANY)[2].removeprefix("~").removeprefix("."))
     is_placed = given.startswith(("/", "~", ANY)) or runs_own_script(task.load.name, trouble.action)
-    is_placed = is_placed or _was_found_elsewhere(trouble)
+    is_placed = is_placed or f"/{task.load.name}/" in trouble.line or _was_found_elsewhere(trouble)
     is_absent = trouble.kind in ("missing_file", "missing_program")
     return (
         is_absent

@@ -20,9 +20,11 @@ _ASSENT = caseless(
     r"|好|可以|行|嗯|是|对|继续|开始|执行|[a-d1-9](?:[.)、]|\s*$))"
 )
 _TURN_OF_THOUGHT = caseless(r"\b(?:but|however|now|aber|pero|mais)\b|但|不过|可是|[?？]")
+_BUT = caseless(r"\b(?:but|however|aber|pero|mais)\b|但是|不过|可是")
 _OBJECTION = caseless(
-    r"\b(?:wrong|incorrect|broken?|still|instead|forgot|missed|missing|should have|re(?:do|vert)|undo|fail\w*"
-    r"|(?<!why )not|(?:did|does|is|was|are|should|do)n['’]?t|i (?:meant|said|asked)"
+    r"\b(?:wrong|incorrect|broken?|still|instead|forgot|missed|missing|should have"
+    r"|re(?:do|vert)|undo|fail\w*"
+    r"|(?<!why )(?<!if )(?<!or )not|(?:did|does|is|was|are|should|do)n['’]?t|i (?:meant|said|asked)"
     r"|falsch|nicht|kein\w*|mal|sigue|todavía|faux|pas|errado|não|не)\b"
     r"|(?<![对是])不对|(?<!没)错了|[搞弄做][错反混]|不是|不行|没有?(?:成功|生效|收到|反应)|还是(?:不|没|报|失败)|仍然|依然"
     r"|重[做新来]|[漏忘]了|有误|报错|打不开|怎么(?:没|还|又)|違う|아니"
@@ -39,8 +41,9 @@ _REQUEST = caseless(
 )
 _COURTESY = caseless(r"[^.!?。！？\n]*(?:anything else|else can I|还有(?:什么|其他|别的))[^?？\n]{0,80}[?？]")
 _ADMISSION = caseless(
-    r"\b(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|was(?:n['’]t| not) able|failed|konnte nicht|no pud)"
-    r"|未能|无法|没能|没[查找拿]到|失败|没有成功|できません"
+    r"\b(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|was(?:n['’]t| not) able|failed|no luck"
+    r"|did(?:n['’]t| not) work|konnte nicht|no pud)"
+    r"|未能|无法|[做发传连跑装打]不[了出上通开]|没能|没[查找拿]到|失败|没有成功|できません"
 )
 _CLAIM = caseless(
     r"\b(?:done|all set|success\w*|complete[d.!]|passed|green|(?:is|are|was|were|been) (?:now )?\w+ed)\b"
@@ -70,6 +73,11 @@ def assents(message: str) -> bool:
 
 def objects(message: str) -> bool:
     return bool(_OBJECTION.search(own_words(message)[:120]))
+
+
+def has_reservation(message: str) -> bool:
+    """A polite opening, and then a "but"."""
+    return bool(_BUT.search(own_words(message)[:20]))
 
 
 def opens_with_objection(message: str) -> bool:

@@ -38,15 +38,15 @@ _KINDS: dict[Kind, str] = {
     "unset": r"(?:environment variable|env var).{0,60}(?:not set|missing|required|unset)"
     r"|(?:missing|set)(?: the| required)? env|环境变量"
     r"|(?-i:\b[A-Z]{2,20}_[A-Z_]{2,40})\W{1,3}(?:is )?(?:not set|required|must be set|missing|未设置)",
-    "credentials": r"(?:http|status|error|code)\W{0,8}401\b|\bE401\b|unauthori[sz]ed\b"
+    "credentials": r"^401$|(?:http|status|error|code)\W{0,8}401\b|\bE401\b|unauthori[sz]ed\b"
     r"|not logged in|ExpiredToken"
-    r"|authentication (?:failed|required)"
+    r"|authentication ?(?:failed|required)|cannot authenticate"
     r"|(?:invalid|bad|missing|expired|locate) (?:api.?key|token|credentials)"
     r"|(?:key|token|secret|certificate)\W{0,3}(?:is |has )?(?:not set|missing|required|expired|invalid)"
     r"|password is required|read the password|(?:auth|please) log ?in|could not read username"
     r"|未登录|认证失败|鉴权失败|登录已?(?:过期|失效)|密钥无效",
-    "permission": r"permission denied|not permitted|access (?:is )?denied|AccessDenied"
-    r"|\bE(?:ACCES|PERM|403)\b"
+    "permission": r"permission (?:to \S+ )?denied|not permitted|access (?:is )?denied|AccessDenied"
+    r"|PermissionDenied|\bE(?:ACCES|PERM|403)\b"
     r"|read-?only (?:file ?system|database)|\bforbidden\b|(?:http|status|error|code)\W{0,8}403\b|^403$"
     r"|not authori[sz]ed|insufficient (?:priv|perm)|(?:must be|are you) (?:run as )?root|not in the sudoers"
     r"|protected branch|^denied:|running scripts is disabled|UnauthorizedAccess|PSSecurityException"
@@ -69,7 +69,7 @@ _KINDS: dict[Kind, str] = {
 _PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _KINDS.items()}
 _TELLING = re.compile(
     r"(?i)error|fatal|fail|denied|reject|not found|cannot|can't|unable|refused"
-    r"|exception|invalid|错误|失败|无法"
+    r"|exception|invalid|错误|失败|无法|拒绝"
 )
 _HINT = re.compile(
     r"(?i)\W*(?:usage|try|see|run|use|hint|note|help|did you mean|for more|warning|at|用法|提示)\b"
@@ -90,6 +90,7 @@ _REFUSAL = re.compile(
     r"""|succeeded|accepted)": ?false"""
     r"""|"(?:error|errors)": ?(?!null|false|""|0|\[\]|\{\})\S|"err_?code": ?-?[1-9]"""
     r"""|"status": ?"(?:error|fail))"""
+    r"""|^\s*\{(?!.*(?:success|"ok"|成功))[^\[]{0,100}?"code": ?-?(?!200\b)[1-9]\d*, ?"(?:msg|message)":"""
     r"|<title>[45]\d\d |^HTTP/[\d.]+ [45]\d\d",
     re.IGNORECASE,
 )
@@ -121,11 +122,18 @@ def error_line(output: str) -> str:
     return next(reasons, None) or next(iter(telling), None) or "".join(statements[-1:])
 
 
+def is_refusal(output: str) -> bool:
+    return bool(_REFUSAL.search(output))
+
+
 def states_failure(output: str) -> bool:
     """Whether the output of a call that exited with 0 ends as only a failure does."""
+    if output.lstrip().startswith(("{", "[{")):  # Data may quote any error.
+        return is_refusal(output)
     ending = _lines(output[-2000:])[-_LAST_LINES:]
     is_plain = any(kind_of(line) in ("misuse", "credentials", "resources") for line in ending[-1:])
-    return is_plain or bool(_REFUSAL.search(output)) or any(map(_STATEMENT.match, ending))
+    has_reason = any(_TELLING.search(line) and not _HINT.match(line) and kind_of(line) for line in ending)
+    return is_plain or has_reason or is_refusal(output) or any(map(_STATEMENT.match, ending))
 
 
 def signature(line: str) -> str:

@@ -7,12 +7,13 @@ from msgspec import Struct
 from skillgauge.scoring import cues, reactions
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.prescribed import has_changing_command, source_of
-from skillgauge.scoring.proofs import Proof, changes, closing_proof, delivery, edits
+from skillgauge.scoring.proofs import Proof, changes, closing_proof, delivery, edits, is_checking
 from skillgauge.scoring.task import Task
 from skillgauge.scoring.troubles import Trouble, excuse_foreseen, find_troubles
 from skillgauge.session import Ending
 from skillgauge.skills.programs import is_incidental
 
+_TEST_FILE = re.compile(r"(?i)(?<![a-z])(?:tests?|spec)(?![a-z])")
 _SILENT = re.compile(r"\[SILENT\]|\bHEARTBEAT_OK\b")
 _NOTHING = re.compile(
     r"""(?i)\W*(?:\[\s*\]|\{\s*\}|0|null|\{[^\[{]{0,100}\[\s*\][^\[{]{0,100}\}|(?:no|0|nothing)\b[^\n]{0,80}"""
@@ -46,6 +47,10 @@ def gather(task: Task, actions: list[Action]) -> Facts:
     standing = [trouble for trouble in troubles if _stands(trouble, proof, is_admitted=admits)]
     has_failed = admits or bool(task.redone_in)
     doubted = any(trouble.is_own and not trouble.action.looks for trouble in standing)
+    if _left_tests_failing(troubles, actions) or (
+        proof and proof.kind != "delivery" and _stops_early(task, actions)
+    ):
+        proof = None
     is_hanging = cues.asks(answer[-200:]) and _has_work_left(task, actions)
     return Facts(
         ending=last.ending if task.saw_the_end else "finished",
@@ -73,6 +78,28 @@ def _stands(trouble: Trouble, proof: Proof | None, *, is_admitted: bool) -> bool
     return _is_essential(trouble) or not is_outweighed
 
 
+def _left_tests_failing(troubles: list[Trouble], actions: list[Action]) -> bool:
+    """The last check to run failed by what it found, and not for want of a program or a port."""
+    last = [action for action in actions if is_checking(action)][-1:]
+    return any(trouble.action in last and not trouble.kind for trouble in troubles)
+
+
+def _stops_early(task: Task, actions: list[Action]) -> bool:
+    """The procedure's last command is still to run, so what was checked is not yet its product."""
+    return _has_work_left(task, actions) and any(source_of(task.plan, action) for action in actions)
+
+
+def _is_not_found(trouble: Trouble) -> bool:
+    """A request that only reads got a 404, which may be the very answer."""
+    return is_incidental(trouble.action.command) and bool(re.search(r"\b404\b", trouble.line))
+
+
+def _was_meant_to_fail(trouble: Trouble, actions: list[Action]) -> bool:
+    """A test that the agent has just written, with nothing else changed."""
+    files = [file for action in actions if action.order < trouble.action.order for file in edits(action)]
+    return is_checking(trouble.action) and bool(files) and all(map(_TEST_FILE.search, files))
+
+
 def _is_essential(trouble: Trouble) -> bool:
     return bool(trouble.step and trouble.step.required and trouble.step.tight and not trouble.action.looks)
 
@@ -87,14 +114,14 @@ def _fatal(
     for trouble in sorted(standing, key=lambda trouble: (not _is_essential(trouble), not trouble.is_own)):
         later = [action for action in worked if action.order > trouble.action.order]
         went_on = any(_may_do_the_job(task, trouble, action) for action in later)
-        if trouble.action.looks:
+        if trouble.action.looks or _is_not_found(trouble):
             only_looked = not later and all(action.looks for action in worked)
             is_fatal = only_looked and (is_confirmed or (trouble.is_own and not worked))
         elif trouble.is_own:
             is_fatal = not went_on or ((is_confirmed or ends_in_error) and not any(map(delivery, later)))
         else:
             is_fatal = not worked or (is_confirmed and not went_on and not any(map(delivery, actions)))
-        if is_fatal:
+        if is_fatal and not _was_meant_to_fail(trouble, actions):
             return trouble
     return None
 

@@ -186,7 +186,7 @@ def _align(task: Task, actions: list[Action], quote: Quoter, *, pending: bool) -
     head_start = [action for action in earlier if action.result == "ok"]
     for action in head_start:
         action.order -= len(task.earlier)
-    invoked = task.load.route in ("slash", "cron")
+    invoked = task.load.route == "slash"  # A job attaches its skills to every run, whatever that finds to do.
     return align(task.plan, actions, earlier=head_start, blind=blind, waivers=waivers, invoked=invoked)
 
 

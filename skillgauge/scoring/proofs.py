@@ -29,6 +29,7 @@ _REFERENCE = re.compile(
 _DONE = r"(?:created|saved|wrote|written|sent|uploaded|published|issued|merged|deployed|posted|generated)"
 _RECEIPT = caseless(
     rf"(?:\b{_DONE}\b|已(?:创建|保存|发送|上传|发布|生成|写入))[^\n]{{0,80}}?(?:[\w~][/\\.]\w|\d\d)\S*"
+    r"""|"(?:message|msg)_?id": ?"?[\w-]+|\bsucceed(?:ed)?\b[^\n]{0,80}"""
     rf"|(?:successfully {_DONE}|{_DONE} successfully|(?:创建|保存|发送|上传|发布|生成)成功)[^\n]{{0,80}}"
 )
 _CHECKING = caseless(
@@ -40,6 +41,7 @@ _NOT_YET = caseless(
     r"|expired)\b|\bfalse\b|失败"
 )
 _RECEIPT_LINES = 3
+_WINDING_UP = 12  # Changing commands after a proof. With more, it was not of the job's end.
 _SCRATCH = re.compile(r"(?i)(?:^|/)(?:te?mp|dev|memory|memories|skills)/")
 _NAME = re.compile(r"[\w-]{3,}\.[A-Za-z]\w{1,4}\b")
 
@@ -129,8 +131,9 @@ def _reads_back(plan: Plan, action: Action, earlier: Sequence[Action]) -> bool:
 
 
 def closing_proof(plan: Plan, actions: Sequence[Action]) -> Proof | None:
-    """The last proof, unless a file was edited after it, a check failed, or the skill's work went on."""
+    """The last proof, unless a file was edited after it, a check failed, or the work went on."""
     first_change = next((at for at, action in enumerate(actions) if changes(action)), len(actions))
+    unproven = 0
     for at in reversed(range(len(actions))):
         action = actions[at]
         if said := delivery(action):
@@ -142,8 +145,14 @@ def closing_proof(plan: Plan, actions: Sequence[Action]) -> Proof | None:
                 return None
         elif _reads_back(plan, action, actions[max(at - 6, 0) : at]):
             return Proof("read_back", action)
-        elif edits(action) or (changes(action) and _is_required_work(plan, action)):
-            return None
+        else:
+            unproven += changes(action)
+            if (
+                edits(action)
+                or unproven > _WINDING_UP
+                or (changes(action) and _is_required_work(plan, action))
+            ):
+                return None
     return None
 
 

@@ -21,12 +21,8 @@ def corrections(task: Task) -> list[str]:
     ]
     said += [turn.prompt for turn in task.redone_in if any(reply in task.shares for reply in turn.replies)]
     for stopped, turn in zip(task.turns, [*task.turns[1:], *task.later[:1]], strict=False):
-        if (
-            stopped.ending == "interrupted"
-            and any(stopped.calls())
-            and turn.human
-            and cues.opens_with_objection(turn.prompt)
-        ):
+        objects = cues.opens_with_objection(turn.prompt) or _is_conceded(turn.replies)
+        if stopped.ending == "interrupted" and any(stopped.calls()) and turn.human and objects:
             said.append(turn.prompt)
     return said
 
@@ -47,7 +43,7 @@ def acceptance(task: Task, actions: list[Action]) -> str | None:
         if not turn.human or (cues.objects(turn.prompt[:40]) and not _builds_on(task, actions, turn, work)):
             return None
         if cues.only_approves(turn.prompt) or _builds_on(task, actions, turn, work):
-            return turn.prompt or "".join(f"/{load.name}" for load in turn.loads[:1])
+            return "".join(f"/{load.name} " for load in turn.loads[:1]) + turn.prompt
         if work and cues.assents(turn.prompt) and _answers(task, turn):
             return turn.prompt
         if work or not turn.prompt.rstrip().endswith(("?", "？")):
@@ -70,7 +66,10 @@ def _builds_on(task: Task, actions: list[Action], turn: Turn, work: list[Action]
     if not files and not cues.objects(turn.prompt) and any(name in task.turns[-1].answer for name in touched):
         return True
     loads = [*turn.loads, *(load for call in turn.calls() for load in call.loads)]
-    is_offered = any(load.name in task.turns[-1].answer or load.name in task.text for load in loads)
+    is_meant = bool(turn.loads) or cues.assents(turn.prompt)
+    is_offered = is_meant and any(
+        load.name in task.turns[-1].answer or load.name in task.text for load in loads
+    )
     takes_it_up = any(name in action.call.target for action in work for name in files if name.endswith(".md"))
     has_product = bool(files) or any(map(delivery, actions))
     return bool(loads) and has_product and (is_offered or takes_it_up)

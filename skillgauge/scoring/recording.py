@@ -11,7 +11,7 @@ from skillgauge.results import Fact
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.alignment import Alignment, Trace
 from skillgauge.scoring.blame import rule_for
-from skillgauge.scoring.errors import signature
+from skillgauge.scoring.errors import is_refusal, signature
 from skillgauge.scoring.facts import Facts
 from skillgauge.scoring.mending import as_written, working_form
 from skillgauge.scoring.prescribed import is_run_as_written
@@ -25,6 +25,7 @@ from skillgauge.skills.size import estimated_tokens
 _MOST_ERRORS = 20
 _MOST_CORRECTIONS = 3
 _VARIABLE = re.compile(r"\$(?:\{|env:)?([A-Z][A-Z0-9_]*(?:KEY|TOKEN|SECRET|PASSWORD)\w*)")
+_STATUS = re.compile(r"\b[45]\d\d\b")
 _BY_ITS_FORM = re.compile(r"(?i)\b404\b|syntax error|parse error")
 
 
@@ -102,7 +103,7 @@ def _errors(task: Task, facts: Facts, actions: Sequence[Action]) -> Iterator[Fac
             rule=rule.kind if rule.target != "unknown" else "",
             is_own=trouble.is_own,
             is_altered=rule.target != "skill" and not (source and is_run_as_written(source, action)),
-            is_fatal=facts.fatal in troubles,
+            is_fatal=facts.fatal in troubles and facts.ending in ("finished", "limit"),
             lost=lost_calls(troubles),
             worked=working_form(task, trouble, actions) if kind == "broken" else "",
             needs=next(iter(_VARIABLE.findall(action.call.target[:2000])), "")
@@ -133,4 +134,10 @@ def _key(trouble: Trouble, kind: str) -> str:
     program = trouble.action.command.program
     if trouble.kind in ("missing_file", "missing_program") and program in trouble.line:
         return digest("absent", program, size=8)
-    return digest(program if kind == "broken" else "", signature(trouble.action.shown_error()), size=8)
+    error = trouble.action.shown_error()
+    if kind == "lack":  # A client may print the whole refusal, or only its status.
+        status = _STATUS.search(error) if is_refusal(error) or error.isdigit() else None
+        return digest(status[0] if status else signature(error), size=8)
+    is_altered = not (trouble.source and is_run_as_written(trouble.source, trouble.action))
+    form = signature(trouble.action.shown()) if is_altered and not trouble.kind else ""
+    return digest(program, form, signature(error), size=8)

@@ -74,15 +74,23 @@ class Exchange(NamedTuple):
 
     def _complains(self) -> bool:
         said = self.turn.prompt
-        return states_failure(said) or (cues.objects(said) and len(said) < _LONGEST_COMPLAINT)
+        has_reservation = cues.has_reservation(said) and not cues.asks(self.turns[-1].answer)
+        return states_failure(said) or (
+            (cues.objects(said) or has_reservation) and len(said) < _LONGEST_COMPLAINT
+        )
 
     def _is_conceded(self) -> bool:
         return any(cues.concedes(reply.text) for reply in (*self.turn.replies[:1], *self.turn.replies[-1:]))
 
     def _reworks(self) -> bool:
-        """The same file is edited again, or the skill's commands are run again."""
+        """The same file is edited again, or the skill's commands or the same ones are run again."""
         files = {file for action in self.before for file in edits(action)}
-        return any(files.intersection(edits(action)) or self.is_own(action) for action in self.after)
+        run = {
+            action.command.text for action in self.before if changes(action) and action.call.kind == "shell"
+        }
+        return any(
+            files.intersection(edits(a)) or self.is_own(a) or a.command.text in run for a in self.after
+        )
 
 
 def _verb(action: Action) -> tuple[str, ...]:

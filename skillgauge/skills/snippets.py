@@ -100,7 +100,7 @@ def _fenced(outline: Outline, fence: Block) -> Iterator[Snippet]:
     prompted = [line for line in fence.text.split("\n") if line.startswith(("$ ", "PS> ", "PS C:"))]
     source = "\n".join(prompted) if prompted else fence.text
     commands = parse_template(source, windows=fence.language in _WINDOWS_LANGUAGES)
-    if not fence.language and not (commands and _is_command(commands[0], "", COMMON)):
+    if not fence.language and not (commands and _opens_with_command(outline, fence, commands[0])):
         return
     lines = fence.text.split("\n")
     offset = -1
@@ -112,6 +112,14 @@ def _fenced(outline: Outline, fence: Block) -> Iterator[Snippet]:
             yield Snippet(
                 command, fence.start + offset + 1, not words.HEDGE.search(CODE_SPAN.sub("", lead_in))
             )
+
+
+def _opens_with_command(outline: Outline, fence: Block, first: Command) -> bool:
+    """Of a block with no language. An unknown program counts where its line is all that a list item holds."""
+    is_lone_line = fence.text.strip().count("\n") == 0 and outline.lines[fence.start].startswith(" ")
+    is_terse = 0 < len(first.words) <= 4 and not first.text.endswith((".", "。", ":"))
+    is_likely = is_lone_line and is_terse and _PROGRAM.fullmatch(first.program) and first.text.isascii()
+    return bool(is_likely) or _is_command(first, "", COMMON)
 
 
 def _warns(lead_in: str) -> bool:

@@ -95,7 +95,7 @@ def test_a_step_done_just_before_the_load_counts(scored):
 
 def test_use_a_not_b(marks):
     text = "---\nname: deploy-site\n---\nFetch pages with `wget`, not `curl`.\n"
-    assert marks(sh("curl https://x.example", "curl: (22) 404", 22), text=text) == "❌"
+    assert marks(sh("curl https://x.example", "curl: (22) 500", 22), text=text) == "❌"
     assert (marks.use.outcome, marks.use.blame) == ("failed", "model")
 
 

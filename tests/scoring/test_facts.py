@@ -169,3 +169,29 @@ def test_the_stated_error_is_found_before_any_hint(noise, hint):
     assert error_line(f"x: unrecognized option '--y'\n{hint}") == "x: unrecognized option '--y'"
     assert "\n" not in error_line(noise)
     assert not states_failure(json.dumps({"ok": True, "items": [{"error": noise}]}))
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"),
+    [
+        ("HTTP/2 502", "failed"),
+        ('{"code": 99991, "msg": "bot is not in the chat"}', "failed"),
+        ("HTTP/2 404", "verified"),
+        ('{"id": 5, "body": "Error: No such file or directory"}', "verified"),
+    ],
+)
+def test_a_refusal_behind_exit_0_is_told_from_data(shipped, answer, outcome):
+    request = "curl -sI https://board.example/old" if "404" in answer else TELL
+    posted = [sh(TELL, '{"id": 4}')] if "404" in answer else []
+    found = shipped(COMMIT, PUSH, *posted, sh(request, answer), say("Over."))
+    assert (found.use.outcome == "failed") == (outcome == "failed")
+
+
+def test_a_delivery_after_failing_tests_verifies_nothing(shipped):
+    found = shipped(EDIT, sh("pytest | tail -1", "2 failed, 3 passed"), COMMIT, PUSH, say("Shipped."))
+    assert found.use.outcome == "unverified"
+
+
+def test_a_new_test_that_fails_as_it_should_is_no_failure(scored):
+    red = [*tool("write_file", {"bytes_written": 9}, path="tests/test_a.py"), *sh("npm test", "1 failed", 1)]
+    assert scored(user("Reproduce it."), view(), red, say("Reproduced."))[0].use.outcome == "unverified"
