@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from skillgauge.errors import SourceBusyError, SourceError, StoreError
 from skillgauge.redact import excerpt
 from skillgauge.scoring.grading import RUBRIC
+from skillgauge.session import Session
 from skillgauge.settings import Settings
 from skillgauge.skills.catalog import scripts_digest
 from skillgauge.skills.document import digest
@@ -127,6 +128,8 @@ class Worker:
         with self.store.transaction():
             registry.leave_to_sweep(self.store, [claim for claim in unread if claim.home in moving])
             batch = Batch(self.store, now)
+            for home in {claim.home for claim in plain}:
+                batch.save_plain([plain[c] for c, _ in looks if c in plain and c.home == home], home)
             for claim, found in looks:
                 if isinstance(found, str):
                     registry.fail(self.store, claim, found, now)
@@ -156,12 +159,12 @@ class Worker:
         stamp = self.sources[home].stamp()
         return not stamp or stamp != registry.source_stamp(self.store, home)
 
-    def _plain(self, claims: list[Claim]) -> set[Claim]:
+    def _plain(self, claims: list[Claim]) -> dict[Claim, Session]:
         """Sessions that have no use and never had one, which most are."""
-        plain = set()
+        plain: dict[Claim, Session] = {}
         for home in {claim.home for claim in claims} & self.sources.keys() - self.busy.keys():
             own = {claim.session_id: claim for claim in claims if claim.home == home}
-            plain |= {own[key] for key in self.sources[home].without_skills(list(own))}
+            plain |= {own[session.id]: session for session in self.sources[home].plain(list(own))}
         return plain
 
     def _look(
@@ -170,10 +173,7 @@ class Worker:
         from skillgauge.scoring.measure import measure
 
         source = self._source(claim.home)
-        session = source.read(claim.session_id, reported) if source else None
-        if source and isinstance(session, Rewritable) and not (is_new or session.turns):
-            # Its uses are gone, and only its turns can tell whether they were taken back.
-            session = source.read(claim.session_id, reported, whole=True)
+        session = source.read(claim.session_id, reported, whole=True) if source else None
         if not session:
             return None
         if not (form := forms.choose(session, claim.home, is_new=is_new and session.id == claim.session_id)):
@@ -185,6 +185,8 @@ class Worker:
         for measured in measurement.uses:
             if measured.folder and not measured.use.skipped:
                 measured.use.scripts_digest = scripts_digest(measured.folder, measured.use.started_at)
+        if not (measurement.uses or measurement.edits or form.scored_weight):
+            return form, measurement  # It has no result that a loss could reach.
         copied_until = 0.0
         if (
             isinstance(session, Rewritable) and session.lost_origin

@@ -45,6 +45,17 @@ class Tokens(NamedTuple):
         fresh, output, read, written = self
         return Tokens(int(fresh * share), int(output * share), int(read * share), int(written * share))
 
+    def part(self, size: int) -> "Tokens":
+        """Exactly that many, in the same proportions."""
+        left, counts = self.total, []
+        for count in self:
+            counts.append(taken := count * size // left if left else 0)
+            left, size = left - count, size - taken
+        return Tokens._make(counts)
+
+    def less(self, other: "Tokens") -> "Tokens":
+        return Tokens(*(max(own - taken, 0) for own, taken in zip(self, other, strict=True)))
+
 
 def add_tokens(parts: Iterable[Tokens]) -> Tokens:
     fresh = output = read = written = 0
@@ -111,6 +122,10 @@ class Reply(Struct, eq=False):
     side_calls: tuple[tuple[str | None, Tokens], ...] = ()
     interjections: list[str] = []  # What the person said next, in mid-turn or while turning down a call.
     skill: str | None = None  # The skill that the agent itself says it was following.
+    # What `tokens` were billed under, which a copy keeps. Empty where they are a share of `Session.parts`.
+    # After a colon comes what may differ in a subagent's replay.
+    bill: str = ""
+    guessed: bool = False  # Nothing was recorded, and `tokens` come from the length of the text.
 
 
 class Turn(Struct, eq=False):
@@ -164,6 +179,8 @@ class Session(Struct, eq=False):
     skill_roots: tuple[str, ...] = ()
     oddities: dict[str, int] = {}  # Records that were passed over, by kind.
     fidelity: int = 0  # Of two forms of one conversation, the higher is scored.
+    project: str = ""  # The folder in which it began.
+    unseen: list[Reply] = []  # What was billed beside the replies of its turns.
 
     def family(self) -> Iterator["Session"]:
         yield self

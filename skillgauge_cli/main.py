@@ -17,6 +17,7 @@ GROUPS = {
     "Start here": {"scan": "scan", "findings": "findings", "evaluate": "evaluate", "install": "install"},
     "Look closer": {
         "skills": "skills",
+        "spend": "spend",
         "alerts": "alerts",
         "history": "history",
         "serve": "serve",

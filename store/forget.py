@@ -80,7 +80,8 @@ def forget_sessions(
         )
         texts, with_diffs = _drop_texts(store, uses)
         _drop_traces(store, uses)
-        store.run(f"DELETE FROM runs WHERE conversation IN {_LISTED}", listed)
+        for table in ("runs", "spend"):
+            store.run(f"DELETE FROM {table} WHERE conversation IN {_LISTED}", listed)
         drop_findings(store, [RUNS, *{use.skill for use in uses}])
     examine(store)
     copy_forgotten(store)
@@ -92,7 +93,8 @@ def forget_sessions(
 
 def _family(store: Store, typed: str, unknown_too: bool) -> set[str]:
     query = """WITH links AS (SELECT session_id, conversation FROM forms
-            UNION ALL SELECT session_id, conversation FROM uses)
+            UNION ALL SELECT session_id, conversation FROM uses
+            UNION ALL SELECT session_id, conversation FROM spend)
         SELECT session_id, conversation FROM links WHERE conversation != '' AND conversation IN (
             SELECT ?1 UNION SELECT conversation FROM links WHERE session_id = ?1)"""
     if family := {member for link in store.rows(query, typed) for member in link if member}:

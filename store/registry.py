@@ -196,7 +196,8 @@ def retry_now(store: Store, home: str) -> None:
 def reopen_scored(store: Store) -> None:
     store.run(
         """UPDATE registry SET due_at = 0, asked = asked + 1
-            WHERE (home, session_id) IN (SELECT home, session_id FROM forms)"""
+            WHERE (home, session_id) IN (SELECT home, session_id FROM forms
+                UNION ALL SELECT home, conversation FROM runs WHERE outcome != 'worked')"""
     )
 
 

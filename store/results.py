@@ -2,15 +2,19 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from math import inf
 from operator import attrgetter
 from typing import Literal
 
 from msgspec import structs
 
-from skillgauge.results import SUCCEEDED, Measured, Use
+from skillgauge.ledger import Line
+from skillgauge.results import SUCCEEDED, Measured, Run, Use
+from skillgauge.scoring.billing import lines_of
 from skillgauge.scoring.grading import BASELINE_LONGEST, Baseline, is_kept_as_it_was
 from skillgauge.scoring.measure import Measurement
+from skillgauge.session import Session
 from skillgauge.skills.document import digest
 from store.database import Store
 from store.findings import put_run
@@ -19,6 +23,7 @@ from store.identity import assign_key
 from store.losses import Loss
 from store.readings import note_reading
 from store.registry import note_oddities
+from store.spend import put_lines, queue_session
 from store.uses import evidence_of, oldest_first, put_evidence, put_use, select_uses
 
 _GRADED = ("effectiveness", "efficiency", "cost", "overall_score", "provisional", "rubric")
@@ -39,16 +44,38 @@ class Batch:
         self._stale: dict[tuple[str, str | None], tuple[float, float]] = {}
 
     def save(self, form: Form, measurement: Measurement, inlet: str | None) -> None:
+        if form.oddities:
+            note_oddities(self.store, form.home, form.conversation, form.oddities)
+        if _is_forgotten(self.store, form):
+            return
+        uses = {measured.use.id: measured.use for measured in measurement.uses}  # Saving may change an id.
+        self._save_uses(form, measurement, inlet)
+        lines = [self._as_stored(line, uses.get(line.skill), form) for line in measurement.spend]
+        family = {form.conversation, *form.members}
+        has_changed = put_lines(self.store, lines, family, has_lost=bool(form.loss))
+        if run := None if form.loss else measurement.run:
+            put_run(self.store, structs.replace(run, conversation=form.conversation, home=form.home))
+        if has_changed or run:
+            queue_session(self.store, form.agent, form.conversation)
+
+    def save_plain(self, sessions: Sequence[Session], home: str) -> None:
+        """Those that a source gave without their turns."""
+        query = "SELECT session_id FROM forgotten WHERE session_id IN (SELECT value FROM json_each(?))"
+        forgotten = {key for (key,) in self.store.rows(query, json.dumps([one.id for one in sessions]))}
+        kept = {session.id: session for session in sessions if session.id not in forgotten}
+        lines = [line for session in kept.values() for line in lines_of(session, {}, None)]
+        put_lines(self.store, lines, kept, has_lost=False)
+        for key, session in kept.items():
+            if session.last_at:
+                run = Run(key, session.agent, session.last_at, None, "worked", 0, None, None, home=home)
+                put_run(self.store, run)
+            queue_session(self.store, session.agent, key)
+
+    def _save_uses(self, form: Form, measurement: Measurement, inlet: str | None) -> None:
         store = self.store
         own = "conversation IN (SELECT value FROM json_each(?)) AND agent = ? AND origin IS NULL"
         members = json.dumps([form.conversation, *form.members])
         stored = {use.id: use for use in self._stored(own, members, form.agent)}
-        if form.oddities:
-            note_oddities(store, form.home, form.conversation, form.oddities)
-        if _is_forgotten(store, form):
-            return
-        if measurement.run and not form.loss:
-            put_run(store, structs.replace(measurement.run, conversation=form.conversation, home=form.home))
         if not (stored or measurement.uses or measurement.edits):
             return
         other_form = {use.id for use in stored.values() if use.conversation != form.conversation}
@@ -148,6 +175,12 @@ class Batch:
             "INSERT OR IGNORE INTO unexamined VALUES (?)", {(skill,) for skill, _ in self._stale}
         )
         self._stale.clear()
+
+    def _as_stored(self, line: Line, use: Use | None, form: Form) -> Line:
+        """It names the skill of its use. A use that was not stored anew has no key of its own."""
+        if use and not use.skill:
+            use.skill = self.store.value("SELECT skill FROM uses WHERE id = ?", use.id) or use.skill_name
+        return line._replace(conversation=form.conversation, skill=use.skill if use else "")
 
     def _came_from_disk(self, old: Use, seen: str | None) -> bool:
         """Whether its version rests on more than the text that is now known to name none."""

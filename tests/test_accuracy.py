@@ -9,7 +9,7 @@ import pytest
 from tests.conftest import EXECUTABLE
 
 CHECKS = ["uses", "real", "steps", "lint", "alerts", "transcripts", "runs", "safe", "pitfalls"]
-CHECKS += ["outcomes", "current", "read", "findings"]
+CHECKS += ["outcomes", "current", "read", "findings", "spend"]
 
 
 @pytest.mark.parametrize("check", CHECKS)

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from skillgauge.ledger import Line
 from skillgauge.prices import Prices
 from skillgauge.redact import excerpt, printable, redact
 from skillgauge.redact.quoting import Quoter, Secrets, secret_values, secrets_of
@@ -12,6 +13,7 @@ from skillgauge.results import Edit, Evidence, Measured, Moment, Run, Use
 from skillgauge.scoring import marks, requests
 from skillgauge.scoring.actions import Action, actions_of, with_delegated
 from skillgauge.scoring.alignment import Alignment, Trace, align
+from skillgauge.scoring.billing import Payer, lines_of
 from skillgauge.scoring.causes import causes, key_of
 from skillgauge.scoring.facts import gather
 from skillgauge.scoring.outcome import decide
@@ -22,7 +24,7 @@ from skillgauge.scoring.spend import record_time, record_tokens
 from skillgauge.scoring.task import Task
 from skillgauge.scoring.tasks import find_tasks
 from skillgauge.scoring.troubles import lost_calls
-from skillgauge.session import Call, Session
+from skillgauge.session import Call, Reply, Session
 from skillgauge.settings import Settings
 from skillgauge.skills.document import digest, field
 
@@ -40,6 +42,7 @@ class Measurement(Struct):
     edits: list[Edit] = []
     wait: float | None = None
     run: Run | None = None
+    spend: list[Line] = []
 
 
 def measure(
@@ -47,10 +50,11 @@ def measure(
 ) -> Measurement:
     """`idle` is the seconds since the last write. `conversation` replaces the session's id in use ids."""
     if not (session.turns or session.children):
-        return Measurement()
+        return Measurement(spend=lines_of(session, {}, None))
     prices = Prices(settings.prices)
-    found = Measurement(edits=_edits(session), run=run_of(session, prices))
-    waits = []
+    found = Measurement(edits=_edits(session), run=run_of(session, prices, is_over=idle >= DEAD_AFTER))
+    waits = [DEAD_AFTER - idle] if session.job and not found.run and idle < DEAD_AFTER else []
+    payers: dict[Reply, list[Payer]] = {}
     seen: set[str] = set()
     tasks = find_tasks(session)
     secrets = secrets_of(session) if tasks else Secrets()
@@ -77,6 +81,9 @@ def measure(
             measured.use.settled = False
             waits.append((DEAD_AFTER if pending else SETTLED_AFTER) - idle)
         found.uses.append(measured)
+        for reply, share in () if measured.use.skipped else task.shares.items():
+            payers.setdefault(reply, []).append(Payer(measured.use, share))
+    found.spend = lines_of(session, payers, found.run)
     found.wait = min(waits, default=None)
     return found
 

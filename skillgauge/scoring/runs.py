@@ -10,9 +10,13 @@ from skillgauge.scoring.spend import usd_of
 from skillgauge.session import Session
 
 
-def run_of(session: Session, prices: Prices) -> Run | None:
-    """None where it has no turn, or its last has not ended."""
-    if not session.turns or (last := session.turns[-1]).ending == "open":
+def run_of(session: Session, prices: Prices, *, is_over: bool) -> Run | None:
+    """None where it shows neither. A scheduled run that `is_over` and stops in mid-turn has died."""
+    if not session.turns:
+        return None
+    last = session.turns[-1]
+    has_died = last.ending == "died" or (last.ending == "open" and is_over and bool(session.job))
+    if not has_died and (last.ending == "open" or not (last.replies or session.job)):
         return None
     replies = [reply for member in session.family() for turn in member.turns for reply in turn.replies]
     billed = [(reply, reply.tokens) for reply in replies if reply.tokens]
@@ -27,7 +31,7 @@ def run_of(session: Session, prices: Prices) -> Run | None:
         tokens=sum(tokens.total for _, tokens in billed) if billed else None,
         usd=sum(filter(None, costs)) if costs and None not in costs else None,
     )
-    if last.ending == "died":
+    if has_died:
         run.outcome, run.said = "died", Quoter(secrets_of(session)).words(last.error or "")
     elif run.job and last.ending == "finished" and _was_idle(session):
         run.outcome, run.said = "idle", Quoter(secrets_of(session)).words(last.answer)

@@ -1,5 +1,7 @@
 """The time, tokens and money that a use took."""
 
+from collections.abc import Iterator
+
 from skillgauge.prices import Prices
 from skillgauge.results import Use
 from skillgauge.scoring.task import Task
@@ -23,22 +25,31 @@ def record_tokens(use: Use, task: Task, prices: Prices) -> None:
 
 def usd_of(reply: Reply, tokens: Tokens, session: Session, prices: Prices) -> float | None:
     """`tokens` are the reply's."""
+    total = 0.0
+    for model, part, lasting in model_calls(reply, tokens, session):
+        if (usd := prices.own(model, part)) is None:
+            usd = usual_usd(reply, model, part, lasting, session, prices)
+        if usd is None:
+            return None
+        total += usd
+    return total
+
+
+def model_calls(reply: Reply, tokens: Tokens, session: Session) -> Iterator[tuple[str, Tokens, int]]:
+    """Its own and its side calls: the model, the tokens, and the cache writes that are kept for an hour."""
     model = reply.model or session.model or ""
-    if not reply.side_calls:
-        return _usd(reply, model, tokens, reply.lasting, session, prices)
-    aside = add_tokens(part for _, part in reply.side_calls)
-    own = Tokens(*(whole - part for whole, part in zip(tokens, aside, strict=True)))
-    costs = [_usd(reply, model, own, reply.lasting, session, prices)]
-    costs += [_usd(reply, other or model, part, 0, session, prices) for other, part in reply.side_calls]
-    return None if None in costs else sum(filter(None, costs))
+    if reply.side_calls:
+        tokens = tokens.less(add_tokens(part for _, part in reply.side_calls))
+    yield model, tokens, reply.lasting
+    yield from ((other or model, part, 0) for other, part in reply.side_calls)
 
 
-def _usd(
+def usual_usd(
     reply: Reply, model: str, tokens: Tokens, lasting: int, session: Session, prices: Prices
 ) -> float | None:
-    own = prices.own(model, tokens)
-    if own is not None or reply.usd is not None:
-        return reply.usd if own is None else own
+    """Where the user has set no price."""
+    if reply.usd is not None:
+        return reply.usd
     if not session.list_priced:
         return None
     at, terms = reply.at or session.started_at, reply.terms

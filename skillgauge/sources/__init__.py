@@ -58,7 +58,7 @@ def conversations(source: Source, *, whole: bool = False) -> Iterator[Session]:
     try:
         for revision in sorted(source.revisions(), key=lambda revision: revision.started_at):
             try:
-                session = None if revision.key in seen else source.read(revision.key, whole=whole)
+                session = None if revision.key in seen else source.read(revision.key, whole=whole, once=whole)
             except SourceError as error:
                 source.problems.append(Problem(error.path, error.cause))
                 continue

@@ -69,16 +69,23 @@ class Source(Protocol):
     def touched(self, files: Iterable[Path]) -> Iterator[Revision]:
         """The sessions that writes to these files probably changed."""
 
-    def without_skills(self, keys: Sequence[str]) -> set[str]:
-        """Those that surely need no reading, where that is cheaper to ask of many at once."""
+    def plain(self, keys: Sequence[str]) -> list[Session]:
+        """Those that need no reading, without their turns, where that is cheaper to ask of many at once.
+
+        No job started them, they use no skill, and all that they spent is in `unseen`. One that has
+        `last_at` was answered then.
+        """
 
     def watched(self) -> list[tuple[Path, bool]]:
         """Folders to watch, and whether recursively."""
 
-    def read(self, key: str, reported: Reported | None = None, *, whole: bool = False) -> Session | None:
+    def read(
+        self, key: str, reported: Reported | None = None, *, whole: bool = False, once: bool = False
+    ) -> Session | None:
         """The conversation that `key` is part of, or None where it is gone.
 
         Unless `whole` is set, a session that has no part in a use may come back without its turns.
+        With `once`, its `parts` leave out the model calls that an earlier such reading had.
         """
 
     def skill_roots(self) -> list[Path]:

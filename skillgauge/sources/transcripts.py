@@ -80,13 +80,15 @@ class TranscriptSource:
         own = [file for file in map(str, files) if file.endswith(TRANSCRIPTS) or file in self._loose]
         return self._revisions(dict.fromkeys(filter(None, map(self._add, own))))
 
-    def without_skills(self, keys: Sequence[str]) -> set[str]:
-        return set()
+    def plain(self, keys: Sequence[str]) -> list[Session]:
+        return []
 
     def watched(self) -> list[tuple[Path, bool]]:
         return [(folder, True) for folder in self._folders]
 
-    def read(self, key: str, reported: Reported | None = None, *, whole: bool = False) -> Session | None:
+    def read(
+        self, key: str, reported: Reported | None = None, *, whole: bool = False, once: bool = False
+    ) -> Session | None:
         if key not in self._files or not all(map(os.path.exists, self._files[key])):
             self._index()
         if key not in self._files:
@@ -99,7 +101,7 @@ class TranscriptSource:
         family = [key]
         for member in family:
             family += [child for child in self._children.get(member, ()) if child not in family]
-        return self._read(key, set(family[1:]), self._counted if whole else None, needed=whole)
+        return self._read(key, set(family[1:]), self._counted if once else None, needed=whole)
 
     def close(self) -> None:
         """No file is held open."""

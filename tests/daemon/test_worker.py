@@ -19,7 +19,7 @@ from skillgauge.settings import Settings
 from skillgauge.sources import open_home
 from store.database import Store
 source = open_home(Path(sys.argv[2]))
-source.read = lambda *_: os._exit(9)
+source.read = lambda *_, **__: os._exit(9)
 catch_up(Store(Path(sys.argv[1])), Settings(), [source])
 """
 
@@ -31,8 +31,8 @@ def test_a_failing_session_is_parked_and_blocks_nothing(home, data_folder, cli, 
     owner, name = (type(source), "read") if stage == "reading" else (Batch, "save")
     real = getattr(owner, name)
 
-    def breaks(self, subject, *rest):
-        result = real(self, subject, *rest)
+    def breaks(self, subject, *rest, **options):
+        result = real(self, subject, *rest, **options)
         if getattr(subject, "conversation", subject) == bad:
             raise ValueError("odd row")
         return result

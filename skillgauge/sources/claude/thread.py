@@ -38,6 +38,7 @@ class Thread:
             if at > session.last_at:
                 session.last_at = at
             self._clock = at
+        session.project = session.project or record.cwd or ""
         content = message.content
         blocks = content if isinstance(content, list) else [] if content is None else [Block("text", content)]
         if record.type == "assistant":
@@ -118,6 +119,11 @@ class Thread:
         session.model = next((reply.model for reply in reversed(self._replies.values()) if reply.model), None)
         return session
 
+    def _bill_of(self, record: Record, message: Message) -> str:
+        """A gateway may give no request ids, and message ids that are not unique."""
+        row = record.uuid or f"{self.session.id}/{len(self._replies)}"
+        return f"{message.id or row}:{(message.id and record.requestId) or row}"
+
     def _in_family(self, key: str) -> str:
         """The key without its request id, which a side question changes as it replays the messages."""
         conversation, message = self.session.id.partition("/")[0], key.partition(":")[0]
@@ -177,6 +183,7 @@ class Thread:
         )
         if not (reply := self._replies.get(key)):
             reply = self._replies[key] = Reply(at, seconds=0, model=message.model)
+            reply.bill = self._bill_of(record, message)
             turn.replies.append(reply)
             self._loads.launches = {}
         reply.seconds = None if seconds is None or reply.seconds is None else reply.seconds + seconds

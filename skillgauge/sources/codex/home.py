@@ -75,6 +75,7 @@ class Codex:
                 if payload.id == session.id:
                     thread.attended = "subagent" not in mapping(payload.source)
                     thread.cwd = payload.cwd or ""
+                    session.project = session.project or thread.cwd
                     thread.note_settings({"model_provider_id": payload.model_provider})
                 replaying = not session.turns and bool(payload.forked_from_id or payload.id != session.id)
             elif kind == "turn_context":

@@ -217,6 +217,7 @@ class Thread:
         self._spent.append(tokens)
         replies = self._turn().replies
         reply = replies[-1] if replies else self._speaking()
+        reply.bill = reply.bill or f"{self.session.id}/{self._at}/{self._total.total or len(self._spent)}"
         reply.side_calls += ((self.session.model, tokens),) if reply.tokens else ()
         reply.tokens = add_tokens((reply.tokens, tokens)) if reply.tokens else tokens
         self._reply = None

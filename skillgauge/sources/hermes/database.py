@@ -14,6 +14,7 @@ from skillgauge.sources.hermes.records import (
     BILL_COLUMNS,
     HEAD_COLUMNS,
     Bill,
+    Ends,
     Head,
     Message,
     shown_error,
@@ -98,20 +99,35 @@ class StateDatabase:
         query = f"SELECT 1 FROM messages WHERE session_id = ? AND {_MENTION} LIMIT 1"
         return session_id in self._lone or bool(self._rows(query, session_id))
 
-    def without_skills(self, ids: Sequence[str]) -> set[str]:
-        """Those that have messages, mention no skill, and have neither parent nor child."""
+    def without_skills(self, ids: Sequence[str]) -> list[tuple[Head, Ends | None]]:
+        """Those that mention no skill, and have neither parent nor child. Some have no messages."""
         self._connect()
         if "parent_session_id" not in self._columns["sessions"]:
-            return set()
+            return []
         query = f"""SELECT EXISTS (SELECT 1 FROM messages WHERE session_id = s.id AND {_MENTION}),
-            {self._select("sessions", HEAD_COLUMNS)}
+            (SELECT max(id) FROM messages WHERE session_id = s.id), {self._select("sessions", HEAD_COLUMNS)}
             FROM sessions s WHERE id IN (SELECT value FROM json_each(?))
             AND +parent_session_id IS NULL  -- The + keeps SQLite off the index that lists every root.
-            AND NOT EXISTS (SELECT 1 FROM sessions WHERE parent_session_id = s.id)
-            AND EXISTS (SELECT 1 FROM messages WHERE session_id = s.id)"""
+            AND NOT EXISTS (SELECT 1 FROM sessions WHERE parent_session_id = s.id)"""
         rows = self._rows(query, json.dumps(ids))
-        self._lone = {row[0]: _head(row) for mentions, *row in rows if mentions}
-        return {row[0] for mentions, *row in rows if not mentions}
+        self._lone = {row[0]: _head(row) for mentions, _, *row in rows if mentions}
+        ends = self._ends([last for mentions, last, *_ in rows if last is not None and not mentions])
+        return [(_head(row), ends.get(last)) for mentions, last, *row in rows if not mentions]
+
+    def _ends(self, last_rows: Sequence[int]) -> dict[int, Ends]:
+        time = self._select("messages", ["timestamp"])
+        query = f"""SELECT id, (SELECT min({time}) FROM messages WHERE session_id = m.session_id), {time},
+            role, substr(content, 1, 100), tool_calls, {self._select("messages", ["display_kind"])}
+            FROM messages m WHERE id IN (SELECT value FROM json_each(?))"""
+        return {
+            row: Ends(
+                epoch(first) or 0,
+                Message(
+                    role, text(start), "", stored_calls(calls) if calls else [], epoch(at), kind=kind or ""
+                ),
+            )
+            for row, first, at, role, start, calls, kind in self._rows(query, json.dumps(last_rows))
+        }
 
     def messages(self, session_id: str) -> list[Message]:
         columns = self._select("messages", _MESSAGE_COLUMNS)
@@ -134,15 +150,19 @@ class StateDatabase:
         ]
 
     def bills(self, session_id: str) -> list[Bill]:
-        """Side jobs, such as titles, have a `task` and are no part of the session's totals."""
+        return self.bills_of([session_id]).get(session_id, [])
+
+    def bills_of(self, ids: Sequence[str]) -> dict[str, list[Bill]]:
         self._connect()
         if "session_id" not in self._columns[_USAGE]:
-            return []
-        columns = ("task", *BILL_COLUMNS, "first_seen", "last_seen")
-        rows = self._rows(
-            f"SELECT {self._select(_USAGE, columns)} FROM {_USAGE} WHERE session_id = ?", session_id
-        )
-        return [Bill.of_row(dict(zip(columns, row, strict=True))) for row in rows if not row[0]]
+            return {}
+        columns = ("session_id", "task", *BILL_COLUMNS, "first_seen", "last_seen")
+        query = f"""SELECT {self._select(_USAGE, columns)} FROM {_USAGE}
+            WHERE session_id IN (SELECT value FROM json_each(?))"""
+        bills: dict[str, list[Bill]] = {}
+        for row in self._rows(query, json.dumps(ids)):
+            bills.setdefault(row[0], []).append(Bill.of_row(dict(zip(columns, row, strict=True))))
+        return bills
 
     def known_calls(self, ids: Sequence[str]) -> set[str]:
         """Those of these calls whose results are stored. It reads the whole table."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from skillgauge.session import Session
 from skillgauge.sources.base import Rewritable
+from skillgauge.sources.hermes.estimate import guess_tokens
 from skillgauge.sources.hermes.log import TurnLog
 from skillgauge.sources.hermes.records import Archive, Head, Message
 from skillgauge.sources.hermes.replay import without_replays
@@ -63,6 +64,9 @@ def _fill(archive: Archive, session: Rewritable, chain: list[Head], logs: Logs, 
     if not (inherited or delegated):
         session.lost_origin = word(first.config.get("_branched_from")) or None
     stored = [archive.messages(part.id) for part in chain]
+    if not any(part.bill.tokens for part in chain):
+        for part, own in zip(chain, stored, strict=True):
+            guess_tokens(part.id, own)
     messages = without_replays(stored, inherited)
     session.echoes = sum(map(_count_echoes, stored))
     session.turns = fold(messages, session.id, "subagent" if delegated else first.platform)
@@ -70,10 +74,7 @@ def _fill(archive: Archive, session: Rewritable, chain: list[Head], logs: Logs, 
         [part.bill for part in chain],
         [bill for part in chain for bill in archive.bills(part.id)],
     )
-    session.model = last.model or first.model
-    session.list_priced = all(
-        bill.provider != "custom" for bill in [b for b in by_model if not b.usd] or [last.bill]
-    )
+    session.model, session.project = last.model or first.model, first.project
     session.last_at = max([session.last_at, *(message.at for message in messages if message.at)])
     # A resumed session keeps the `ended_at` of its earlier close.
     session.closed = bool(
@@ -81,7 +82,7 @@ def _fill(archive: Archive, session: Rewritable, chain: list[Head], logs: Logs, 
     )
     for account in logs(list(session.parts)):
         apply_logs(session.turns, account)
-    apportion(session.turns, totals, by_model)
+    apportion(session, totals, by_model)
     if billed := sum(bill.calls for bill in totals):
         session.dropped_calls = max(billed - sum(len(turn.replies) for turn in session.turns), 0)
     if len(session.turns) == 1 and first.updated_at and not session.turns[0].human:

@@ -27,6 +27,7 @@ from skillgauge.sources.hermes.family import read_family
 from skillgauge.sources.hermes.files import SessionFiles, form_of
 from skillgauge.sources.hermes.jobs import Jobs
 from skillgauge.sources.hermes.log import AgentLog, TurnLog
+from skillgauge.sources.hermes.plain import is_plain, unread_session
 from skillgauge.sources.hermes.preloads import Preloads
 from skillgauge.sources.hermes.records import Archive
 from skillgauge.sources.hermes.shelf import Shelf
@@ -113,16 +114,27 @@ class HermesSource:
             if any(name.endswith((".json", ".jsonl")) for name in names):
                 yield from self._file_revisions()
 
-    def without_skills(self, keys: Sequence[str]) -> set[str]:
+    def plain(self, keys: Sequence[str]) -> list[Session]:
         with suppress(SourceError):  # Reading them one by one finds which is at fault.
             if database := self._present_database():
-                return database.without_skills([key for key in keys if not self._preloads.of(key)])
-        return set()
+                found = database.without_skills([key for key in keys if not self._preloads.of(key)])
+                bills = database.bills_of([head.id for head, _ in found])
+                return [
+                    unread_session(head, bills.get(head.id, []), ends)
+                    for head, ends in found
+                    if (is_plain(head, ends) if ends else not self._has_file(head.id))
+                ]
+        return []
+
+    def _has_file(self, key: str) -> bool:
+        return (self._files or self._index_files()).head(key) is not None
 
     def watched(self) -> list[tuple[Path, bool]]:
         return [(self._home, False), (self._home / "sessions", False)]
 
-    def read(self, key: str, reported: Reported | None = None, *, whole: bool = False) -> Session | None:
+    def read(
+        self, key: str, reported: Reported | None = None, *, whole: bool = False, once: bool = False
+    ) -> Session | None:
         archive = self._archive_of(key)
         if not (head := archive.head(key)):
             return None

@@ -1,7 +1,7 @@
 """Hermes's sessions and messages, whichever file they were stored in."""
 
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct, convert, field, json
 
@@ -15,6 +15,7 @@ BILL_COLUMNS = (
 )
 HEAD_COLUMNS = (
     *("id", "source", "model_config", "parent_session_id", "started_at", "ended_at", "end_reason"),
+    *("git_repo_root", "cwd"),
     *BILL_COLUMNS,
 )
 Link = Literal["continuation", "delegation", "branch", "none"]
@@ -57,6 +58,7 @@ class Message(Struct, gc=False):
     uid: str = ""  # Shared with its copies.
     kind: str = ""  # How Hermes displays it.
     error: str = ""  # Of a turn that failed.
+    guess: tuple[str, Tokens] | None = None  # Of a reply in a session with no bill: that session's id too.
 
     @classmethod
     def of_row(cls, row: Json) -> "Message":
@@ -75,6 +77,13 @@ class Message(Struct, gc=False):
         )
 
 
+class Ends(NamedTuple):
+    """When a session's messages begin, and the start of the last."""
+
+    first_at: float
+    last: Message
+
+
 def shown_error(metadata: object) -> str:
     return text(mapping(metadata).get("error"))
 
@@ -89,6 +98,7 @@ class Bill(Struct):
     calls: int = 0
     first: float = 0
     last: float = 0
+    side_job: str = ""  # Names one, such as making a title, which is no part of the session's totals.
 
     @classmethod
     def of_row(cls, row: Json) -> "Bill":
@@ -101,6 +111,7 @@ class Bill(Struct):
             count(row.get("api_call_count")),
             epoch(row.get("first_seen")) or 0,
             epoch(row.get("last_seen")) or 0,
+            f"{word(row.get('session_id'))}/{word(row['task'])}" if row.get("task") else "",
         )
 
 
@@ -117,6 +128,7 @@ class Head(Struct):
     end_reason: str = ""
     updated_at: float | None = None
     bill: Bill = field(default_factory=Bill)
+    project: str = ""
 
     @classmethod
     def of_row(cls, row: dict[str, Any]) -> "Head":
@@ -130,6 +142,7 @@ class Head(Struct):
             ended_at=epoch(row.get("ended_at")),
             end_reason=word(row.get("end_reason")),
             bill=Bill.of_row(row),
+            project=word(row.get("git_repo_root") or row.get("cwd")),
         )
 
     def link_to(self, parent: "Head") -> Link:

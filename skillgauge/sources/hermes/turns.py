@@ -6,12 +6,12 @@ from itertools import pairwise
 from skillgauge.session import Call, Reply, Turn
 from skillgauge.sources.hermes.deaths import error_line
 from skillgauge.sources.hermes.envelope import open_envelope, split_steers
+from skillgauge.sources.hermes.estimate import SYSTEM_PROMPT_SIZE
 from skillgauge.sources.hermes.prompts import LIMIT_REACHED, open_turn
 from skillgauge.sources.hermes.records import Message
 from skillgauge.sources.hermes.replay import SUMMARY
 from skillgauge.sources.hermes.tools import Calls
 
-_SYSTEM_PROMPT_SIZE = 45_000  # Characters of instructions and tool schemas in a usual request.
 _LEAST_REPLY_SECONDS = 0.05  # No model is faster: such rows were all stamped as the turn ended.
 _CALL_SIZE = 40
 _STOPPED = "Operation interrupted"
@@ -40,7 +40,7 @@ class _Folder:
         self._session_id, self._platform = session_id, platform
         self._calls = Calls()
         self._waiting: dict[str, list[Call]] = {}
-        self._context = _SYSTEM_PROMPT_SIZE
+        self._context = SYSTEM_PROMPT_SIZE
         self._clock: float | None = None
 
     def add(self, message: Message) -> None:
@@ -83,6 +83,8 @@ class _Folder:
                 turn.ending, turn.error = "died", error_line(message.error)
             return
         reply = Reply(message.at, message.content, [], seconds, written_size=len(message.content))
+        if message.guess:
+            (reply.bill, reply.tokens), reply.estimated, reply.guessed = message.guess, True, True
         for stored in message.calls:
             reply.calls.append(call := self._calls.open(stored))
             self._waiting.setdefault(call.id, []).append(call)
@@ -98,6 +100,11 @@ class _Folder:
             reply.context_size = self._context
             turn.replies.append(reply)
         self._context += reply.written_size - len(message.content)
+
+
+def is_answer(message: Message) -> bool:
+    is_notice = is_notice_of_failure(message) or message.content.startswith(_STOPPED)
+    return message.role == "assistant" and bool(message.content) and not (message.calls or is_notice)
 
 
 def is_notice_of_failure(message: Message) -> bool:

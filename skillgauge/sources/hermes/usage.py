@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from operator import mul
 
-from skillgauge.session import Reply, Tokens, Turn, add_tokens
+from skillgauge.session import Reply, Session, Terms, Tokens, Turn, add_tokens
 from skillgauge.sources.hermes.log import TurnLog
 from skillgauge.sources.hermes.records import Bill
 
@@ -47,7 +47,9 @@ def _apply(turn: Turn, log: TurnLog) -> None:
     elif log.ending == "finished" and turn.ending == "open":
         turn.ending = "finished"
     for position, (reply, call) in enumerate(zip(turn.replies, log.calls, strict=True)):
-        reply.tokens, reply.model = call.tokens, call.model or reply.model
+        reply.model = call.model or reply.model
+        if call.tokens or not reply.guessed:
+            reply.tokens, reply.estimated, reply.guessed = call.tokens, False, False
         if reply.seconds is None:
             reply.seconds = call.seconds
             following = log.calls[position + 1 : position + 2]
@@ -56,20 +58,55 @@ def _apply(turn: Turn, log: TurnLog) -> None:
                 tool.seconds = between / len(reply.calls)
 
 
-def apportion(turns: Sequence[Turn], totals: Sequence[Bill], by_model: Sequence[Bill]) -> None:
+def apportion(session: Session, totals: Sequence[Bill], itemised: Sequence[Bill]) -> None:
     """Each model's bill goes to its own calls, where these bills add up to the session's totals."""
-    replies = [reply for turn in turns for reply in turn.replies]
-    by_model = [bill for bill in by_model if bill.tokens]
+    replies = [reply for turn in session.turns for reply in turn.replies]
+    main = [bill for bill in itemised if not bill.side_job]
+    unpriced = [bill for bill in main if not bill.usd] or totals[-1:]
+    session.list_priced = all(bill.provider != "custom" for bill in unpriced)
+    by_model = [bill for bill in main if bill.tokens]
     if not by_model or _tokens_of(by_model) != _tokens_of(totals):
-        _share_out(replies, totals)
+        _settle(session, replies, totals)
+    else:
+        served: dict[str | None, list[Reply]] = {bill.model: [] for bill in by_model}
+        for reply in replies:
+            is_known = reply.model and reply.model in served
+            model = reply.model if is_known else _serving(by_model, reply.at or 0)
+            reply.model = reply.model or model
+            served[model].append(reply)
+        for model, own in served.items():
+            _settle(session, own, [bill for bill in by_model if bill.model == model])
+    for bill in (bill for bill in itemised if bill.side_job and bill.tokens):
+        side = _unseen(bill, bill.last or session.started_at, bill.tokens, bill.usd)
+        side.bill = bill.side_job
+        session.unseen.append(side)
+
+
+def _settle(session: Session, replies: Sequence[Reply], bills: Sequence[Bill]) -> None:
+    """What the replies leave of the bills goes to `unseen`."""
+    bill, whole = bills[-1], _tokens_of(bills)
+    if len({one.provider for one in bills if one.provider}) == 1:
+        terms = Terms(max(one.provider for one in bills))
+        for reply in replies:
+            reply.terms = terms
+    if not whole.total:
         return
-    served: dict[str | None, list[Reply]] = {bill.model: [] for bill in by_model}
-    for reply in replies:
-        model = reply.model if reply.model and reply.model in served else _serving(by_model, reply.at or 0)
-        reply.model = reply.model or model
-        served[model].append(reply)
-    for model, own in served.items():
-        _share_out(own, [bill for bill in by_model if bill.model == model])
+    is_priced = all(one.usd for one in bills if one.tokens)
+    usd = sum(one.usd or 0 for one in bills) if is_priced else None
+    rest = whole
+    if replies:
+        _share_out(replies, bills, usd)
+        taken = add_tokens(reply.tokens for reply in replies if reply.tokens)
+        rest = whole.less(taken).part(max(whole.total - taken.total, 0))
+        usd = usd and max(usd - sum(reply.usd or 0 for reply in replies), 0)
+    if rest.total:
+        at = (replies and replies[-1].at) or session.last_at or session.started_at
+        session.unseen.append(_unseen(bill, at, rest, usd))
+
+
+def _unseen(bill: Bill, at: float, tokens: Tokens | None, usd: float | None) -> Reply:
+    terms = Terms(bill.provider)
+    return Reply(at, model=bill.model, tokens=tokens, usd=usd, estimated=bill.calls != 1, terms=terms)
 
 
 def _serving(bills: Sequence[Bill], at: float) -> str | None:
@@ -85,11 +122,9 @@ def _tokens_of(bills: Sequence[Bill]) -> Tokens:
     return add_tokens(bill.tokens for bill in bills if bill.tokens)
 
 
-def _share_out(replies: Sequence[Reply], bills: Sequence[Bill]) -> None:
+def _share_out(replies: Sequence[Reply], bills: Sequence[Bill], usd: float | None) -> None:
     """Share what no log explains by the size of each call's context. The calls never exceed the bills."""
     whole = _tokens_of(bills)
-    if not whole.total:
-        return
     logged = [reply for reply in replies if reply.tokens]
     known = _fit(logged, whole)
     if unlogged := [reply for reply in replies if not reply.tokens]:
@@ -111,8 +146,8 @@ def _share_out(replies: Sequence[Reply], bills: Sequence[Bill]) -> None:
                 stored * size // read,
             )
             reply.tokens, reply.estimated = Tokens._make(counts), estimated
-    if all(bill.usd for bill in bills if bill.tokens):
-        rate = sum(bill.usd or 0 for bill in bills) / _weight(whole)
+    if usd:
+        rate = usd / _weight(whole)
         for reply in replies:
             reply.usd = rate * _weight(reply.tokens or Tokens())
 

@@ -1,0 +1,77 @@
+"""Where tokens and money went: the lines that are stored, and the sums that are shown."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Literal, NamedTuple, get_args
+
+from msgspec import Struct
+
+from skillgauge.session import Tokens
+
+Grouping = Literal["agent", "day", "model", "project", "job", "skill"]
+GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+SLOT = 900  # Seconds. Every time zone's days begin on a quarter of an hour.
+_EARLIEST = 3 * 86_400  # Windows has no local time near or before the epoch.
+Waste = Literal["", "idle", "failed"]
+# `shared`: a part, by estimate, of a total that was recorded. `text`: nothing was recorded.
+Basis = Literal["recorded", "shared", "text"]
+
+
+class Line(NamedTuple):
+    """A part of a bill, which is one model call or, where the agent records no more, one session.
+
+    A name that is empty is unknown, or there is none. `usd` leaves out the user's own prices.
+    """
+
+    bill: str
+    conversation: str
+    session_id: str
+    at: float
+    agent: str
+    model: str
+    project: str
+    job: str
+    skill: str
+    waste: Waste
+    basis: Basis
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+    usd: float | None
+
+    @property
+    def tokens(self) -> Tokens:
+        return Tokens(self.input, self.output, self.cache_read, self.cache_write)
+
+    def holding(self, tokens: Tokens, usd: float | None) -> "Line":
+        return Line._make((*self[:-5], *tokens, usd))
+
+
+class Row(Struct):
+    """`key` is None for what has none, such as the part outside any skill.
+
+    A cost is that of the tokens that have a price, and None where there are tokens and none has.
+    """
+
+    key: str | None = None
+    tokens: int = 0
+    cost_usd: float | None = 0
+    unpriced_tokens: int = 0
+    estimated: bool = False
+    estimated_tokens: int = 0
+    idle_tokens: int = 0
+    idle_usd: float | None = 0
+    failed_tokens: int = 0
+    failed_usd: float | None = 0
+
+
+class Spend(Struct):
+    by: Grouping
+    total: Row
+    rows: list[Row]
+
+
+def midnight(at: float, days_later: int = 0) -> float:
+    """The start of the local day."""
+    day = date.fromtimestamp(max(at, _EARLIEST)) + timedelta(days_later)
+    return datetime.combine(day, time()).timestamp()
