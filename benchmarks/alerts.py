@@ -2,9 +2,12 @@
 
 import random
 import sys
+from pathlib import Path
 from statistics import quantiles
+from tempfile import TemporaryDirectory
 
 from tests.support.series import alerts, drawn
+from tests.support.worked_round import uses_until_told
 
 BEFORE, AFTER = 40, 150
 
@@ -54,7 +57,22 @@ def delays(rng, runs):
         print(f"| {name} | {len(waits) / runs:.0%} | {deciles[4]:.0f} uses | {deciles[8]:.0f} |")
 
 
+def friction(rng, runs):
+    """No use fails, so the series can't show it: whole homes are scored, and a finding must tell it."""
+    waits = []
+    for _ in range(runs):
+        with TemporaryDirectory() as folder:
+            waits.append(uses_until_told(rng, Path(folder)))
+    told = [wait for wait in waits if wait]
+    deciles = quantiles(told, n=10, method="inclusive")
+    name = "an edit that is always worked round"
+    print(f"| {name} | {len(told) / runs:.0%} | {deciles[4]:.0f} uses | {deciles[8]:.0f} |")
+    if len(told) < runs or max(told) > 5:
+        sys.exit(f"{name} must be told within 5 uses")
+
+
 if __name__ == "__main__":
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
     false_alerts(random.Random(1), count)
     delays(random.Random(2), count)
+    friction(random.Random(3), max(count // 25, 2))

@@ -8,11 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from daemon.push import has_given_up, is_pushed
-from skillgauge.reports.news import News, compose
+from skillgauge.reports.news import News, Trouble, compose
 from skillgauge.settings import Settings
 from skillgauge.skills.document import digest
-from store import alerts, ledgers, outbox
+from skillgauge.trends.standing import is_during
+from store import alerts, ledgers, notices, outbox
 from store.database import Store
+from store.findings import list_findings
+from store.notices import Notice
 
 _DAY = 86_400
 
@@ -29,7 +32,10 @@ def announce(
     skill: str | None = None,
     recent: int | None = None,
 ) -> None:
-    """`again` tells of the `recent` sessions even if they were told before. A preview leaves no trace."""
+    """`quiet` leaves out single uses. `again` tells of the `recent` sessions even if they were told before.
+
+    A preview leaves no trace.
+    """
     with store.lock("announce"):
         now = time.time()
         fresh = {
@@ -39,31 +45,51 @@ def announce(
             if again and recent:
                 outbox.queue_again(store, skill=skill, recent=recent)
             waiting = outbox.pending(store, now, skill=skill, recent=recent)
-        silent, unsent = alerts.muted(store), alerts.unsent(store)
-        pushed = bool(unsent) and is_pushed(store, settings)
-        ours = [w.alert for w in unsent if skill in (None, w.alert.skill) and (not pushed or has_given_up(w))]
+        due, pushed = notices.waiting(store), is_pushed(store, settings)
+        ours = [one for one in due if _is_about(one, skill) and (not pushed or has_given_up(one))]
         news = News(
-            list(fresh.values()),
-            [trouble for trouble in waiting.troubles if trouble.use.skill not in silent],
-            [tally for tally in waiting.tallies if not quiet and tally.skill not in silent],
-            alerts=[a for a in ours if a.skill not in silent and not (quiet and a.kind == "better")],
+            [one.item for one in ours if one.aloud and not (quiet and _is_praise(one))], [*fresh.values()]
         )
+        silent = alerts.muted(store)
+        if again or not quiet:
+            news.troubles = _apart_from_outages(
+                store, [t for t in waiting.troubles if t.use.skill not in silent]
+            )
+        if not quiet:
+            news.tallies = [tally for tally in waiting.tallies if tally.skill not in silent]
         whole = not (skill or recent)
-        if whole and not store.get("summarised"):
-            news.backlog = waiting.tallies
+        summary = whole and (bool(ours) or not pushed) and notices.is_first(store)
+        if summary or (whole and not store.get("summarised")):
+            news.history = outbox.totals(store)
         if message := compose(news, settings.lang):
             send(message)
         if not preview:
-            told = [*ledgers.names_of_news(store, waiting.rows), *(alert.id for alert in ours)]
+            told = ledgers.names_of_news(store, waiting.rows)
             with store.transaction():
-                outbox.mark_sent(
-                    store, waiting.rows, [*fresh, *(trouble.topic for trouble in waiting.troubles)], now
-                )
-                alerts.mark_sent(store, [*ours, *(w.alert for w in unsent if w.alert.skill in silent)])
+                outbox.mark_sent(store, waiting.rows, [*fresh, *(t.topic for t in waiting.troubles)], now)
+                told += notices.mark_sent(store, ours, summary=summary)
                 store.set("last_tick", now)
                 if whole:
                     store.set("summarised", True)
-            ledgers.note_told(store, told)
+            notices.note_told(store, told)
+
+
+def _is_about(notice: Notice, skill: str | None) -> bool:
+    finding, alert = notice.item.finding, notice.item.alert
+    return skill is None or (skill in finding.skills if finding else bool(alert and alert.skill == skill))
+
+
+def _is_praise(notice: Notice) -> bool:
+    return bool(notice.item.alert and notice.item.alert.kind == "better")
+
+
+def _apart_from_outages(store: Store, troubles: list[Trouble]) -> list[Trouble]:
+    """An outage is one message, however many skills it hits and however long it lasts."""
+    dead = [trouble for trouble in troubles if (trouble.use.cause or "").startswith("provider:")]
+    outages = [finding for finding in list_findings(store) if finding.kind == "outage"] if dead else []
+    return [
+        t for t in troubles if not (t in dead and any(is_during(one, t.use.started_at) for one in outages))
+    ]
 
 
 def breakdown_is_news(folder: Path, message: str) -> bool:

@@ -38,7 +38,7 @@ def catch_up(
     for home in worker.sources if thorough else ():
         registry.retry_now(store, home)
     worker.drain(advance)
-    check_installed(store, sources)
+    check_installed(store, sources, thorough=thorough)
     queue_digest(store, settings, time.time())
     problems += worker.busy.values()
     faults = [f"{problem.path}: {problem.cause}" for problem in problems if problem.serious]

@@ -9,7 +9,7 @@ from skillgauge_cli.documents import print_blocks
 from skillgauge_cli.lookup import find_skill
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, say
-from store.alerts import examine, list_alerts, muted, set_muted
+from store.alerts import examine, muted, present_alerts, set_muted
 from store.database import Store
 
 _MOST_DIFF_LINES = 12
@@ -24,7 +24,10 @@ def alerts(machine: str | None, skill: str | None, as_json: bool, lang: Lang | N
     app = App.load(lang)
     with reading(app, machine) as store:
         examine(store)
-        found, silent = list_alerts(store, find_skill(app, store, skill)[0] if skill else None), muted(store)
+        found, silent = (
+            present_alerts(store, find_skill(app, store, skill)[0] if skill else None),
+            muted(store),
+        )
     if as_json:
         print_json(alerts=[alert.as_json(app.lang) | {"muted": alert.skill in silent} for alert in found])
         return

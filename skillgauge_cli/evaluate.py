@@ -1,6 +1,5 @@
 """`skillgauge evaluate`."""
 
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,19 +10,22 @@ from skillgauge.errors import SkillgaugeError
 from skillgauge.evaluation import report
 from skillgauge.evaluation.comparison import lay_out_comparison, lay_out_overview
 from skillgauge.evaluation.layout import lay_out
-from skillgauge.reports import labels
-from skillgauge.reports.blocks import Diff
+from skillgauge.reports import findings as wording
+from skillgauge.reports.blocks import Block, Bullets, Diff, Heading, Text
+from skillgauge.results import Finding
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources import find_homes
 from skillgauge.trends.versions import diff, pick_version, version_ids, versions
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App
 from skillgauge_cli.documents import chosen_form, deliver, document_options
+from skillgauge_cli.findings import print_findings
 from skillgauge_cli.judging import judge_for, judge_option
 from skillgauge_cli.lookup import find_skill, installed
-from skillgauge_cli.output import print_json, progress, say, warn
+from skillgauge_cli.output import progress, say, warn
 from store.database import Store
 from store.evaluations import JudgeCache, evaluation_scores, save_evaluation
+from store.findings import coverage, list_findings, open_findings
 from store.health import all_skills, used_skills
 from store.history import Hindsight, points_of, texts_of
 from store.uses import evidence_of, get_use
@@ -58,7 +60,7 @@ def evaluate(
 ) -> None:
     """Show which step goes wrong, whose fault it is, and what to change.
 
-    SKILL is a name or a folder; NAME@VERSION takes one version. Without it, recent skills are offered.
+    SKILL is a name or a folder; NAME@VERSION takes one version. Without it, the findings are listed.
     """
     app, form = App.load(lang), chosen_form(form, output, as_json)
     if (every and (use_id or compare)) or (use_id and (last or compare)) or (compare and not skill):
@@ -67,18 +69,22 @@ def evaluate(
         with progress(app.tr("Scoring")) as advance:
             for fault in catch_up(store, app.settings, find_homes(app.settings), advance=advance).faults[:10]:
                 warn(fault)
+        found = open_findings(store)
         if every and not skill:
             files = installed(app, store)
-            subjects = [_subject(store, s.key, files.get(s.key), last=last) for s in all_skills(store, files)]
-        elif skill := skill or (get_use(store, use_id).skill if use_id else _offer(app, store, form)):
+            subjects = [
+                _subject(store, found, s.key, files.get(s.key), last=last) for s in all_skills(store, files)
+            ]
+        elif skill := skill or (get_use(store, use_id).skill if use_id else None):
             key, file, version = _target(app, store, skill)
             other = _target(app, store, compare, beside=key) if compare else None
             if other and other[0] == key and other[2] and not version:
                 file, version = None, "".join(version_ids(points_of(store, key))[-1:])
                 skill = f"{key}@{version}"
-            subjects = [_subject(store, key, file, version, last, use_id)]
-            subjects += [_subject(store, *other, last)] if other else []
+            subjects = [_subject(store, found, key, file, version, last, use_id)]
+            subjects += [_subject(store, found, *other, last)] if other else []
         else:
+            _give_findings(app, store, form, output)
             return
         judge = judge_for(app, use_judge, JudgeCache(store))
         done = [report.evaluate(subject, app.settings, judge, review_uses=review) for subject in subjects]
@@ -100,21 +106,31 @@ def evaluate(
         deliver(app, form, output, lambda: blocks, lambda: {"skills": fields})
 
 
-def _offer(app: App, store: Store, form: str) -> str | None:
+def _give_findings(app: App, store: Store, form: str, output: Path | None) -> None:
+    found, covered = list_findings(store), coverage(store)
     recent = sorted(used_skills(store).values(), key=lambda skill: -(skill.last_used or 0))[:_MOST_OFFERED]
-    if form == "json":
-        print_json(recent=[skill.key for skill in recent])
-        return None
-    if not recent:
-        say(app.tr("No use of a skill has been scored yet."))
-    for number, skill in enumerate(recent, start=1):
-        say(f"{number:>2}. {skill.key}  ({labels.local_time(skill.last_used)})")
-    if recent and sys.stdin.isatty():
-        return recent[
-            click.prompt(app.tr("Which one"), type=click.IntRange(1, len(recent)), default=1) - 1
-        ].key
-    say(app.tr("Name one: skillgauge evaluate SKILL"))
-    return None
+    names = [skill.key for skill in recent]
+    offer = [
+        app.tr("Used lately: {skills}", skills=", ".join(names)),
+        app.tr("Name one: skillgauge evaluate SKILL"),
+    ]
+    if form == "terminal":
+        print_findings(app, found, covered)
+        if names:
+            say("\n".join(["", *offer]))
+        return
+    items = [
+        "\n".join(wording.brief(one, app.lang)) + f" (skillgauge findings {one.id})"
+        for one in found
+        if one.state == "open"
+    ]
+    blocks: list[Block] = [
+        Heading(app.tr("What to change"), 1),
+        Bullets(items) if items else Text(wording.all_clear(covered, app.lang)),
+        *map(Text, offer if names else ()),
+    ]
+    fields = {"findings": [wording.as_json(one, app.lang) for one in found], "recent": names}
+    deliver(app, form, output, lambda: blocks, lambda: fields)
 
 
 def _target(
@@ -134,6 +150,7 @@ def _target(
 
 def _subject(
     store: Store,
+    findings: list[Finding],
     key: str,
     file: SkillFile | None,
     version: str | None = None,
@@ -154,4 +171,11 @@ def _subject(
     uses = [get_use(store, point.id) for point in reversed(points[-_MOST_USES_READ:])]
     pairs = [(use, evidence_of(store, use.id)) for use in uses]
     steps = list(hindsight.steps(key, latest).values())
-    return report.Subject(key, text, file, points, pairs, steps, known, texts, evaluation_scores(store, key))
+    own = [finding for finding in findings if key in finding.skills]
+    if version:
+        shown = {point.id for point in points}
+        own = [finding for finding in own if not finding.seen_in or not shown.isdisjoint(finding.seen_in)]
+    earlier = evaluation_scores(store, key)
+    return report.Subject(
+        key, text, file, points, pairs, steps, known, texts, earlier, own, coverage(store, key)
+    )

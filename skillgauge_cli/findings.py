@@ -12,8 +12,9 @@ from skillgauge_cli.context import App, report_options
 from skillgauge_cli.lookup import find_skill
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, say
+from store.alerts import examine
 from store.database import Store
-from store.findings import get_finding, list_findings, set_dismissed
+from store.findings import coverage, get_finding, list_findings, set_dismissed
 
 
 @click.command()
@@ -33,11 +34,14 @@ def findings(
     """List the few things worth changing, or show one with its proof."""
     app = App.load(lang)
     with reading(app, machine) as store:
+        examine(store)
+        key = None
         found = [get_finding(store, finding_id)] if finding_id else list_findings(store)
         if skill:
             is_named = any(skill in finding.skills for finding in found)
             key = skill if is_named else find_skill(app, store, skill)[0]
             found = [finding for finding in found if key in finding.skills]
+        covered = coverage(store, key)
         has_history = bool(store.value("SELECT 1 FROM uses LIMIT 1"))
     if as_json:
         print_json(findings=[wording.as_json(finding, app.lang) for finding in found])
@@ -46,24 +50,24 @@ def findings(
     elif not (found or has_history):
         say(app.tr("No history has been read yet: skillgauge scan"))
     else:
-        print_findings(app, found, every=every)
+        print_findings(app, found, covered, every=every)
 
 
 def print_findings(
-    app: App, found: Sequence[Finding], *, every: bool = False, most: int | None = None
+    app: App, found: Sequence[Finding], covered: wording.Coverage, *, every: bool = False
 ) -> None:
     listed = [finding for finding in found if every or finding.state == "open"]
     if not listed:
-        say(app.tr("Nothing needs your attention."))
-    for number, finding in enumerate(listed[:most], start=1):
+        say(wording.all_clear(covered, app.lang))
+    for number, finding in enumerate(listed, start=1):
         first, *rest = wording.brief(finding, app.lang)
         state = "" if finding.state == "open" else f" [{labels.term(finding.state, app.lang)}]"
         say(f"{number}. {first}{state}")
         for line in rest[:-1]:
             say(f"   {line}")
         say(f"   {rest[-1]}  (skillgauge findings {finding.id})")
-    if more := len(listed) - len(listed[:most]):
-        say(app.tr("…and {count} more: skillgauge findings", count=more))
+    if listed and (caveat := wording.unchecked(covered, app.lang)):
+        say(caveat)
     if closed := len(found) - len(listed):
         say(app.tr("{count} more are over, mended or dismissed: skillgauge findings --all", count=closed))
 
@@ -76,6 +80,8 @@ def _print_whole(app: App, finding: Finding) -> None:
     if finding.first_at:
         facts.append(f"{labels.local_time(finding.first_at)} – {labels.local_time(finding.last_at)}")
     say(" · ".join(filter(None, facts)))
+    if len(finding.skills) > 1 or (finding.skills and finding.kind == "dead_weight"):
+        say(app.tr("Skills: {skills}", skills=", ".join(finding.skills)))
     if finding.evidence:
         say()
     for quote in finding.evidence:

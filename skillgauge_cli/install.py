@@ -63,7 +63,11 @@ class Changes:
     metavar="TARGET",
     help="Where news goes: telegram, feishu, discord:CHAT_ID, local… Default: Hermes's home channel.",
 )
-@click.option("--notify", type=click.Choice(["problems", "all"]), help="What is sent. Default: problems.")
+@click.option(
+    "--notify",
+    type=click.Choice(["problems", "all"]),
+    help="problems, the default: findings and alerts. all: also a notice of each use.",
+)
 @click.option("--no-service", is_flag=True, help="Don't run the daemon as a user service.")
 @click.option("--test-message/--no-test-message", default=None, help="Default: ask, on a terminal.")
 @lang_option

@@ -1,18 +1,25 @@
 """`skillgauge skills`."""
 
+from collections.abc import Callable, Sequence
+
 import click
 from msgspec import structs
 
 from skillgauge.reports import labels
 from skillgauge.reports.health import Health
+from skillgauge.reports.screen import cut
+from skillgauge.trends.portfolio import Verdict
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.lookup import installed
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, print_table, say
-from store.alerts import list_alerts
+from store.alerts import examine, present_alerts
 from store.database import Store
 from store.portfolio import portfolio
+
+_LONGEST_NAME = 24
+_MOSTLY = 0.75
 
 
 @click.command()
@@ -22,6 +29,7 @@ def skills(machine: str | None, as_json: bool, lang: Lang | None) -> None:
     """Show the health of every skill, installed or used."""
     app = App.load(lang)
     with reading(app, machine) as store:
+        examine(store)
         if as_json:
             found = portfolio(store, installed(app, store))
             print_json(
@@ -31,67 +39,81 @@ def skills(machine: str | None, as_json: bool, lang: Lang | None) -> None:
                         "last_used": s.last_used and labels.iso(s.last_used),
                         "verdict": v.verdict,
                         "reason": v.reason.render(app.lang),
+                        "finding": v.finding,
                     }
                     for s, v in found
                 ]
             )
         else:
-            print_skills(app, store)
+            _print_all(app, store)
 
 
-def print_skills(app: App, store: Store, *, brief: bool = False, hint: bool = True) -> None:
-    """`brief` counts the skills that have no scored use, where otherwise they are named."""
+def _print_all(app: App, store: Store) -> None:
     verdicts = portfolio(store, installed(app, store))
-    found = [skill for skill, _ in verdicts]
-    used = [skill for skill in found if skill.uses]
-    say()
+    used = by_use(verdicts)
     if used:
-        tr = app.tr
-        head = (
-            tr("Skill"),
-            tr("Uses"),
-            tr("OK (verified)"),
-            tr("Failed"),
-            tr("Score"),
-            "CPSR",
-            tr("Tokens"),
-            tr("Off path"),
-        )
-        rows = (
-            [*_row(skill), labels.term(verdict.verdict, app.lang)]
-            for skill, verdict in verdicts
-            if skill.uses
-        )
-        print_table((*head, ""), rows, right=range(1, 8))
-        say()
-        say(tr("Score is 1 to 5. CPSR is the cost of one success. * the environment's fault; – unknown."))
+        print_skills(app, used)
     else:
         say(app.tr("No use of a skill has been scored yet."))
+    unused = [(skill, verdict) for skill, verdict in verdicts if not skill.uses]
+    retired = [(skill, verdict) for skill, verdict in unused if verdict.verdict == "retire"]
     for label, names in (
-        (app.tr("Loaded but not scored"), [skill.key for skill in found if not skill.uses and skill.skipped]),
-        (app.tr("Never loaded"), [skill.key for skill in found if not skill.uses and not skill.skipped]),
+        (app.tr("Loaded but not scored"), [skill.key for skill, _ in unused if skill.skipped]),
+        (app.tr("Never loaded"), [s.key for s, v in unused if not s.skipped and v.verdict != "retire"]),
     ):
         if names:
-            listed = ", ".join(names[:5]) + ", …" if brief and len(names) > 6 else ", ".join(names)
-            say(f"{label} ({len(names)}): {listed}")
+            say(f"{label} ({len(names)}): {', '.join(names)}")
+    label = labels.term("retire", app.lang)
+    for finding in dict.fromkeys(verdict.finding for _, verdict in retired):
+        names = [skill.key for skill, verdict in retired if verdict.finding == finding]
+        say(f"{label} ({len(names)}): {', '.join(names)}  (skillgauge findings {finding})")
     for skill, verdict in verdicts:
-        if verdict.verdict in ("fix", "retire") and not brief:
-            say(f"{labels.term(verdict.verdict, app.lang)} {skill.key}: {verdict.reason.render(app.lang)}")
-    if changes := len(list_alerts(store)):
+        if verdict.verdict == "fix":
+            reason = f"{verdict.reason.render(app.lang)}  (skillgauge findings {verdict.finding})"
+            say(f"{labels.term('fix', app.lang)} {skill.key}: {reason}")
+    if changes := sum(alert.state == "open" for alert in present_alerts(store)):
         say(app.tr("{count} change(s) found: skillgauge alerts", count=changes))
-    if used and hint:
-        worst = max(used, key=lambda skill: skill.failed - skill.failed_environment)
-        say(app.tr("Look closer: skillgauge evaluate {skill}", skill=labels.shell_word(worst.key)))
 
 
-def _row(skill: Health) -> list[str]:
-    return [
-        skill.key,
-        str(skill.uses),
-        f"{skill.succeeded} ({skill.verified})",
-        f"{skill.failed} ({skill.failed_environment}*)" if skill.failed_environment else str(skill.failed),
-        labels.score(skill.overall_score),
-        labels.usd(skill.cpsr),
-        labels.tokens(skill.mean_tokens),
-        labels.percent(skill.deviation_rate),
-    ]
+def by_use(verdicts: Sequence[tuple[Health, Verdict]]) -> list[tuple[Health, Verdict]]:
+    """Those that have a use. Runs that were idle, or that the environment ended, don't make one much used."""
+    return sorted(
+        (row for row in verdicts if row[0].uses),
+        key=lambda row: row[0].idle + row[0].failed_environment - row[0].uses,
+    )
+
+
+def print_skills(app: App, rows: Sequence[tuple[Health, Verdict]], *, brief: bool = False) -> None:
+    """A table and its legend. `brief` leaves columns out and shortens names, to fit a narrow screen."""
+    tr = app.tr
+    columns: dict[str, Callable[[Health], str]] = {
+        tr("Uses"): lambda s: str(s.uses),
+        tr("OK (verified)"): lambda s: f"{s.succeeded} ({s.verified})",
+        tr("Failed"): lambda s: (
+            f"{s.failed} ({s.failed_environment}*)" if s.failed_environment else str(s.failed)
+        ),
+        tr("Idle"): lambda s: str(s.idle),
+        tr("Other"): lambda s: str(s.uses - s.decided - s.idle),
+        tr("Score"): lambda s: labels.score(s.overall_score),
+        "CPSR": lambda s: labels.usd(s.cpsr if _is_mostly_decided(s) else None),
+    }
+    if not any(skill.idle for skill, _ in rows):
+        del columns[tr("Idle")]
+    if not brief:
+        columns[tr("Tokens")] = lambda s: labels.tokens(s.mean_tokens if _is_mostly_decided(s) else None)
+        columns[tr("Off path")] = lambda s: labels.percent(s.deviation_rate)
+    cells = (
+        [
+            cut(skill.key, _LONGEST_NAME) if brief else skill.key,
+            *(cell(skill) for cell in columns.values()),
+            labels.term(verdict.verdict, app.lang),
+        ]
+        for skill, verdict in rows
+    )
+    print_table((tr("Skill"), *columns, ""), cells, right=range(1, len(columns) + 1))
+    say(tr("Score: 1 to 5. CPSR: cost of a success. *: environment's fault. Other: interrupted or unknown."))
+
+
+def _is_mostly_decided(skill: Health) -> bool:
+    """Otherwise a cost or a mean over all uses says little of one that did the job."""
+    return skill.decided >= _MOSTLY * skill.uses

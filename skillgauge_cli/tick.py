@@ -31,7 +31,7 @@ _ONCE_SESSIONS = 5
     "--recent", type=click.IntRange(1), metavar="N", help="Only news of the latest N sessions with a use."
 )
 @click.option("--skill", help="Only news of this skill.")
-@click.option("--quiet", is_flag=True, help="Problems only.")
+@click.option("--quiet", is_flag=True, help="Findings, alerts and faults only: no notices of single uses.")
 @click.option("--dry-run", is_flag=True, help="Print what would be said, and change nothing.")
 @lang_option
 def tick(

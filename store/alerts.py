@@ -7,9 +7,11 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from msgspec import Struct
 
+from skillgauge.results import DECIDED, Finding
 from skillgauge.trends.alert import Alert
+from skillgauge.trends.standing import LATELY, as_it_stands, finding_of
 from store.database import Store
-from store.findings import RUNS, refresh_runs, refresh_skill
+from store.findings import RUNS, installed_text, list_findings, refresh_runs, refresh_skill
 
 _WINDOW = 2000
 _MONTH, _WEEK = 30 * 86_400, 7 * 86_400
@@ -109,6 +111,23 @@ def list_alerts(store: Store, skill: str | None = None) -> list[Alert]:
     query = """SELECT json FROM alerts WHERE current AND kind != 'digest' AND skill = coalesce(?, skill)
         ORDER BY at DESC, id"""
     return [msgspec.json.decode(stored, type=Alert) for (stored,) in store.rows(query, skill)]
+
+
+def present_alerts(store: Store, skill: str | None = None) -> list[Alert]:
+    """Newest first, each with how it stands today."""
+    return as_they_stand(store, list_alerts(store, skill), list_findings(store))
+
+
+def as_they_stand(store: Store, alerts: Iterable[Alert], findings: Sequence[Finding]) -> list[Alert]:
+    query = f"""SELECT outcome = 'failed' FROM uses WHERE skill = ? AND started_at > ? AND skipped IS NULL
+        AND outcome IN {DECIDED} ORDER BY started_at DESC LIMIT {LATELY}"""
+    present = []
+    for alert in alerts:
+        failed = [bool(one) for (one,) in store.rows(query, alert.skill, alert.detected_at)]
+        installed = installed_text(store, alert.skill) if alert.kind == "lint" else None
+        text = installed[0] if installed else None
+        present.append(as_it_stands(alert, finding_of(alert, findings), failed, text))
+    return present
 
 
 def unsent(store: Store) -> list[Unsent]:

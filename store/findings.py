@@ -8,6 +8,7 @@ from statistics import median
 import msgspec
 
 from skillgauge.errors import SkillgaugeError
+from skillgauge.reports.findings import Coverage
 from skillgauge.reports.ranking import ranked
 from skillgauge.results import Finding, Run
 from skillgauge.trends.alert import Alert
@@ -15,6 +16,9 @@ from store.database import Store
 from store.uses import evidence_of, select_uses
 
 RUNS = ""  # The scope of the findings that are about runs, where the others have a skill's key.
+# The uses whose facts are kept: scored here, by a rubric that has facts, and not pruned.
+CHECKED = """skipped IS NULL AND origin IS NULL AND lost_calls IS NOT NULL
+    AND started_at >= coalesce((SELECT value FROM meta WHERE key = 'pruned_before'), 0)"""
 _MOST_LOADS = 2000
 _MOST_RUNS = 20_000
 _MISSED_RUNS = 5  # A job that has missed as many of its usual runs has been stopped or changed.
@@ -29,14 +33,14 @@ def refresh_skill(store: Store, key: str, alerts: list[Alert]) -> None:
         store, "skill = ? AND origin IS NOT 'import' ORDER BY started_at DESC LIMIT ?", key, _MOST_LOADS
     )
     loads = [(use, evidence_of(store, use.id)) for use in reversed(uses)]
-    installed = _installed(store, key)
+    installed = installed_text(store, key)
     digest = next((use.skill_digest for use in uses if use.skill_digest), None)
     last_run = store.value("SELECT text FROM versions WHERE skill = ? AND digest = ?", key, digest)
     text, lines = installed or (last_run or "", [])
     replace_findings(store, key, of_skill(SkillHistory(key, loads, text, bool(installed), lines, alerts)))
 
 
-def _installed(store: Store, key: str) -> tuple[str, list[int]] | None:
+def installed_text(store: Store, key: str) -> tuple[str, list[int]] | None:
     """The skill's text on disk and its lines with a credential. A namesake's folder is not this skill's."""
     query = """SELECT text, credential_lines FROM installed LEFT JOIN skill_folders USING (name, folder)
         WHERE name = coalesce((SELECT name FROM skills WHERE key = ?1), ?1) AND coalesce(skill, ?1) = ?1
@@ -87,6 +91,17 @@ def drop_findings(store: Store, scopes: Iterable[str]) -> None:
     with store.transaction():
         store.run_many("DELETE FROM findings WHERE scope = ?", rows)
         store.run_many("INSERT OR IGNORE INTO unexamined VALUES (?)", rows)
+
+
+def findings_in(store: Store, scope: str) -> list[Finding]:
+    rows = store.rows("SELECT json FROM findings WHERE scope = ?", scope)
+    return [msgspec.json.decode(stored, type=Finding) for (stored,) in rows]
+
+
+def coverage(store: Store, skill: str | None = None) -> Coverage:
+    where, values = ("AND skill = ?", [skill]) if skill else ("", [])
+    query = f"SELECT count(*), count(*) FILTER (WHERE {CHECKED}) FROM uses WHERE skipped IS NULL {where}"
+    return Coverage(*store.rows(query, *values)[0])
 
 
 def list_findings(store: Store) -> list[Finding]:

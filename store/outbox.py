@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from skillgauge.reports.news import Tally, Trouble
+from skillgauge.reports.news import Tally, Totals, Trouble
 from store.database import Store
 from store.uses import evidence_of, get_use, matching
 
@@ -42,6 +42,12 @@ def pending(store: Store, now: float, *, skill: str | None = None, recent: int |
     tallied = f"""SELECT skill, count(*), sum(outcome IS 'failed'), avg(overall_score) {sendable}
         GROUP BY skill ORDER BY 2 DESC, 1"""
     return Pending(troubles, [Tally(*row) for row in store.rows(tallied, *values)], rows)
+
+
+def totals(store: Store) -> Totals:
+    query = """SELECT count(*), count(DISTINCT skill), count(*) FILTER (WHERE outcome = 'failed')
+        FROM uses WHERE skipped IS NULL"""
+    return Totals(*store.rows(query)[0])
 
 
 def queue_again(store: Store, *, skill: str | None, recent: int) -> None:

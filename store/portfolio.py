@@ -1,28 +1,33 @@
 """Every skill with its verdict."""
 
-from pathlib import Path
-
 from skillgauge.reports.health import Health
-from skillgauge.results import DECIDED
+from skillgauge.results import DECIDED, Finding
 from skillgauge.skills.catalog import SkillFile
-from skillgauge.sources.hermes.curator import vouched_for
-from skillgauge.trends.portfolio import RECENT, Verdict, judge_portfolio
-from skillgauge.wording import note
+from skillgauge.sources.listing import OUR_CHAT_SKILL
+from skillgauge.trends.portfolio import RECENT, Recent, Verdict, judge_skill
 from store.database import Store
+from store.findings import CHECKED, coverage, open_findings
 from store.health import all_skills
-from store.registry import known_sources
 
-_OUR_CHAT_SKILL = "skillgauge"  # `install` put it there, so its owner need not hear that it is unused.
 _RECENT = f"""SELECT coalesce(sum(outcome = 'failed'), 0), count(*) FROM (
-    SELECT outcome FROM uses WHERE skill = ? AND skipped IS NULL AND outcome IN {DECIDED}
+    SELECT outcome FROM uses WHERE skill = ? AND {CHECKED} AND outcome IN {DECIDED}
     AND (outcome != 'failed' OR blame IS NOT 'environment') ORDER BY started_at DESC LIMIT {RECENT})"""
 
 
 def portfolio(store: Store, installed: dict[str, SkillFile]) -> list[tuple[Health, Verdict]]:
-    skills = [skill for skill in all_skills(store, installed) if skill.uses or skill.key != _OUR_CHAT_SKILL]
-    recent = {skill.key: store.rows(_RECENT, skill.key)[0] for skill in skills if skill.uses}
-    descriptions = {key: file.description for key, file in installed.items()}
-    vouched = {name for home in known_sources(store) for name in vouched_for(Path(home))}
-    verdicts = zip(skills, judge_portfolio(skills, recent, descriptions), strict=True)
-    kept = Verdict(None, note("Hermes counts uses of it that no transcript shows, or has it pinned"))
-    return [(s, kept if v.verdict == "retire" and s.name in vouched else v) for s, v in verdicts]
+    skills = [skill for skill in all_skills(store, installed) if skill.uses or skill.key != OUR_CHAT_SKILL]
+    idle = dict(
+        store.rows("SELECT skill, count(*) FROM uses WHERE skipped IS NULL AND outcome = 'idle' GROUP BY 1")
+    )
+    for skill in skills:
+        skill.idle = idle.get(skill.key, 0)
+    findings = open_findings(store)
+    return [(skill, _verdict(store, skill, findings)) for skill in skills]
+
+
+def _verdict(store: Store, skill: Health, findings: list[Finding]) -> Verdict:
+    own = [finding for finding in findings if skill.key in finding.skills]
+    if not skill.uses:
+        return judge_skill(skill, own, Recent(), 0)
+    recent = Recent(*store.rows(_RECENT, skill.key)[0])
+    return judge_skill(skill, own, recent, coverage(store, skill.key).checked)

@@ -1,19 +1,18 @@
-"""Gathers the causes of many uses, and ranks everything that could be changed."""
+"""Gathers the causes of many uses, and turns open findings into advice."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from skillgauge.judge import SkillReview
+from skillgauge import results
 from skillgauge.lint import Finding
+from skillgauge.reports.findings import AGENTS, claim
 from skillgauge.results import Cause, Evidence, Use
 from skillgauge.scoring.causes import key_of
-from skillgauge.wording import Lang, tr
+from skillgauge.wording import Lang
 
 Priority = Literal["P0", "P1", "P2"]
-_LINT: dict[str, Priority] = {"critical": "P0", "high": "P0", "medium": "P1"}
-_JUDGE: dict[str, Priority] = {"critical": "P0", "high": "P1"}  # An opinion ranks below a fact.
 
 
 class Blame(Struct):
@@ -28,9 +27,11 @@ class Blame(Struct):
 
 class Advice(Struct):
     priority: Priority
-    source: Literal["history", "lint", "judge"]
+    source: Literal["history", "lint"]
     problem: str
     action: str
+    finding: str | None = None  # Its id.
+    patch: str | None = None
 
 
 def gather_blame(uses: Iterable[tuple[Use, Evidence]], current_digest: str | None) -> list[Blame]:
@@ -45,33 +46,32 @@ def gather_blame(uses: Iterable[tuple[Use, Evidence]], current_digest: str | Non
     return sorted(found.values(), key=lambda blame: (not blame.current, -blame.failures, -blame.uses))
 
 
-def rank_advice(
-    blames: Sequence[Blame], findings: Sequence[Finding], review: SkillReview | None, lang: Lang
-) -> list[Advice]:
+def rank_advice(findings: Sequence[results.Finding], lint: Sequence[Finding], lang: Lang) -> list[Advice]:
+    """From the skill's open findings, in their order, and from the lint that would fail it."""
     advice = [
+        Advice(_priority(f), "history", claim(f, lang), f.action.render(lang), f.id, f.patch)
+        for f in findings
+    ]
+    advice += [
         Advice(
-            _LINT.get(f.severity, "P2"),
+            "P0",
             "lint",
             f"{f.summary.render(lang)} ({f.file}{f':{f.line}' if f.line else ''})",
             f.fix.render(lang),
         )
-        for f in findings
+        for f in lint
+        if f.fails
     ]
-    for blame in blames:
-        problem = blame.cause.issue.render(lang) + (
-            "" if blame.current else tr(lang, " (in an earlier version)")
-        )
-        advice.append(Advice(_priority(blame), "history", problem, blame.cause.fix.render(lang)))
-    advice += [
-        Advice(_JUDGE.get(i.severity, "P2"), "judge", i.summary, i.fix)
-        for i in (review.issues if review else ())
-    ]
-    return sorted(advice, key=lambda item: (item.priority, item.source != "history"))
+    return sorted(advice, key=lambda item: item.priority)
 
 
-def _priority(blame: Blame) -> Priority:
-    if not blame.current:
+def _priority(finding: results.Finding) -> Priority:
+    if finding.kind == "dead_weight":
         return "P2"
-    if blame.cause.target == "skill" and blame.failures:
-        return "P0"
-    return "P1" if blame.failures or blame.uses > 1 or blame.cause.kind == "forbidden" else "P2"
+    return "P0" if finding.failed or finding.blame == "skill" else "P1"
+
+
+def is_for(finding: Finding, agents: Collection[str]) -> bool:
+    """Lint that speaks of one agent is nothing to a skill that only others have run."""
+    named = {agent for agent, name in AGENTS.items() if name in finding.summary.template}
+    return not (named and agents) or not named.isdisjoint(agents)

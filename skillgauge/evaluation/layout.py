@@ -8,7 +8,8 @@ from skillgauge.evaluation.report import Evaluation
 from skillgauge.judge import DIMENSIONS, Answer
 from skillgauge.redact import excerpt
 from skillgauge.reports import labels
-from skillgauge.reports.blocks import Alignment, Block, Bullets, Heading, Table, Text
+from skillgauge.reports.blocks import Alignment, Block, Bullets, Diff, Heading, Table, Text
+from skillgauge.reports.findings import all_clear, unchecked
 from skillgauge.results import Evidence, Use
 from skillgauge.skills.document import digest, field, split_front
 from skillgauge.trends.figures import by_agent, figures
@@ -57,8 +58,16 @@ def _scores(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
 
 
 def _advice(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
-    items = [f"{advice.priority} {advice.problem}\n→ {advice.action}" for advice in evaluation.advice]
-    yield Bullets(items) if items else Text(tr(lang, "Nothing was found."))
+    for advice in evaluation.advice:
+        command = f" (skillgauge findings {advice.finding})" if advice.finding else ""
+        yield Bullets([f"{advice.priority} {advice.problem}\n→ {advice.action}{command}"])
+        if advice.patch:
+            yield Diff(advice.patch.split("\n", 2)[-1].rstrip())
+    coverage = evaluation.subject.coverage
+    if not evaluation.advice:
+        yield Text(all_clear(coverage, lang))
+    elif caveat := unchecked(coverage, lang):
+        yield Text(caveat)
 
 
 def _blame(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
@@ -79,7 +88,16 @@ def _blame(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
         ]
         for b in evaluation.blame
     ]
-    yield Table(head, rows, (1, 2, 4)) if rows else Text(tr(lang, "Nothing was found."))
+    uses = evaluation.subject.uses
+    kept = sum(not evidence.pruned for _, evidence in uses)
+    if rows:
+        yield Table(head, rows, (1, 2, 4))
+    elif kept:
+        yield Text(tr(lang, "No fault is recorded in {count} use(s).", count=kept))
+    elif not uses:
+        yield Text(tr(lang, "No use of a skill has been scored yet."))
+    if kept < len(uses):
+        yield Text(tr(lang, "The evidence of {count} use(s) was pruned.", count=len(uses) - kept))
     if len(evaluation.subject.uses) < evaluation.figures.uses:
         yield Text(tr(lang, "From the latest {count} uses.", count=len(evaluation.subject.uses)))
 
@@ -103,6 +121,8 @@ def _steps(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
                 "✅ as prescribed  ⚠️ deviated or failed  ⭕ skipped  ❌ not prescribed  ❔ can't be seen",
             )
         )
+    elif any(evidence.pruned for _, evidence in evaluation.subject.uses):
+        yield Text(tr(lang, "The evidence that is left has no steps to line up."))
     else:
         yield Text(tr(lang, "No use followed a procedure of this skill, so there are no steps to line up."))
     for use, evidence in evaluation.detailed:
@@ -142,12 +162,21 @@ def _use(use: Use, evidence: Evidence, evaluation: Evaluation, lang: Lang) -> It
 
 
 def _lint(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
+    if not (evaluation.subject.text or evaluation.lint):
+        yield Text(tr(lang, "Not checked: the skill's text is not known."))
+        return
     items = [
         f"{labels.term(f.severity, lang)} · {f.file}{f':{f.line}' if f.line else ''} · "
         f"{f.summary.render(lang)}\n{f.evidence}"
         for f in evaluation.lint
+        if f.severity != "low"
     ]
-    yield Bullets(items) if items else Text(tr(lang, "Nothing was found."))
+    if items:
+        yield Bullets(items)
+    if minor := len(evaluation.lint) - len(items):
+        yield Text(tr(lang, "{count} minor remark(s): skillgauge lint", count=minor))
+    elif not items:
+        yield Text(tr(lang, "Nothing was found."))
     if not evaluation.subject.file:
         yield Text(tr(lang, "Only the text as it ran was checked, not the skill's files."))
 
@@ -171,7 +200,8 @@ def _judge(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
         if review.issues:
             yield Bullets(
                 [
-                    f"{labels.term(issue.severity, lang)} · {issue.summary}\n“{issue.evidence}”"
+                    f"{labels.term(issue.severity, lang)} · {issue.summary}\n"
+                    f"“{issue.evidence}”\n→ {issue.fix}"
                     for issue in review.issues
                 ]
             )

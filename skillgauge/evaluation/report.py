@@ -6,13 +6,15 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from skillgauge.evaluation.advice import Advice, Blame, gather_blame, rank_advice
+from skillgauge import results
+from skillgauge.evaluation.advice import Advice, Blame, gather_blame, is_for, rank_advice
 from skillgauge.evaluation.steps import StepTally
 from skillgauge.judge import Answer, Judge, SkillReview, UseReview, review_skill, review_use
 from skillgauge.lint import Finding, lint_skill, lint_text
 from skillgauge.redact import excerpt
 from skillgauge.reports import labels
 from skillgauge.reports.diagram import mermaid
+from skillgauge.reports.findings import Coverage
 from skillgauge.reports.record import record
 from skillgauge.results import Evidence, Use
 from skillgauge.settings import Settings
@@ -38,6 +40,8 @@ class Subject(Struct):
     versions: list[Version]
     texts: dict[str, str]
     earlier: list[tuple[float, float | None]]  # The time and score of each evaluation before this one.
+    findings: list[results.Finding]  # The open ones, ranked.
+    coverage: Coverage
 
 
 class Evaluation(Struct):
@@ -62,6 +66,7 @@ def evaluate(
         if split_front(subject.text)[0] is None:  # Not every agent records it.
             disabled = (*disabled, "front-matter")
         findings = lint_text(subject.text, disable=disabled) if subject.text else []
+    findings = [one for one in findings if is_for(one, {point.agent for point in subject.points})]
     opinion: Answer[SkillReview] = Answer(status="not_run", reason=note("the judge was switched off"))
     if judge and subject.text:
         opinion = review_skill(judge, subject.text, lang)
@@ -77,7 +82,7 @@ def evaluate(
         for use, evidence in detailed
         if judge and review_uses
     }
-    advice = rank_advice(blame, findings, opinion.value, lang)
+    advice = rank_advice(subject.findings, findings, lang)
     return Evaluation(
         subject, time.time(), figures(subject.points), findings, opinion, blame, advice, detailed, reviews
     )
@@ -126,6 +131,7 @@ def as_json(evaluation: Evaluation, lang: Lang) -> dict[str, Any]:
         ],
         "attribution": blamed,
         "advice": evaluation.advice,
+        "checked_uses": subject.coverage.checked,
         "history": [
             {"version": v.id, "declared": v.declared, **structs.asdict(figures(v.points))}
             for v in subject.versions

@@ -1,6 +1,6 @@
 """A finding as JSON, and as the few lines that every surface prints."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -9,9 +9,39 @@ from skillgauge.reports import labels
 from skillgauge.results import Finding
 from skillgauge.wording import Lang, tr
 
+AGENTS = {"hermes": "Hermes", "claude-code": "Claude Code", "codex": "Codex"}
 _ABOUT_RUNS = ("idle_job", "outage")
 _PATCH_LINES = 4
 _LONGEST_LINE = 150
+
+
+class Coverage(NamedTuple):
+    """Of so many scored `uses`, those whose facts are kept, and so could show a finding."""
+
+    uses: int
+    checked: int
+
+
+def all_clear(coverage: Coverage, lang: Lang) -> str:
+    """What may be said where no finding is open."""
+    if not coverage.uses:
+        return tr(lang, "No use has been scored, so there was none to check.")
+    if not coverage.checked:
+        return unchecked(coverage, lang)
+    if caveat := unchecked(coverage, lang):
+        said = tr(lang, "No finding is open in the {count} use(s) that were checked.", count=coverage.checked)
+        return f"{said} {caveat}"
+    return tr(lang, "Nothing needs your attention.")
+
+
+def unchecked(coverage: Coverage, lang: Lang) -> str:
+    if coverage.checked == coverage.uses:
+        return ""
+    return tr(
+        lang,
+        "{count} use(s) could not be checked: pruned, imported, or scored by an older version.",
+        count=coverage.uses - coverage.checked,
+    )
 
 
 def as_json(finding: Finding, lang: Lang) -> dict[str, Any]:
@@ -33,12 +63,21 @@ def headline(finding: Finding, lang: Lang) -> str:
     title = finding.title.render(lang)
     if finding.kind in _ABOUT_RUNS:
         return tr(lang, "job “{job}”: {title}", job=finding.job, title=title) if finding.job else title
-    return f"{finding.skills[0]}: {title}" if len(finding.skills) == 1 else title
+    is_of_one = len(finding.skills) == 1 and finding.kind != "dead_weight"
+    return f"{finding.skills[0]}: {title}" if is_of_one else title
 
 
 def figures(finding: Finding, lang: Lang) -> str:
     """In how many of how many, and what it has cost as far as that is known."""
     cost, parts = finding.cost, []
+    if finding.kind == "dead_weight":
+        return tr(
+            lang,
+            "{uses} of {of} skills, about {count} tokens a prompt",
+            uses=finding.uses,
+            of=finding.of,
+            count=labels.tokens(cost.tokens),
+        )
     if finding.kind in _ABOUT_RUNS or finding.job:
         parts.append(tr(lang, "{uses} of {of} runs", uses=finding.uses, of=finding.of))
     elif finding.kind in ("missing_skill", "unapplied"):
@@ -63,14 +102,24 @@ def changed_lines(finding: Finding) -> list[str]:
     )
 
 
+def claim(finding: Finding, lang: Lang) -> str:
+    counted = figures(finding, lang)
+    return headline(finding, lang) + (f" ({counted})" if counted else "")
+
+
+def quotes(finding: Finding) -> list[str]:
+    """As much of the evidence as a list has room for."""
+    if finding.kind == "dead_weight" and finding.skills:
+        return [excerpt(", ".join(finding.skills), _LONGEST_LINE)]
+    shown = {"outage": 0, "corrected": 3}.get(finding.kind, 1)
+    return [excerpt(quote.text, _LONGEST_LINE) for quote in finding.evidence[:shown] if quote.text]
+
+
 def brief(finding: Finding, lang: Lang) -> list[str]:
     """The claim with its figures, one quote, and the change or the action."""
-    counted = figures(finding, lang)
-    shown = {"outage": 0, "corrected": 3}.get(finding.kind, 1)
-    quotes = [excerpt(quote.text, _LONGEST_LINE) for quote in finding.evidence[:shown]]
     return [
-        headline(finding, lang) + (f" ({counted})" if counted else ""),
-        *filter(None, quotes),
+        claim(finding, lang),
+        *quotes(finding),
         *changed_lines(finding),
         f"→ {finding.action.render(lang)}",
     ]

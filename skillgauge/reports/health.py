@@ -21,7 +21,12 @@ class Health(Struct):
     last_used: float | None = None
     skipped: int = 0
     folder: str | None = None  # Where it is installed.
+    idle: int = 0
 
     @property
     def succeeded(self) -> int:
         return self.verified + self.unverified
+
+    @property
+    def decided(self) -> int:
+        return self.succeeded + self.failed

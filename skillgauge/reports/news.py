@@ -5,13 +5,16 @@ import re
 from msgspec import Struct
 
 from skillgauge.redact import excerpt
+from skillgauge.reports import findings as wording
 from skillgauge.reports import labels
-from skillgauge.results import Evidence, Use
+from skillgauge.results import Evidence, Finding, Use
 from skillgauge.trends.alert import Alert
 from skillgauge.wording import Lang, tr
 
 LONGEST = 1500
 _DIFF_LINES = 4
+_IN_A_SUMMARY = 5
+_WITH_PROOF = 2  # Of more findings than these, a message gives only the claims.
 _ROOM_FOR_ENDING = 300
 # Mentions, chat markup, and the words by which Hermes silences a message or attaches a file to it.
 _INERT = str.maketrans({"@": "＠", "<": "‹", ">": "›", "[": "［", "]": "］"})
@@ -33,14 +36,27 @@ class Tally(Struct):
     score: float | None
 
 
-class News(Struct):
-    """`backlog` is set on the first run, whose news is the whole history."""
+class Item(Struct):
+    """A finding that has opened or closed, an alert, or both where they are one story."""
 
-    faults: list[str]
-    troubles: list[Trouble]
-    tallies: list[Tally]
-    backlog: list[Tally] = []
-    alerts: list[Alert] = []
+    finding: Finding | None
+    alert: Alert | None
+
+
+class Totals(Struct):
+    uses: int
+    skills: int
+    failed: int
+
+
+class News(Struct):
+    """`history` is set for the first message, which sums up the whole of it."""
+
+    items: list[Item]
+    faults: list[str] = []
+    troubles: list[Trouble] = []
+    tallies: list[Tally] = []
+    history: Totals | None = None
 
 
 def inert(text: str) -> str:
@@ -49,62 +65,109 @@ def inert(text: str) -> str:
 
 
 def compose(news: News, lang: Lang) -> str:
-    if not (news.faults or news.alerts or news.troubles or news.tallies):
+    if not (news.faults or news.items or news.troubles or news.tallies):
         return ""
-    lines = ["skillgauge"]
-    if news.backlog:
-        uses, failed = sum(t.uses for t in news.backlog), sum(t.failed for t in news.backlog)
-        lines = [
-            tr(
-                lang,
-                "skillgauge read your history: {uses} use(s) of {skills} skill(s), {failed} failed.",
-                uses=uses,
-                skills=len(news.backlog),
-                failed=failed,
-            )
-        ]
-    troubles = [t for t in news.troubles if not any(_tells_of(alert, t) for alert in news.alerts)]
-    alerts = sorted(news.alerts, key=lambda alert: (alert.kind != "lint", alert.kind in ("better", "digest")))
-    items = (
+    lines = [_opening(news.history, lang)]
+    items = sorted(_one_for_each_outage(news.items), key=_urgency)
+    findings = [item for item in items if item.finding]
+    held_back = findings[_IN_A_SUMMARY:] if news.history else []
+    troubles = [t for t in news.troubles if not any(_tells_of(item, t) for item in items)]
+    parts = (
         [_fault(fault, lang) for fault in news.faults[:3]]
-        + [_alert(alert, lang) for alert in alerts]
-        + [_trouble(trouble, lang) for trouble in troubles]
+        + [_item(item, lang, brief=len(findings) > _WITH_PROOF) for item in items if item not in held_back]
+        + [_trouble(trouble, lang) for trouble in troubles if not (news.history and findings)]
     )
     shown = 0
-    for item in items:
-        if len("\n".join([*lines, item])) > LONGEST - _ROOM_FOR_ENDING:
+    for part in parts:
+        if len("\n".join([*lines, part])) > LONGEST - _ROOM_FOR_ENDING:
             break
-        lines.append(item)
+        lines.append(part)
         shown += 1
-    if left := len(news.faults) + len(alerts) + len(troubles) - shown:
-        lines.append(
-            tr(lang, "…and {count} more problem(s): skillgauge alerts, skillgauge status", count=left)
-        )
+    if left := len(parts) - shown + len(held_back) + len(news.faults[3:]):
+        is_all_findings = shown == len(parts) and not news.faults[3:]
+        places = "findings" if is_all_findings else "findings, skillgauge alerts, skillgauge status"
+        lines.append(tr(lang, "…and {count} more: skillgauge {command}", count=left, command=places))
     if news.tallies:
         lines.append(_tallies(news.tallies, lang, LONGEST - len("\n".join(lines)) - 2))
     return "\n".join(lines)
+
+
+def _opening(history: Totals | None, lang: Lang) -> str:
+    if not (history and history.uses):
+        return "skillgauge"
+    return tr(
+        lang,
+        "skillgauge read your history: {uses} use(s) of {skills} skill(s), {failed} failed.",
+        uses=history.uses,
+        skills=history.skills,
+        failed=history.failed,
+    )
+
+
+def _one_for_each_outage(items: list[Item]) -> list[Item]:
+    """A provider that is down is down for every home."""
+    kept: dict[object, Item] = {}
+    for position, item in enumerate(items):
+        found = item.finding
+        kept.setdefault(
+            (found.state, found.title.render()) if found and found.kind == "outage" else position, item
+        )
+    return list(kept.values())
+
+
+def _urgency(item: Item) -> int:
+    """A dangerous edit first, and good news last."""
+    if item.finding:
+        return 1 if item.finding.state == "open" else 3
+    return {"lint": 0, "better": 3, "digest": 4}.get(item.alert.kind if item.alert else "", 2)
 
 
 def _fault(fault: str, lang: Lang) -> str:
     return tr(lang, "• Can't read {fault}", fault=inert(excerpt(fault, 330))) + "\n  → skillgauge doctor"
 
 
-def _tells_of(alert: Alert, trouble: Trouble) -> bool:
-    """An alert quotes the failure that set it off, which is then not listed again."""
-    quoted = [part.values for part in alert.parts if "error" in part.values]
-    return alert.skill == trouble.use.skill and any(
-        c.issue.values in quoted for c in trouble.evidence.attribution[:1]
+def _tells_of(item: Item, trouble: Trouble) -> bool:
+    """A failure that a finding holds, or an alert quotes, is not listed again."""
+    if item.finding and trouble.use.id in item.finding.seen_in:
+        return True
+    if not item.alert or item.alert.skill != trouble.use.skill:
+        return False
+    quoted = [part.values for part in item.alert.parts if "error" in part.values]
+    return any(cause.issue.values in quoted for cause in trouble.evidence.attribution[:1])
+
+
+def _item(item: Item, lang: Lang, *, brief: bool) -> str:
+    lines = _finding(item.finding, item.alert, lang) if item.finding else []
+    if brief and lines:
+        lines = [lines[0], lines[-1]]
+    elif item.alert and not lines:
+        lines = [*_alert(item.alert, lang), f"→ {excerpt(item.alert.command)}"]
+    return inert("• " + "\n  ".join(lines))
+
+
+def _finding(finding: Finding, alert: Alert | None, lang: Lang) -> list[str]:
+    command = f"→ skillgauge findings {finding.id}"
+    if finding.state == "fixed":
+        what = excerpt(wording.claim(finding, lang), 300)
+        is_outage = finding.kind == "outage"
+        return [
+            tr(lang, "Over: {what}", what=what) if is_outage else tr(lang, "Fixed: {what}", what=what),
+            command,
+        ]
+    advice = excerpt(finding.action.render(lang), 200)
+    if alert and not finding.patch:
+        return [*_alert(alert, lang), advice, command]
+    first, *proof = (
+        [alert.detail(lang)] if alert else [wording.claim(finding, lang), *wording.quotes(finding)[:1]]
     )
+    patch = [excerpt(line, 100) for line in wording.changed_lines(finding)]
+    return [excerpt(first, 300), *proof, *patch, advice, command]
 
 
-def _alert(alert: Alert, lang: Lang) -> str:
+def _alert(alert: Alert, lang: Lang) -> list[str]:
     changed = [line for line in (alert.diff or "").split("\n") if re.match(r"[+-](?!version:)\s*\S", line)]
-    shown = [f"  {inert(excerpt(line, 100))}" for line in changed[:_DIFF_LINES]] + ["  …"] * (
-        len(changed) > _DIFF_LINES
-    )
-    return "\n".join(
-        [f"• {inert(excerpt(alert.detail(lang), 300))}", *shown, f"  → {inert(excerpt(alert.command))}"]
-    )
+    more = ["…"] if len(changed) > _DIFF_LINES else []
+    return [excerpt(alert.detail(lang), 300), *(excerpt(line, 100) for line in changed[:_DIFF_LINES]), *more]
 
 
 def _trouble(trouble: Trouble, lang: Lang) -> str:

@@ -24,6 +24,9 @@ class Alert(Struct):
     diff: str | None = None
     version: str | None = None
     use_id: str | None = None
+    # These two are not stored, but found whenever it is shown.
+    state: Literal["open", "fixed", "dismissed"] | None = None
+    finding: str | None = None
 
     def detail(self, lang: Lang) -> str:
         day = datetime.fromtimestamp(self.at, UTC).astimezone()
@@ -38,6 +41,8 @@ class Alert(Struct):
         """Where to look next."""
         if self.kind == "digest":
             return "skillgauge skills"
+        if self.finding and self.state == "open":
+            return f"skillgauge findings {self.finding}"
         verb = "evaluate" if self.kind in ("lint", "environment") else "history"
         return f"skillgauge {verb} {labels.shell_word(self.skill)}"
 
@@ -52,5 +57,7 @@ class Alert(Struct):
             "diff": self.diff,
             "version": self.version,
             "use": self.use_id,
+            "state": self.state,
+            "finding": self.finding,
             "command": self.command,
         }

@@ -19,7 +19,7 @@ from skillgauge_cli.context import App
 from skillgauge_cli.dashboard.charts import DAY, Axis, Plotter
 from skillgauge_cli.lookup import installed
 from store import dashboard, registry
-from store.alerts import list_alerts, muted
+from store.alerts import muted, present_alerts
 from store.dashboard import Sums
 from store.database import Store
 from store.history import version_history
@@ -157,7 +157,7 @@ def find_use(store: Store, typed: str) -> Use:
 
 
 def _changes(store: Store, key: str | None = None) -> list[Alert]:
-    return [alert for alert in list_alerts(store, key) if alert.kind != "digest"]
+    return present_alerts(store, key)
 
 
 def _paged(visit: Visit, onwards: Sequence[object], size: int) -> Context:

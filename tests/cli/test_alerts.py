@@ -28,6 +28,7 @@ def working(cli, home):
 
 
 def break_it(home):
+    home.install(EDITED)
     home.add(
         user("Speed up the deploy-site skill."),
         view(),
@@ -42,18 +43,15 @@ def test_a_bad_edit_is_told_once_with_its_diff_and_can_be_put_back(cli, working)
     break_it(working)
     message = cli("tick", "--quiet").stdout
     assert "deploy-site got worse after the edit of" in message
-    assert "3 of 3 uses failed, against 0 of 8 before; step 2 fails" in message
     assert "+2. Build it" in message
-    assert "skillgauge history deploy-site" in message
+    assert "3 of 3 uses failed, against 0 of 8 before; step 2 fails" in message
+    assert message.count("•") == 1
     working.add(failing(BROKEN, EDITED))
     assert cli("tick", "--quiet").stdout == ""
     old, new = cli.json("history", "deploy-site")["versions"]
     assert (old["success_rate"], new["success_rate"], new["improvement_rate"] < -1) == (1, 0, True)
     assert "as the user asked" in new["changed_by"]
     assert cli("history", "deploy-site", "--show", old["version"]).stdout == DEPLOY
-    assert cli.json("skills")["skills"][0]["verdict"] == "keep"
-    working.add(failing(BROKEN, EDITED))
-    cli("scan")
     assert cli.json("skills")["skills"][0]["verdict"] == "fix"
 
 
@@ -85,15 +83,13 @@ def test_the_owners_mark_overrides_ours_and_outlives_scoring_again(cli, working)
 
 
 def test_the_portfolio_gives_reasons(cli, working):
-    working.install(DEPLOY.replace("deploy-site", "publish-site"), "publish-site")
     working.install("---\nname: 翻译\ndescription: 把文档翻译成英文\n---\n翻译。", "翻译")
     working.add(user("Style?"), view("---\nname: tone\n---\nBe brief.", "tone"), say("Brief."))
     cli("scan")
     said = {skill["name"]: (skill["verdict"], skill["reason"]) for skill in cli.json("skills")["skills"]}
-    assert said["deploy-site"] == ("keep", "8 of its last 8 uses succeeded")
+    assert said["deploy-site"] == ("keep", "no open finding in the 8 uses that were checked")
     assert said["tone"] == (None, "too few uses to say")
-    assert said["publish-site"] == ("retire", "never used, and its description overlaps deploy-site's")
-    assert "about 10 tokens to every prompt" in said["翻译"][1]
+    assert said["翻译"] == (None, "never loaded, which alone is no proof that it can go")
 
 
 def test_a_digest_comes_once_a_period(cli, working, data_folder):

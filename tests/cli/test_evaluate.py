@@ -54,8 +54,11 @@ def test_every_format_and_language(cli, history, tmp_path):
     assert "改进建议" in (tmp_path / "报告.html").read_text(encoding="utf-8")
 
 
-def test_with_no_name_recent_skills_are_offered_and_a_typo_gets_a_hint(cli, history):
-    assert "1. deploy-site" in cli("evaluate").stdout
+def test_with_no_name_the_findings_are_given_and_a_typo_gets_a_hint(cli, history):
+    assert "1. deploy-site: its command" in cli("evaluate").stdout
+    assert "its command" in cli("evaluate", "--format", "markdown").stdout
+    bare = cli.json("evaluate")
+    assert (bare["recent"], bare["findings"]) == (["deploy-site"], cli.json("findings")["findings"])
     assert "did you mean deploy-site" in cli("evaluate", "deploy-stie", exits=(2,)).stderr
 
 

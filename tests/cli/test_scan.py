@@ -10,7 +10,9 @@ from tests.support.hermes_home import DEPLOY, failing, good
 def test_with_no_home_a_sample_is_shown_and_not_kept(cli):
     shown = cli("scan").stdout
     assert "SAMPLE" in shown
-    assert "CPSR" in shown
+    assert "~/.hermes" in shown and "CPSR" in shown
+    assert "+2. Build it: `python tools/report.py <week>`" in shown
+    assert "skillgauge findings" not in shown
     assert cli.json("uses")["uses"] == []
 
 

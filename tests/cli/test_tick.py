@@ -36,17 +36,21 @@ def test_the_first_run_is_a_summary_and_then_only_news_is_told(cli, home):
     assert cli("tick").stdout.startswith("skillgauge\nScored 1 use(s): deploy-site")
 
 
-def test_quiet_tells_a_cause_at_most_daily_with_a_count(cli, home, data_folder):
-    home.add(good())
-    assert cli("tick", "--quiet").stdout == ""
-    home.add(failing())
-    message = cli("tick", "--quiet").stdout
-    assert "deploy-site failed" in message and "Scored" not in message
-    home.add(failing())
-    home.add(failing())
+def test_a_cause_is_told_at_most_daily_with_a_count_and_never_under_quiet(cli, home, data_folder):
+    def gave_up():
+        return failing("error: the page is odd", code=1)
+
+    home.add(gave_up())
     assert cli("tick", "--quiet").stdout == ""
     a_day_passes(data_folder)
-    assert "deploy-site failed ×2" in cli("tick", "--quiet").stdout
+    for _ in range(2):
+        home.add(gave_up())
+    cli("tick")
+    for _ in range(2):
+        home.add(gave_up())
+    assert cli("tick").stdout == ""
+    a_day_passes(data_folder)
+    assert "deploy-site failed ×2" in cli("tick").stdout
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
@@ -124,7 +128,7 @@ def test_racing_ticks_tell_once(cli, home):
         home.add(failing())
     ticks = [cli.start("tick", stdout=subprocess.PIPE, encoding="utf-8") for _ in range(4)]
     [message] = filter(None, [tick.communicate(timeout=120)[0] for tick in ticks])
-    assert "failed ×5" in message
+    assert "5 of 5 uses" in message
     assert [tick.returncode for tick in ticks] == [0] * 4
 
 
