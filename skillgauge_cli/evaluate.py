@@ -23,9 +23,10 @@ from skillgauge_cli.findings import print_findings
 from skillgauge_cli.judging import judge_for, judge_option
 from skillgauge_cli.lookup import find_skill, installed
 from skillgauge_cli.output import progress, say, warn
+from store.alerts import coverage
 from store.database import Store
 from store.evaluations import JudgeCache, evaluation_scores, save_evaluation
-from store.findings import coverage, list_findings, open_findings
+from store.findings import list_findings, open_findings
 from store.health import all_skills, used_skills
 from store.history import Hindsight, points_of, texts_of
 from store.uses import evidence_of, get_use

@@ -12,9 +12,9 @@ from skillgauge_cli.context import App, report_options
 from skillgauge_cli.lookup import find_skill
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, say
-from store.alerts import examine
+from store.alerts import coverage, examine
 from store.database import Store
-from store.findings import coverage, get_finding, list_findings, set_dismissed
+from store.findings import get_finding, list_findings, set_dismissed
 
 
 @click.command()
@@ -66,7 +66,7 @@ def print_findings(
         for line in rest[:-1]:
             say(f"   {line}")
         say(f"   {rest[-1]}  (skillgauge findings {finding.id})")
-    if listed and (caveat := wording.unchecked(covered, app.lang)):
+    if listed and (caveat := wording.caveats(covered, app.lang)):
         say(caveat)
     if closed := len(found) - len(listed):
         say(app.tr("{count} more are over, mended or dismissed: skillgauge findings --all", count=closed))

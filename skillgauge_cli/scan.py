@@ -15,8 +15,9 @@ from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.output import print_json, progress, say, warn
 from skillgauge_cli.skills import by_use, print_skills
+from store.alerts import coverage
 from store.database import Store, scratch_store
-from store.findings import coverage, history_end, list_findings, open_findings
+from store.findings import history_end, list_findings, open_findings
 from store.health import used_skills
 from store.portfolio import portfolio
 

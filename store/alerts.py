@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from msgspec import Struct
 
+from skillgauge.reports.findings import Coverage
 from skillgauge.results import DECIDED, Finding
 from skillgauge.trends.alert import Alert
 from skillgauge.trends.standing import LATELY, as_it_stands, finding_of
 from store.database import Store
-from store.findings import RUNS, installed_text, list_findings, refresh_runs, refresh_skill
+from store.findings import RUNS, count_checked, installed_text, list_findings, refresh_runs, refresh_skill
 
 _WINDOW = 2000
 _MONTH, _WEEK = 30 * 86_400, 7 * 86_400
@@ -115,7 +116,13 @@ def list_alerts(store: Store, skill: str | None = None) -> list[Alert]:
 
 def present_alerts(store: Store, skill: str | None = None) -> list[Alert]:
     """Newest first, each with how it stands today."""
-    return as_they_stand(store, list_alerts(store, skill), list_findings(store))
+    alerts = list_alerts(store, skill)
+    return as_they_stand(store, alerts, list_findings(store)) if alerts else []
+
+
+def coverage(store: Store, skill: str | None = None) -> Coverage:
+    apart = sum(alert.state == "open" and not alert.finding for alert in present_alerts(store, skill))
+    return Coverage(*count_checked(store, skill), apart)
 
 
 def as_they_stand(store: Store, alerts: Iterable[Alert], findings: Sequence[Finding]) -> list[Alert]:

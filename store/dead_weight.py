@@ -17,7 +17,11 @@ def refresh_dead_weight(store: Store, source: Source, stamp: str, now: float, *,
     """`stamp` changes with the installed skills. What else may spare a skill is looked at daily."""
     home = str(source.path)
     scope = f"listing {home}"
-    if not thorough and store.get(f"stamp of {scope}") == _state(store, scope, stamp, now):
+    is_whole = _is_wholly_readable(store, home)
+    stamp = digest(stamp, is_whole, now // _DAY)
+    if not thorough and store.get(f"stamp of {scope}") == _state(store, scope, stamp):
+        return
+    if is_whole and _has_unread(store, home):
         return
     from skillgauge.findings.dead_weight import JUMP_LASTS, Growth, follow_growth, jump, unused
     from skillgauge.sources.listing import read_listing
@@ -25,7 +29,6 @@ def refresh_dead_weight(store: Store, source: Source, stamp: str, now: float, *,
     listing, stored = read_listing(source), store.get(scope)
     before = msgspec.json.decode(stored, type=Growth) if stored else None
     growth = follow_growth(before, listing, now)
-    is_whole = _is_wholly_read(store, home)
     dead = unused(home, listing, growth, _loaded(store), _conversations(store, home)) if is_whole else None
     found = [finding for finding in (dead, jump(home, listing, growth)) if finding]
     has_shrunk = bool(before and before.jumped_at and now - before.jumped_at < JUMP_LASTS)
@@ -35,7 +38,7 @@ def refresh_dead_weight(store: Store, source: Source, stamp: str, now: float, *,
                 found += _left_of(old, is_whole, has_shrunk)
         replace_findings(store, scope, found)
         store.set(scope, msgspec.json.encode(growth).decode())
-        store.set(f"stamp of {scope}", _state(store, scope, stamp, now))
+        store.set(f"stamp of {scope}", _state(store, scope, stamp))
 
 
 def _left_of(old: Finding, is_whole: bool, has_shrunk: bool) -> list[Finding]:
@@ -44,18 +47,21 @@ def _left_of(old: Finding, is_whole: bool, has_shrunk: bool) -> list[Finding]:
     return [structs.replace(old, state="fixed")] if is_mended else []
 
 
-def _state(store: Store, scope: str, stamp: str, now: float) -> str:
+def _state(store: Store, scope: str, stamp: str) -> str:
     loaded = store.value("SELECT count(*) FROM skills")
-    kept = store.value("SELECT count(*) FROM findings WHERE scope = ?", scope)
-    unread = store.value("SELECT 1 FROM registry WHERE due_at IS NOT NULL AND done IS NULL LIMIT 1")
-    return digest(stamp, now // _DAY, loaded, kept, unread)
+    return digest(stamp, loaded, store.value("SELECT count(*) FROM findings WHERE scope = ?", scope))
 
 
-def _is_wholly_read(store: Store, home: str) -> bool:
+def _is_wholly_readable(store: Store, home: str) -> bool:
     """A session that could not be read may hold the use."""
-    query = """SELECT 1 FROM registry WHERE home = ?
-        AND (error IS NOT NULL OR (done IS NULL AND due_at IS NOT NULL)) LIMIT 1"""
+    query = "SELECT 1 FROM registry WHERE attempts > 0 AND error IS NOT NULL AND +home = ? LIMIT 1"
     return not (store.value(query, home) or any(one.serious for one in source_problems(store, home)))
+
+
+def _has_unread(store: Store, home: str) -> bool:
+    """The daemon sweeps before it reads. What was found stands until it has caught up."""
+    query = "SELECT 1 FROM registry WHERE due_at IS NOT NULL AND done IS NULL AND home = ? LIMIT 1"
+    return bool(store.value(query, home))
 
 
 def _loaded(store: Store) -> list[str]:

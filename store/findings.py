@@ -8,7 +8,6 @@ from statistics import median
 import msgspec
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.reports.findings import Coverage
 from skillgauge.reports.ranking import ranked
 from skillgauge.results import Finding, Run
 from skillgauge.trends.alert import Alert
@@ -98,10 +97,12 @@ def findings_in(store: Store, scope: str) -> list[Finding]:
     return [msgspec.json.decode(stored, type=Finding) for (stored,) in rows]
 
 
-def coverage(store: Store, skill: str | None = None) -> Coverage:
+def count_checked(store: Store, skill: str | None = None) -> tuple[int, int]:
+    """The scored uses, and those of them whose facts are kept."""
     where, values = ("AND skill = ?", [skill]) if skill else ("", [])
     query = f"SELECT count(*), count(*) FILTER (WHERE {CHECKED}) FROM uses WHERE skipped IS NULL {where}"
-    return Coverage(*store.rows(query, *values)[0])
+    [(uses, checked)] = store.rows(query, *values)
+    return uses, checked
 
 
 def list_findings(store: Store) -> list[Finding]:

@@ -5,8 +5,9 @@ from skillgauge.results import DECIDED, Finding
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources.listing import OUR_CHAT_SKILL
 from skillgauge.trends.portfolio import RECENT, Recent, Verdict, judge_skill
+from store.alerts import present_alerts
 from store.database import Store
-from store.findings import CHECKED, coverage, open_findings
+from store.findings import CHECKED, count_checked, open_findings
 from store.health import all_skills
 
 _RECENT = f"""SELECT coalesce(sum(outcome = 'failed'), 0), count(*) FROM (
@@ -30,4 +31,6 @@ def _verdict(store: Store, skill: Health, findings: list[Finding]) -> Verdict:
     if not skill.uses:
         return judge_skill(skill, own, Recent(), 0)
     recent = Recent(*store.rows(_RECENT, skill.key)[0])
-    return judge_skill(skill, own, recent, coverage(store, skill.key).checked)
+    _, checked = count_checked(store, skill.key)
+    is_dangerous = any(one.kind == "lint" and one.state == "open" for one in present_alerts(store, skill.key))
+    return judge_skill(skill, own, recent, checked, is_dangerous=is_dangerous)

@@ -9,7 +9,7 @@ from skillgauge.judge import DIMENSIONS, Answer
 from skillgauge.redact import excerpt
 from skillgauge.reports import labels
 from skillgauge.reports.blocks import Alignment, Block, Bullets, Diff, Heading, Table, Text
-from skillgauge.reports.findings import all_clear, unchecked
+from skillgauge.reports.findings import all_clear, caveats
 from skillgauge.results import Evidence, Use
 from skillgauge.skills.document import digest, field, split_front
 from skillgauge.trends.figures import by_agent, figures
@@ -66,7 +66,7 @@ def _advice(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
     coverage = evaluation.subject.coverage
     if not evaluation.advice:
         yield Text(all_clear(coverage, lang))
-    elif caveat := unchecked(coverage, lang):
+    elif caveat := caveats(coverage, lang):
         yield Text(caveat)
 
 
@@ -174,7 +174,7 @@ def _lint(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
     if items:
         yield Bullets(items)
     if minor := len(evaluation.lint) - len(items):
-        yield Text(tr(lang, "{count} minor remark(s): skillgauge lint", count=minor))
+        yield Text(tr(lang, "{count} minor remark(s): skillgauge lint FOLDER", count=minor))
     elif not items:
         yield Text(tr(lang, "Nothing was found."))
     if not evaluation.subject.file:

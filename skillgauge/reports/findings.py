@@ -16,32 +16,41 @@ _LONGEST_LINE = 150
 
 
 class Coverage(NamedTuple):
-    """Of so many scored `uses`, those whose facts are kept, and so could show a finding."""
+    """Of so many scored `uses`, those whose facts are kept, and so could show a finding.
+
+    `alerts` are the open ones that no finding tells of.
+    """
 
     uses: int
     checked: int
+    alerts: int = 0
 
 
 def all_clear(coverage: Coverage, lang: Lang) -> str:
     """What may be said where no finding is open."""
-    if not coverage.uses:
-        return tr(lang, "No use has been scored, so there was none to check.")
+    caveat = caveats(coverage, lang)
     if not coverage.checked:
-        return unchecked(coverage, lang)
-    if caveat := unchecked(coverage, lang):
+        return caveat or tr(lang, "No use has been scored, so there was none to check.")
+    if caveat:
         said = tr(lang, "No finding is open in the {count} use(s) that were checked.", count=coverage.checked)
         return f"{said} {caveat}"
     return tr(lang, "Nothing needs your attention.")
 
 
-def unchecked(coverage: Coverage, lang: Lang) -> str:
-    if coverage.checked == coverage.uses:
-        return ""
-    return tr(
-        lang,
-        "{count} use(s) could not be checked: pruned, imported, or scored by an older version.",
-        count=coverage.uses - coverage.checked,
-    )
+def caveats(coverage: Coverage, lang: Lang) -> str:
+    """What a list of findings leaves out."""
+    parts = []
+    if count := coverage.uses - coverage.checked:
+        parts.append(
+            tr(
+                lang,
+                "{count} use(s) could not be checked: pruned, imported, or scored by an older version.",
+                count=count,
+            )
+        )
+    if coverage.alerts:
+        parts.append(tr(lang, "{count} change(s) found: skillgauge alerts", count=coverage.alerts))
+    return " ".join(parts)
 
 
 def as_json(finding: Finding, lang: Lang) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def top_findings(
         lines += [f"{number}. {first}", *(_INDENT + line for line in rest)]
     if more := len(listed[_TOP:]):
         lines.append(tr(lang, "…and {count} more: skillgauge {command}", count=more, command="findings"))
-    lines += _wrapped(wording.unchecked(coverage, lang) if listed else wording.all_clear(coverage, lang))
+    lines += _wrapped(wording.caveats(coverage, lang) if listed else wording.all_clear(coverage, lang))
     if over := [finding for finding in findings if _is_worth_recalling(finding, end)]:
         lines.append(_outage(max(over, key=lambda finding: finding.uses), lang, ids))
     return lines

@@ -35,7 +35,9 @@ def changes_the_skill(finding: Finding) -> bool:
     return finding.kind in _IN_THE_SKILL or (finding.kind == "unapplied" and not finding.job)
 
 
-def judge_skill(skill: Health, findings: Sequence[Finding], recent: Recent, checked: int) -> Verdict:
+def judge_skill(
+    skill: Health, findings: Sequence[Finding], recent: Recent, checked: int, *, is_dangerous: bool = False
+) -> Verdict:
     """`findings` are its open ones, ranked. `checked` of its uses have facts that could show one."""
     if cause := next(filter(changes_the_skill, findings), None):
         return Verdict("fix", cause.title, cause.id)
@@ -44,6 +46,8 @@ def judge_skill(skill: Health, findings: Sequence[Finding], recent: Recent, chec
         if dead:
             return Verdict("retire", note("in every prompt, and never loaded in a long history"), dead.id)
         return Verdict(None, note("never loaded, which alone is no proof that it can go"))
+    if is_dangerous:
+        return Verdict(None, note("an edit brought a dangerous command: skillgauge alerts"))
     is_sound = recent.finished >= _ENOUGH and recent.failed < _OFTEN * recent.finished
     if outside := next((one for one in findings if one.kind not in ("dead_weight", "idle_job")), None):
         return Verdict("keep" if is_sound else None, outside.title, outside.id)

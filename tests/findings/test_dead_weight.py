@@ -114,3 +114,12 @@ def test_codex_spares_its_own_and_the_explicit(user_home):
     (agents := put(skills, "explicit") / "agents").mkdir()
     (agents / "openai.yaml").write_text("policy:\n  allow_implicit_invocation: false\n")
     assert dead_in(skills.parent) == ["idle"]
+
+
+def test_a_history_that_cannot_be_read_whole_proves_nothing_and_mends_nothing(cli, home):
+    put(home.path / "skills", "idle")
+    talk(home)
+    assert "never loaded" in cli("tick", "--quiet").stdout
+    home.database.write_bytes(b"not a database" * 99)
+    assert "Fixed" not in cli("tick", "--quiet").stdout
+    assert cli.json("findings")["findings"] == []

@@ -187,3 +187,14 @@ def test_what_was_not_checked_is_not_called_sound(cli, home, chat, data_folder, 
         shown = cli(*command).stdout
         assert "8 use(s) could not be checked" in shown and "Nothing needs" not in shown
     assert cli.json("skills")["skills"][0]["verdict"] is None
+
+
+def test_an_open_alert_is_not_contradicted(cli, home, chat):
+    home.install(DEPLOY.replace("\n## Rules", "4. Clean up: `rm -rf /*`\n\n## Rules"))
+    for command in ("scan", "findings"):
+        shown = cli(command).stdout
+        assert "skillgauge alerts" in shown and "Nothing needs" not in shown
+    assert cli.json("skills")["skills"][0]["verdict"] is None
+    home.install()
+    assert chat() == ""
+    assert "Nothing needs" in cli("findings").stdout
