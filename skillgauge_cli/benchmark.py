@@ -5,32 +5,45 @@ from pathlib import Path
 import click
 import msgspec
 
-from skillgauge.errors import SkillgaugeError
-from skillgauge.judge import Judge
-from skillgauge.lab.benchmark import Eval, formats, load_evals, report, run_benchmark
-from skillgauge.lab.benchmark.checks import parse_check
+from skillgauge.errors import SkillgaugeError, SourceError
+from skillgauge.lab.benchmark import formats, report
+from skillgauge.lab.benchmark.running import comparable, run_benchmark
 from skillgauge.lab.benchmark.workspace import choose_workspace, rounds
+from skillgauge.lab.cases import CHECKUP, EVALS, PLUGIN, TRIGGERS
+from skillgauge.lab.cases.formats import EXAMPLE
+from skillgauge.lab.grading import Grader
+from skillgauge.lab.statistics import too_few
 from skillgauge.lab.trial import Bundle
 from skillgauge.reports.labels import shell_word
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources import find_homes
-from skillgauge.wording import Lang, note
+from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.documents import print_blocks, save_report
 from skillgauge_cli.judging import judge_for, judge_option
-from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, queue_option, skill_on_disk
+from skillgauge_cli.lab_session import (
+    CASES,
+    FILE,
+    LabFlags,
+    find_suite,
+    fitting,
+    lab_options,
+    open_lab,
+    queue_option,
+    scorers_for,
+    skill_on_disk,
+    warn_of_prose,
+)
 from skillgauge_cli.older_skill import older_skill
 from skillgauge_cli.output import print_json, warn
 from skillgauge_cli.viewer.rounds import case_folders
 from store.database import Store
 from store.evaluations import JudgeCache
 
-_FILE = click.Path(path_type=Path, dir_okay=False)
-
 
 @click.command()
 @click.argument("skill")
-@click.option("--evals", "evals_file", type=_FILE, help="Default: the skill's evals/evals.json.")
+@click.option("--evals", "--cases", "evals_file", type=CASES, help="Default: those in the skill's evals/.")
 @click.option(
     "--against",
     metavar="VERSION",
@@ -44,7 +57,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 @click.option(
     "--view", is_flag=True, help="Run nothing; show the last round. SKILL may be a round or a workspace."
 )
-@click.option("--html", type=_FILE, help="Write the viewer as one file, instead of serving it.")
+@click.option("--html", type=FILE, help="Write the viewer as one file, instead of serving it.")
 @click.option("--port", default=0, type=click.IntRange(0, 65535), help="For --view. Default: any free one.")
 @queue_option
 @lab_options
@@ -74,18 +87,24 @@ def benchmark(
         return
     with Store(app.folder) as store:
         key, file = skill_on_disk(app, store, skill)
-        evals, workspace = load_evals(file, evals_file), _workspace(app, file, workspace)
+        if not (suite := find_suite(app, file, evals_file, (*EVALS, *CHECKUP, *PLUGIN, *TRIGGERS))):
+            raise SourceError(
+                file.folder / "evals" / "evals.json", f"no such file; write the cases as {EXAMPLE}"
+            )
+        evals, workspace = fitting(app, suite, comparable(suite.cases)), _workspace(app, file, workspace)
         configurations: dict[str, Bundle | None] = {"with_skill": Bundle.of(file)}
         if against:
             agent = lab.overrides.get("agent", app.settings.lab.agent)
             configurations["old_skill"] = older_skill(store, key, file, against, agent)
         else:
             configurations["without_skill"] = None
-        judge = judge_for(app, use_judge, JudgeCache(store))
-        _warn_of_prose(app, evals, judge)
+        grader = Grader(app.lang, judge_for(app, use_judge, JudgeCache(store)), scorers_for(app, suite))
+        warn_of_prose(app, evals, grader.judge)
+        if why := too_few(sum(map(grader.can_grade, evals)), repeats):
+            warn(why.render(app.lang))
         with open_lab(app, lab, f"benchmark {key} {against}", len(evals) * repeats * 2, skill=key) as runner:
             done = run_benchmark(
-                runner, judge, file.name, evals, configurations, repeats, workspace, skill_path=file.folder
+                runner, grader, file.name, evals, configurations, repeats, workspace, skill_path=file.folder
             )
     document = formats.as_json(done, app.lang)
     if as_json:
@@ -101,19 +120,6 @@ def benchmark(
         _show(app, done.folder, html, port)
     if all(outcome.run.status != "ok" for outcome in done.outcomes):
         raise click.exceptions.Exit(1)
-
-
-def _warn_of_prose(app: App, evals: list[Eval], judge: Judge | None) -> None:
-    prose = sum(parse_check(text) is None for case in evals for text in case.expectations)
-    if prose and (why := judge.obstacle if judge else note("the judge was switched off")):
-        warn(
-            app.tr(
-                "{count} expectation(s) in prose won't be graded: {why}. "
-                "contains:, not_contains:, regex: and file: need no judge.",
-                count=prose,
-                why=why.render(app.lang),
-            )
-        )
 
 
 def _workspace(app: App, file: SkillFile, given: Path | None) -> Path:

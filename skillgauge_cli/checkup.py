@@ -1,35 +1,53 @@
 """`checkup`."""
 
+from pathlib import Path
+
 import click
 
 from skillgauge.errors import SkillgaugeError, SourceError
-from skillgauge.files import save
+from skillgauge.judge import Judge
+from skillgauge.lab.cases import CHECKUP, EVALS, FROM_USES, PLUGIN, TRIGGERS, Suite, usual_cases
+from skillgauge.lab.checks.embedding import Embedder
 from skillgauge.lab.checkup import layout
-from skillgauge.lab.checkup.cases import CASES_FILE, read_suite
 from skillgauge.lab.checkup.changes import worsened
-from skillgauge.lab.checkup.drafts import draft_cases, draft_text
-from skillgauge.lab.checkup.embedding import Embedder
 from skillgauge.lab.checkup.examination import Examination
 from skillgauge.lab.checkup.probes import probe
 from skillgauge.lab.checkup.results import Checkup
-from skillgauge.lab.checkup.scorers import Grader, scorer_names
+from skillgauge.lab.drafts import Draft, first_drafts, save_drafts
 from skillgauge.lab.trial import Bundle
 from skillgauge.reports import labels
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
-from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, queue_option, skill_on_disk
+from skillgauge_cli.judging import judge_for, judge_option
+from skillgauge_cli.lab_session import (
+    CASES,
+    LabFlags,
+    drafted_from,
+    find_suite,
+    fitting,
+    lab_options,
+    open_lab,
+    own_agent,
+    queue_option,
+    runnable,
+    scorers_for,
+    skill_on_disk,
+    warn_of_prose,
+)
 from skillgauge_cli.lookup import find_skill, installed
 from skillgauge_cli.output import print_json, print_table, say, warn
 from skillgauge_cli.setup.checkup_job import set_schedule
 from store.checkups import past_checkups, save_checkup
 from store.database import Store
-from store.uses import evidence_of, latest_uses
+from store.requests import own_history, use_or_finding
 
 
 @click.command()
 @click.argument("skill", required=False)
 @click.option("--init", is_flag=True, help="Draft evals/checkup.yaml from history.")
+@click.option("--from", "origin", metavar="ID", help="Draft a case from this use or finding.")
+@click.option("--cases", type=CASES, help="Default: those in the skill's evals/.")
 @click.option("--compare", multiple=True, metavar="MODEL", help="Run on this model too; may be repeated.")
 @click.option("--runs", type=click.IntRange(1, 20), default=3, help="Of each case. Default: 3.")
 @click.option("--trend", is_flag=True, help="Show past checkups and run nothing.")
@@ -37,17 +55,21 @@ from store.uses import evidence_of, latest_uses
 @click.option(
     "--schedule", type=click.Choice(["fortnightly", "off"]), help="Check all skills from Hermes's cron."
 )
+@judge_option
 @queue_option
 @lab_options
 @report_options
 def checkup(
     skill: str | None,
     init: bool,
+    origin: str | None,
+    cases: Path | None,
     compare: tuple[str, ...],
     runs: int,
     trend: bool,
     quiet: bool,
     schedule: str | None,
+    use_judge: bool | None,
     lab: LabFlags,
     as_json: bool,
     lang: Lang | None,
@@ -58,8 +80,10 @@ def checkup(
     failed or was not measured.
     """
     app = App.load(lang)
-    if init + trend + bool(schedule) > 1:
-        raise SkillgaugeError(app.tr("Give only one of --init, --trend and --schedule."))
+    if init + trend + bool(schedule) + (origin is not None) + bool(cases) > 1:
+        raise SkillgaugeError(app.tr("Give only one of --init, --from, --cases, --trend and --schedule."))
+    if (origin is not None or cases) and not skill:
+        raise click.UsageError("--from and --cases need a SKILL")
     if schedule:
         if skill or compare or lab.overrides or lab.queue or runs != 3:
             raise SkillgaugeError(
@@ -70,9 +94,11 @@ def checkup(
     elif trend:
         _trend(app, skill, as_json)
     elif init:
-        _draft(app, skill, as_json)
+        _show_drafts(app, _first_drafts(app, skill), as_json)
+    elif skill and origin is not None:
+        _show_drafts(app, [_draft_from(app, skill, origin)], as_json)
     else:
-        reports = _run(app, lab, _prepare(app, skill, runs, lab), compare)
+        reports = _run(app, lab, _prepare(app, skill, cases, runs, lab), compare, judge_for(app, use_judge))
         _show(app, reports, as_json=as_json, quiet=quiet)
         if not all(report.passed for report in reports):
             raise click.exceptions.Exit(1)
@@ -82,22 +108,27 @@ def _chosen(app: App, store: Store, typed: str | None) -> dict[str, SkillFile]:
     return dict([skill_on_disk(app, store, typed)]) if typed else installed(app, store)
 
 
-def _prepare(app: App, typed: str | None, runs: int, lab: LabFlags) -> list[Examination]:
+def _suite(app: App, skill: SkillFile, given: Path | None, *, is_named: bool) -> Suite | None:
+    """Unless the skill was named, only its checkup's own files count, and a draft stops nothing."""
+    if is_named:
+        return find_suite(app, skill, given, (*CHECKUP, *EVALS, *PLUGIN, *TRIGGERS))
+    if not (suite := usual_cases(skill, CHECKUP)):
+        return None
+    if not skill.text:
+        raise SourceError(skill.folder / "SKILL.md", "empty, or can't be read")
+    try:
+        return runnable(app, suite)
+    except SkillgaugeError as draft:
+        warn(str(draft))
+        return None
+
+
+def _prepare(app: App, typed: str | None, given: Path | None, runs: int, lab: LabFlags) -> list[Examination]:
     """Every file is read before anything is probed or run."""
     with Store(app.folder) as store:
         skills = _chosen(app, store, typed)
-    suites, scorers = {}, scorer_names()
-    for key, skill in skills.items():
-        if (file := skill.folder / CASES_FILE).exists():
-            if not skill.text:
-                raise SourceError(skill.folder / "SKILL.md", "empty, or can't be read")
-            if (suite := read_suite(file, scorers)).draft:
-                advice = app.tr("{path} is a draft: read it, then delete its line `draft: true`.", path=file)
-                if typed:
-                    raise SkillgaugeError(advice)
-                warn(advice)
-            else:
-                suites[key] = suite
+    found = {key: _suite(app, skill, given, is_named=bool(typed)) for key, skill in skills.items()}
+    suites = {key: suite for key, suite in found.items() if suite}
     if not suites:
         command = f"skillgauge checkup {labels.shell_word(typed) if typed else 'SKILL'} --init"
         raise SkillgaugeError(
@@ -113,8 +144,8 @@ def _prepare(app: App, typed: str | None, runs: int, lab: LabFlags) -> list[Exam
             key,
             skills[key],
             Bundle.of(skills[key]),
-            suite,
-            Grader(suite.weights, embedder),
+            fitting(app, suite, suite.cases),
+            scorers_for(app, suite, embedder),
             [] if lab.queue else probe(skills[key], suite.needs, lab.applied_to(app)),
             runs,
         )
@@ -122,20 +153,23 @@ def _prepare(app: App, typed: str | None, runs: int, lab: LabFlags) -> list[Exam
     ]
 
 
-def _run(app: App, lab: LabFlags, exams: list[Examination], compare: tuple[str, ...]) -> list[Checkup]:
+def _run(
+    app: App, lab: LabFlags, exams: list[Examination], compare: tuple[str, ...], judge: Judge | None
+) -> list[Checkup]:
     models = list(dict.fromkeys([lab.overrides.get("model") or app.settings.lab.model, *compare]))
     for exam in exams:
+        warn_of_prose(app, exam.cases, judge)
         for found in exam.probes:
             if found.ok is False:
                 warn(f"{exam.key}: {found.evidence.render(app.lang)}")
-    if any(exam.needs_embedding for exam in exams) and (fault := exams[0].grader.embedder.fault):
+    if any(exam.needs_embedding for exam in exams) and (fault := exams[0].scorers.embedder.fault):
         warn(app.tr("Quality goes without similarity: {why}", why=fault.render(app.lang)))
-    keys, size = [exam.key for exam in exams], len(models) * sum(exam.size for exam in exams)
+    keys, size = [exam.key for exam in exams], len(models) * sum(len(exam.slots()) for exam in exams)
     reports = []
     with open_lab(app, lab, f"checkup {keys}", size, skill=keys[0] if len(keys) == 1 else None) as runner:
         for exam in exams:
             for model in models:
-                reports.append(report := exam.run(runner, model))
+                reports.append(report := exam.run(runner, model, judge))
                 with Store(app.folder) as store:
                     report.worse = list(worsened(report, past_checkups(store, exam.key)))
                     save_checkup(store, report)
@@ -181,22 +215,36 @@ def _trend(app: App, typed: str | None, as_json: bool) -> None:
         say(app.tr("No checkup has been run yet."))
 
 
-def _draft(app: App, typed: str | None, as_json: bool) -> None:
+def _first_drafts(app: App, typed: str | None) -> list[dict[str, object]]:
     """For all skills, only those with a history and no cases."""
-    drafts = []
+    saved = []
     with Store(app.folder) as store:
-        recent = [(use, evidence_of(store, use.id)) for use in latest_uses(store, 300, scored=True)]
         for key, skill in _chosen(app, store, typed).items():
-            file = skill.folder / CASES_FILE
-            own = [
-                (use, evidence_of(store, use.id)) for use in latest_uses(store, 100, skill=key, scored=True)
-            ]
-            if typed and file.exists():
-                raise SkillgaugeError(app.tr("{path} exists already, and is left as it is.", path=file))
-            if not file.exists() and (own or typed):
-                cases = draft_cases(skill, own, [pair for pair in recent if pair[0].skill != key])
-                save(file, draft_text(cases).encode())
-                drafts.append({"skill": key, "path": str(file), "cases": len(cases), "uses": len(own)})
+            file = skill.folder / "evals" / CHECKUP[0]
+            own = own_history(store, key, own_agent(app, skill))
+            uses = sum(not use.skipped for use, _ in own)
+            if typed or (uses and not file.exists()):
+                saved.append(_save(app, key, file, first_drafts(skill, own), uses))
+    return saved
+
+
+def _draft_from(app: App, typed: str, prefix: str) -> dict[str, object]:
+    with Store(app.folder) as store:
+        (key, skill), origin = skill_on_disk(app, store, typed), use_or_finding(store, prefix)
+        drafts = drafted_from(app, store, key, skill, origin)
+    if (file := skill.folder / "evals" / CHECKUP[0]).exists():
+        file = file.with_name(FROM_USES.format(origin.id))
+    return _save(app, key, file, drafts, len(drafts))
+
+
+def _save(app: App, key: str, file: Path, drafts: list[Draft], uses: int) -> dict[str, object]:
+    if file.exists():
+        raise SkillgaugeError(app.tr("{path} exists already, and is left as it is.", path=file))
+    save_drafts(file, drafts)
+    return {"skill": key, "path": str(file), "cases": len(drafts), "uses": uses}
+
+
+def _show_drafts(app: App, drafts: list[dict[str, object]], as_json: bool) -> None:
     if as_json:
         print_json(drafts=drafts)
         return

@@ -8,15 +8,16 @@ import click
 from msgspec import structs
 
 from skillgauge.errors import SourceError
-from skillgauge.judge import Judge
-from skillgauge.lab.contract import Contract, load_contract
-from skillgauge.lab.contract.rounds import Verdict, assess, pursue
+from skillgauge.lab.cases import Case, Suite, load_cases
+from skillgauge.lab.contract import Round, assess, pursue
+from skillgauge.lab.grading import Grader
 from skillgauge.lab.scratch import unwinding_on_signals
 from skillgauge.lab.trial import Bundle
+from skillgauge.redact import excerpt
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.judging import judge_for, judge_option
-from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, skill_on_disk
+from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, runnable, scorers_for, skill_on_disk
 from skillgauge_cli.output import print_json, print_table, say, warn
 from store.database import Store
 
@@ -34,6 +35,7 @@ from store.database import Store
     "--run", is_flag=True, help="Have the agent do the task there, and send it back until it passes."
 )
 @click.option("--skill", help="With --run: a name or folder, instead of the contract's skill.")
+@click.option("--case", "case_id", metavar="ID", help="Which one, where FILE holds several cases.")
 @judge_option
 @lab_options
 @report_options
@@ -42,6 +44,7 @@ def contract(
     workdir: Path,
     run: bool,
     skill: str | None,
+    case_id: str | None,
     use_judge: bool | None,
     lab: LabFlags,
     as_json: bool,
@@ -49,17 +52,18 @@ def contract(
 ) -> None:
     """Check a task's result against its contract."""
     app = App.load(lang)
-    terms = load_contract(file, workdir)
+    suite = runnable(app, load_cases(file, workdir=workdir))
+    case = _chosen(suite, case_id)
     if not workdir.is_dir() and (workdir.exists() or not run):
         raise SourceError(workdir, "not a folder")
-    if run and not terms.objective.strip():
+    if run and not case.prompt:
         raise SourceError(file, "--run needs an `objective` to give the agent")
-    judge = judge_for(app, use_judge)
+    grader = Grader(app.lang, judge_for(app, use_judge), scorers_for(app, suite))
     with unwinding_on_signals():
         rounds = (
-            _run(app, terms, workdir, skill or terms.skill, lab, judge)
+            _run(app, suite, case, workdir, skill or suite.skill, lab, grader)
             if run
-            else [assess(terms, workdir, judge, app.lang)]
+            else [assess(grader.grade(case, None, None, workdir), grader)]
         )
     for path in dict.fromkeys(path for verdict in rounds for path in verdict.restored):
         warn(
@@ -70,15 +74,22 @@ def contract(
         )
     if as_json:
         iterations = [_fields(verdict, app.lang) for verdict in rounds]
-        print_json(contract_id=terms.id, **iterations[-1], iterations=iterations if run else [])
+        print_json(contract_id=case.id, **iterations[-1], iterations=iterations if run else [])
     else:
-        _show(app, terms, rounds)
+        _show(app, case, rounds)
     sys.exit(0 if rounds[-1].passed else 1)
 
 
+def _chosen(suite: Suite, wanted: str | None) -> Case:
+    if len(found := [case for case in suite.cases if wanted in (None, case.id)]) != 1:
+        ids = excerpt(", ".join(case.id for case in suite.cases), 300)
+        raise SourceError(suite.file, f"choose one of its cases with --case: {ids}")
+    return found[0]
+
+
 def _run(
-    app: App, terms: Contract, workdir: Path, skill: str, lab: LabFlags, judge: Judge | None
-) -> list[Verdict]:
+    app: App, suite: Suite, case: Case, workdir: Path, skill: str, lab: LabFlags, grader: Grader
+) -> list[Round]:
     key = bundle = None
     if skill:
         with Store(app.folder) as store:
@@ -86,18 +97,19 @@ def _run(
         bundle = Bundle.of(installed)
     # The work folder is the state to resume from: a remembered run would not put its files back.
     flags = structs.replace(lab, fresh=True)
-    with open_lab(app, flags, f"contract {workdir.resolve()}", terms.max_iterations, skill=key) as runner:
-        return pursue(terms, workdir, bundle, runner, judge)
+    with open_lab(app, flags, f"contract {workdir.resolve()}", suite.max_iterations, skill=key) as runner:
+        return pursue(runner, grader, suite, case, bundle, workdir)
 
 
-def _fields(verdict: Verdict, lang: Lang) -> dict[str, Any]:
-    judged, run = verdict.judged, verdict.run
+def _fields(verdict: Round, lang: Lang) -> dict[str, Any]:
+    judged, run = verdict.result.opinion, verdict.result.run
     return {
         "passed": verdict.passed,
         "checks": [
-            structs.asdict(check) | {"evidence": check.evidence.render(lang)} for check in verdict.checks
+            structs.asdict(check) | {"evidence": check.evidence.render(lang)}
+            for check in verdict.result.by_code
         ],
-        "rubric": verdict.marks,
+        "rubric": verdict.result.marks,
         "rubric_score": verdict.score,
         "judge": judged
         and {
@@ -121,15 +133,15 @@ def _fields(verdict: Verdict, lang: Lang) -> dict[str, Any]:
     }
 
 
-def _show(app: App, terms: Contract, rounds: list[Verdict]) -> None:
+def _show(app: App, case: Case, rounds: list[Round]) -> None:
     words = {True: app.tr("passed"), False: app.tr("did not pass"), None: app.tr("not measured")}
     for number, verdict in enumerate(rounds, 1):
-        if verdict.run:
-            why = f" ({verdict.run.reason.render(app.lang)})" if verdict.run.reason else ""
+        if run := verdict.result.run:
+            why = f" ({run.reason.render(app.lang)})" if run.reason else ""
             say(app.tr("Round {number}: {result}", number=number, result=words[verdict.passed] + why))
-    last = rounds[-1]
-    rows = [(check.id, words[check.passed], check.evidence.render(app.lang)) for check in last.checks]
-    for mark in last.marks:
+    last, judged, checks = rounds[-1], rounds[-1].result.opinion, rounds[-1].result.by_code
+    rows = [(check.id, words[check.passed], check.evidence.render(app.lang)) for check in checks]
+    for mark in last.result.marks:
         if mark.score is not None:
             score = app.tr(
                 "{score:g} of 5, at least {least:g} needed", score=mark.score, least=mark.min_score
@@ -140,18 +152,14 @@ def _show(app: App, terms: Contract, rounds: list[Verdict]) -> None:
         say(app.tr("Rubric: {score:g} of 5. {summary}", score=last.score, summary=last.opinion.summary))
         if last.opinion.next_action and not last.passed:
             say(app.tr("Next action: {action}", action=last.opinion.next_action))
-    elif last.judged and last.judged.reason:
-        say(app.tr("Rubric: not run ({reason})", reason=last.judged.reason.render(app.lang)))
-        if last.passed is None and last.checks and last.judged.status == "not_run":
+    elif judged and judged.reason:
+        say(app.tr("Rubric: not run ({reason})", reason=judged.reason.render(app.lang)))
+        if last.passed is None and checks and judged.status == "not_run":
             say(app.tr("With --no-judge, the checks alone decide."))
     if last.needs_user:
         say(app.tr("The judge says that this needs your answer."))
     result = words[last.passed]
     say(
-        f"{terms.id}: "
-        + (
-            app.tr("passed, on its checks alone")
-            if last.passed and last.judged and not last.opinion
-            else result
-        )
+        f"{case.id}: "
+        + (app.tr("passed, on its checks alone") if last.passed and judged and not last.opinion else result)
     )

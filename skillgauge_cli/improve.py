@@ -13,11 +13,13 @@ from skillgauge import files
 from skillgauge.errors import SkillgaugeError, SourceError
 from skillgauge.evaluation.advice import gather_blame
 from skillgauge.judge.prompt import safe
-from skillgauge.lab.benchmark import load_evals
+from skillgauge.lab.benchmark.running import comparable
+from skillgauge.lab.cases import CHECKUP, EVALS, PLUGIN, TRIGGERS, Suite, usual_cases
+from skillgauge.lab.grading import Grader
 from skillgauge.lab.improve.body import Revision, open_causes, revise_body
 from skillgauge.lab.improve.description import Score, Search, search_descriptions, split_cases
 from skillgauge.lab.improve.rewriting import saved_like, with_description, with_edits
-from skillgauge.lab.triggers import find_cases, load_cases
+from skillgauge.lab.statistics import repeats_needed, too_few
 from skillgauge.redact import excerpt
 from skillgauge.reports.labels import UNKNOWN, percent, shell_word
 from skillgauge.skills.catalog import SkillFile, read_skill
@@ -27,9 +29,19 @@ from skillgauge.trends.versions import diff
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.judging import judge_for, judge_option
-from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, skill_on_disk
+from skillgauge_cli.lab_session import (
+    CASES,
+    LabFlags,
+    find_suite,
+    fitting,
+    lab_options,
+    open_lab,
+    rivals,
+    runnable,
+    scorers_for,
+    skill_on_disk,
+)
 from skillgauge_cli.output import print_json, print_table, progress, say, warn
-from skillgauge_cli.triggers import FILE, rivals
 from store.database import Store
 from store.evaluations import JudgeCache
 from store.uses import evidence_of, latest_uses
@@ -62,12 +74,14 @@ class Proposal(Struct):
 
 @click.command()
 @click.argument("skill")
-@click.option("--cases", type=FILE, help="At least 20 trigger cases. Default: those in the skill's evals/.")
-@click.option("--evals", type=FILE, help="Benchmark cases. Default: the skill's evals/evals.json.")
+@click.option("--cases", type=CASES, help="At least 20 trigger cases. Default: those in the skill's evals/.")
+@click.option("--evals", type=CASES, help="Benchmark cases. Default: those in the skill's evals/.")
 @click.option("--only", type=click.Choice(["description", "body"]), help="Leave the other part alone.")
 @click.option("--rounds", type=click.IntRange(1, 10), default=2, help="Rounds of descriptions. Default: 2.")
 @click.option("--candidates", type=click.IntRange(1, 10), default=2, help="Descriptions a round. Default: 2.")
-@click.option("--repeats", type=click.IntRange(1, 20), help="Runs of a trigger case (1) and of an eval (3).")
+@click.option(
+    "--repeats", type=click.IntRange(1, 20), help="Runs of a trigger case (1) and of an eval (3 or more)."
+)
 @click.option("--unproven", is_flag=True, help="Keep body edits whose gain may be chance.")
 @click.option("--apply", is_flag=True, help="Write the change last shown, or else one found now.")
 @judge_option
@@ -120,10 +134,10 @@ def improve(skill: str, apply: bool, lab: LabFlags, as_json: bool, lang: Lang | 
 def _experiment(app: App, store: Store, lab: LabFlags, key: str, file: SkillFile, plan: Plan) -> Proposal:
     """Everything that can be refused is, before the first run."""
     before, file = (file.folder / "SKILL.md").read_bytes(), read_skill(file.folder)
-    cases = None if plan.only == "body" else plan.cases or find_cases(file)
-    split = split_cases(load_cases(cases, file.name)) if cases else None
-    has_evals = plan.evals or plan.only == "body" or (file.folder / "evals" / "evals.json").exists()
-    evals = load_evals(file, plan.evals) if has_evals and plan.only != "description" else []
+    triggering = None if plan.only == "body" else find_suite(app, file, plan.cases, TRIGGERS)
+    split = split_cases(triggering) if triggering else None
+    suite = None if plan.only == "description" else _benchmark_suite(app, file, plan)
+    evals = fitting(app, suite, comparable(suite.cases)) if suite else []
     causes = _causes(app, store, key, file) if evals else []
     left_out = []
     if not split and plan.only != "body":
@@ -150,10 +164,12 @@ def _experiment(app: App, store: Store, lab: LabFlags, key: str, file: SkillFile
     tried = [*split.train, *split.held_out] if split else []
     if guessed := sum(case.guessed for case in tried):
         warn(app.tr("{count} case(s) rest on a guess from history.", count=guessed))
-    tries, repeats = plan.repeats or 1, plan.repeats or 3
-    runs = len(tried) * tries * (1 + plan.rounds * plan.candidates) + (
-        2 * len(evals) * repeats if causes else 0
+    grader = Grader(app.lang, judge, scorers_for(app, suite) if suite else None)
+    tries, repeats = (
+        plan.repeats or 1,
+        _repeats(app, plan, sum(map(grader.can_grade, evals))) if causes else 0,
     )
+    runs = len(tried) * tries * (1 + plan.rounds * plan.candidates) + 2 * len(evals) * repeats
     search, revision, text = None, None, file.text
     with open_lab(app, lab, f"improve {file.folder}", runs, skill=key) as runner:
         if split:
@@ -176,6 +192,7 @@ def _experiment(app: App, store: Store, lab: LabFlags, key: str, file: SkillFile
                 file,
                 causes,
                 evals,
+                scorers=grader.scorers,
                 repeats=repeats,
                 workspace=workspace,
                 unproven=plan.unproven,
@@ -187,6 +204,20 @@ def _experiment(app: App, store: Store, lab: LabFlags, key: str, file: SkillFile
     return Proposal(
         before, saved_like(before, text), diff(safe(file.text), safe(text), 2) or None, search, revision
     )
+
+
+def _benchmark_suite(app: App, file: SkillFile, plan: Plan) -> Suite | None:
+    """A draft that nobody named is no reason to stop."""
+    usual = None if plan.evals else usual_cases(file, (*EVALS, *CHECKUP, *PLUGIN))
+    return runnable(app, usual) if usual and usual.cases else find_suite(app, file, plan.evals, ())
+
+
+def _repeats(app: App, plan: Plan, gradable: int) -> int:
+    """Enough for an edit to prove itself. Nothing is spent on a test that none could pass."""
+    repeats = plan.repeats or max(3, repeats_needed(gradable or 1))
+    if (why := too_few(gradable, repeats)) and not (plan.unproven and gradable):
+        raise SkillgaugeError(app.tr("Nothing was run. {why}", why=why.render(app.lang)))
+    return repeats
 
 
 def _causes(app: App, store: Store, key: str, file: SkillFile) -> list[str]:

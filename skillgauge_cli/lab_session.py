@@ -1,30 +1,45 @@
-"""What the lab's commands share: their flags, the budget shown first, the progress bar, and resuming."""
+"""What the lab's commands share: their flags and cases, the budget shown first, and resuming."""
 
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec import Struct, structs
 
 from skillgauge.errors import SkillgaugeError
+from skillgauge.judge import Judge
 from skillgauge.lab import agents
+from skillgauge.lab.cases import Case, Suite, load_cases, usual_cases
+from skillgauge.lab.checks.base import Prose
+from skillgauge.lab.checks.embedding import Embedder
+from skillgauge.lab.checks.quality import Scorers
+from skillgauge.lab.drafts import Draft, drafts_from
 from skillgauge.lab.execution import execute
+from skillgauge.lab.grading import Grader
+from skillgauge.lab.proof import Proof, proof_plan, prove
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.scratch import unwinding_on_signals
+from skillgauge.lab.trial import Bundle
+from skillgauge.lab.triggers.live import beside
+from skillgauge.redact import excerpt
 from skillgauge.reports import labels
+from skillgauge.results import Finding, Use
 from skillgauge.settings import Lab
-from skillgauge.skills.catalog import SkillFile
+from skillgauge.skills.catalog import SkillFile, installed_skills
 from skillgauge.skills.document import digest
+from skillgauge.sources import find_homes, open_home
 from skillgauge_cli.context import App
 from skillgauge_cli.lookup import find_skill
 from skillgauge_cli.output import progress, warn
 from store.database import Store
 from store.health import used_skills
+from store.requests import own_history, uses_behind
 
 if TYPE_CHECKING:
     from skillgauge.lab.queue import Queue
@@ -45,13 +60,15 @@ _OPTIONS = (
     click.option("--fresh", is_flag=True, help="Don't resume an experiment that was cut short."),
 )
 _SETTINGS = ("agent", "model", "jobs", "timeout", "budget")
+FILE = click.Path(dir_okay=False, path_type=Path)
+CASES = click.Path(path_type=Path)  # A file, or a folder of `claude plugin eval` cases.
 queue_option = click.option("--queue", is_flag=True, help="Have the team's workers make the runs.")
 
 
 class LabFlags(Struct):
-    overrides: dict[str, Any]
-    yes: bool
-    fresh: bool
+    overrides: dict[str, Any] = {}
+    yes: bool = False
+    fresh: bool = False
     queue: bool = False
 
     def applied_to(self, app: App) -> Lab:
@@ -77,6 +94,98 @@ def skill_on_disk(app: App, store: Store, typed: str) -> tuple[str, SkillFile]:
     if not file or not file.text:
         raise SkillgaugeError(f"{key} is not installed, or its SKILL.md can't be read; give its folder")
     return key, file
+
+
+def find_suite(app: App, skill: SkillFile, given: Path | None, usual: Sequence[str]) -> Suite | None:
+    """The cases that were named, or else the first of the `usual` files. Says what is left out."""
+    suite = load_cases(given, skill) if given else usual_cases(skill, usual)
+    return suite and runnable(app, suite)
+
+
+def runnable(app: App, suite: Suite) -> Suite:
+    for file in suite.drafts:
+        advice = app.tr("{path} is a draft: read it, then delete its line `draft: true`.", path=file)
+        if not suite.cases:
+            raise SkillgaugeError(advice)
+        warn(advice)
+    if suite.for_other_skills:
+        warn(app.tr("{count} row(s) name another skill, and were left out.", count=suite.for_other_skills))
+    if suite.need_setup:
+        warn(
+            app.tr(
+                "{count} case(s) need a scaffold or other context, and were left out.", count=suite.need_setup
+            )
+        )
+    return suite
+
+
+def fitting(app: App, suite: Suite, cases: list[Case]) -> list[Case]:
+    """`cases` are those of the suite that this command can use. Each needs a prompt."""
+    if not (cases := [case for case in cases if case.prompt]):
+        raise SkillgaugeError(app.tr("{path} holds no case that this command can run.", path=suite.file))
+    if left := len(suite.cases) - len(cases):
+        warn(app.tr("{count} case(s) ask nothing that this command tests, and were left out.", count=left))
+    return cases
+
+
+def scorers_for(app: App, suite: Suite, embedder: Embedder | None = None) -> Scorers:
+    return Scorers(
+        suite.weights, embedder or Embedder(app.settings.lab.embedding_model, app.folder / "models")
+    )
+
+
+def warn_of_prose(app: App, cases: Sequence[Case], judge: Judge | None) -> None:
+    prose = sum(len(case.rubric) + sum(isinstance(c, Prose) for c in case.checks) for case in cases)
+    if prose and (why := Grader(judge=judge).why_no_judge):
+        warn(
+            app.tr(
+                "{count} expectation(s) in prose won't be graded: {why}. "
+                "contains:, not_contains:, regex: and file: need no judge.",
+                count=prose,
+                why=why.render(app.lang),
+            )
+        )
+
+
+def rivals(app: App, lab: LabFlags, skill: SkillFile) -> tuple[Bundle, ...]:
+    """The other skills of the home that has this one, or else of all the homes of the agent under test."""
+    agent = lab.overrides.get("agent", app.settings.lab.agent)
+    named = app.settings.lab.home
+    homes = [open_home(agents.own_home(lab.applied_to(app)))] if named else find_homes(app.settings)
+    found = [
+        installed_skills(home.skill_roots()) for home in homes if named or agent in (home.agent, "command")
+    ]
+    own = [skills for skills in found if any(s.folder.resolve() == skill.folder.resolve() for s in skills)]
+    return beside(skill, (other for skills in own[:1] or found for other in skills))
+
+
+def own_agent(app: App, skill: SkillFile) -> str | None:
+    """The one agent that has the skill installed in this folder, if there is just one."""
+    found = {
+        home.agent
+        for home in find_homes(app.settings)
+        if any(skill.folder.resolve().is_relative_to(root.resolve()) for root in home.skill_roots())
+    }
+    return found.pop() if len(found) == 1 else None
+
+
+def drafted_from(app: App, store: Store, key: str, skill: SkillFile, origin: Use | Finding) -> list[Draft]:
+    agent, finding = own_agent(app, skill), origin if isinstance(origin, Finding) else None
+    return drafts_from(uses_behind(store, origin, key, agent), own_history(store, key, agent), finding)
+
+
+def prove_change(app: App, flags: LabFlags, finding: Finding, skill: SkillFile, new_text: str) -> Proof:
+    """Runs the finding's requests on `skill` as it is and with `new_text`, once confirmed. Writes nothing."""
+    key = finding.skills[0]
+    with Store(app.folder) as store:
+        cases = [draft.case() for draft in drafted_from(app, store, key, skill, finding)]
+    for case in cases:
+        warn(
+            app.tr("The agent will carry out this request again: {prompt}", prompt=excerpt(case.prompt, 300))
+        )
+    slots = proof_plan(cases, Bundle.of(skill), Bundle.of(skill, new_text))
+    with open_lab(app, flags, f"prove {finding.id}", len(slots), skill=key) as runner:
+        return prove(runner, slots)
 
 
 @contextmanager
@@ -136,7 +245,7 @@ def _session(
         health = used_skills(store, skill).get(skill) if skill else None
     each = health.cost_usd / health.uses if health and health.cost_usd else None
     done = 0 if flags.fresh else len(list(journal.glob("*.json")))
-    plan = {
+    plan: dict[str, Any] = {
         "runs": max(runs - done, 0),
         "agent": lab.agent,
         "jobs": width(),
@@ -157,6 +266,9 @@ def _session(
             **plan,
         )
     )
+    if each and each * plan["runs"] > lab.budget:
+        said = {"count": int(lab.budget / each), "usd": plan["usd"]}
+        warn(app.tr("The budget will likely end after {count} run(s). All would take about {usd}.", **said))
     if sandbox:
         warn(app.tr("The agent's commands run in its sandbox ({setting}).", setting=sandbox))
     elif not queue:

@@ -9,31 +9,42 @@ import click
 from daemon.once import catch_up
 from skillgauge.errors import SkillgaugeError
 from skillgauge.files import save
-from skillgauge.lab.agents import own_home
+from skillgauge.lab.cases import CHECKUP, EVALS, PLUGIN, TRIGGERS, Case, Rules, Suite, load_cases
+from skillgauge.lab.cases.table import take_checks
+from skillgauge.lab.checks.base import Unmade
 from skillgauge.lab.trial import Bundle
-from skillgauge.lab.triggers import Rules, Suite, beside, find_cases, load_cases, try_cases
-from skillgauge.lab.triggers.cases import LOAD_CHECKS
 from skillgauge.lab.triggers.harvest import harvest, requests_without, save_cases
+from skillgauge.lab.triggers.live import about_loading, try_cases
 from skillgauge.lab.triggers.report import trigger_report
 from skillgauge.redact import excerpt
 from skillgauge.reports.labels import percent, shell_word
-from skillgauge.skills.catalog import SkillFile, installed_skills
+from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources import conversations, find_homes, open_home
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
-from skillgauge_cli.lab_session import LabFlags, lab_options, open_lab, skill_on_disk
+from skillgauge_cli.lab_session import (
+    CASES,
+    FILE,
+    LabFlags,
+    find_suite,
+    fitting,
+    lab_options,
+    open_lab,
+    own_agent,
+    rivals,
+    skill_on_disk,
+)
 from skillgauge_cli.output import json_text, print_json, print_table, progress, say, warn
 from store.database import Store
 from store.registry import known_sources
-from store.requests import off_limits, requests_of
+from store.requests import off_limits, own_history
 
-FILE = click.Path(dir_okay=False, path_type=Path)
 _RATES = ("recall", "precision", "false_trigger_rate", "protocol_adherence")
 
 
 @click.command()
 @click.argument("skill")
-@click.option("--cases", type=FILE, help="CSV or JSON. Default: the skill's evals/trigger_cases.json.")
+@click.option("--cases", type=CASES, help="Default: those in the skill's evals/.")
 @click.option("--live", is_flag=True, help="Ask the real agent.")
 @click.option("--repeats", type=click.IntRange(1, 20), default=1, help="Live runs of each case.")
 @click.option("--contract", type=FILE, help="Holds the checks that expected_checks names.")
@@ -64,27 +75,26 @@ def triggers(
     app = App.load(lang)
     with Store(app.folder) as store:
         key, file = skill_on_disk(app, store, skill)
-        cases = cases or find_cases(file)
-        suite = load_cases(cases, file.name) if cases else None
         if from_history:
-            _harvest(app, store, key, file, suite, as_json)
+            _harvest(app, store, key, file, find_suite(app, file, cases, TRIGGERS), as_json)
             return
+    suite = find_suite(app, file, cases, (*TRIGGERS, *CHECKUP, *PLUGIN, *EVALS))
     if not suite:
         raise SkillgaugeError(
             f"{file.folder / 'evals'} has no trigger_cases.json; give --cases FILE, or draft some with "
             f"--harvest"
         )
+    suite.cases = fitting(app, suite, about_loading(suite.cases))
     output = output or file.folder / "reports" / "trigger-eval.json"
     if output.exists() and output.samefile(suite.file):
         raise SkillgaugeError(f"{output} holds the cases; give another --output")
     verdicts = None
     if live:
-        check_outputs = None
         if contract:
-            from skillgauge.lab.triggers.checks import contract_checks
-
-            check_outputs = contract_checks(contract, suite)
-        elif lacking := {check for case in suite.cases for check in case.checks} - set(LOAD_CHECKS):
+            take_checks(suite, load_cases(contract, file))
+        elif lacking := {
+            c.id for case in suite.cases if case.line for c in case.checks if isinstance(c, Unmade)
+        }:
             warn(
                 app.tr(
                     "Without --contract FILE, these checks are not measured: {ids}",
@@ -93,14 +103,12 @@ def triggers(
             )
         bundle, others = Bundle.of(file), rivals(app, lab, file)
         with open_lab(app, lab, f"triggers {file.folder}", len(suite.cases) * repeats, skill=key) as runner:
-            verdicts = try_cases(runner, suite.cases, bundle, others, repeats, check_outputs)
+            verdicts = try_cases(runner, suite.cases, bundle, others, repeats)
     report = trigger_report(file, suite, verdicts, app.lang)
     if as_json:
         print_json(**report)
     else:
         _show(app, report)
-    if suite.for_other_skills:
-        warn(app.tr("{count} row(s) name another skill, and were left out.", count=suite.for_other_skills))
     if (saved := save(output, (json_text(**report) + "\n").encode())).backup:
         warn(saved.message.render(app.lang))
     if not as_json:
@@ -109,34 +117,24 @@ def triggers(
         raise click.exceptions.Exit(1)
 
 
-def rivals(app: App, lab: LabFlags, skill: SkillFile) -> tuple[Bundle, ...]:
-    """The other skills of the home that has this one, or else of all the homes of the agent under test."""
-    agent = lab.overrides.get("agent", app.settings.lab.agent)
-    named = app.settings.lab.home
-    homes = [open_home(own_home(lab.applied_to(app)))] if named else find_homes(app.settings)
-    found = [
-        installed_skills(home.skill_roots()) for home in homes if named or agent in (home.agent, "command")
-    ]
-    own = [skills for skills in found if any(s.folder.resolve() == skill.folder.resolve() for s in skills)]
-    return beside(skill, (other for skills in own[:1] or found for other in skills))
-
-
 def _harvest(app: App, store: Store, key: str, file: SkillFile, suite: Suite | None, as_json: bool) -> None:
     homes = find_homes(app.settings)
     with progress(app.tr("Scoring")) as advance:
         for fault in catch_up(store, app.settings, homes, advance=advance).faults[:10]:
             warn(fault)
     scanned = [open_home(Path(home)) for home in known_sources(store) if Path(home).is_dir()]
-    sources = {home.path: home for home in [*homes, *scanned]}.values()
+    agent = own_agent(app, file)
+    sources = {home.path: home for home in [*homes, *scanned] if agent in (None, home.agent)}.values()
     sessions = (session for source in sources for session in conversations(source, whole=True))
     known = list(suite.cases) if suite else []
     for earlier in sorted((file.folder / "evals").glob("harvested*.csv")):
-        known += load_cases(earlier, file.name).cases
+        known += load_cases(earlier, file, named=False).cases
     others = requests_without(file.name, sessions, *off_limits(store))
-    cases = harvest(file, suite.rules if suite else Rules(), requests_of(store, key), others, known, app.lang)
+    own = [(use, evidence.request) for use, evidence in own_history(store, key, agent) if evidence.request]
+    cases = harvest(file, suite.rules if suite else Rules(), own, others, known, app.lang)
     saved = save_cases(file.folder / "evals", file.name, cases) if cases else None
     if as_json:
-        print_json(skill_name=file.name, file=saved, cases=cases)
+        print_json(skill_name=file.name, file=saved, cases=list(map(_harvested, cases)))
     elif saved:
         print_table(
             ("", ""),
@@ -153,6 +151,11 @@ def _harvest(app: App, store: Store, key: str, file: SkillFile, suite: Suite | N
         say(f"  skillgauge triggers {shell_word(str(file.folder))} --cases {shell_word(str(saved))}")
     else:
         say(app.tr("History holds no request that is not a case already."))
+
+
+def _harvested(case: Case) -> dict[str, Any]:
+    fields = case.model_dump(include={"id", "prompt", "family", "notes", "guessed"})
+    return fields | {"should_trigger": case.wants_load}
 
 
 def _show(app: App, report: dict[str, Any]) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Container
 import msgspec
 from msgspec import structs
 
-from skillgauge.lab.checkup.results import Attempt, Checkup, Score
+from skillgauge.lab.checkup.results import Attempt, Checkup
+from skillgauge.lab.results import Score
 from skillgauge.reports import labels
 from skillgauge.sources.values import Json, mapping, mappings, word
 from skillgauge.trends.alert import Alert

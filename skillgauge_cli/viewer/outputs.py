@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from skillgauge.errors import SourceError
 from skillgauge.judge.prompt import safe
-from skillgauge.lab.benchmark.checks import as_text
+from skillgauge.lab.checks.texts import as_text
 from skillgauge.lab.trial import read_files
 
 _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}

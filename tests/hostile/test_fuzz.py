@@ -16,13 +16,11 @@ from hypothesis import strategies as st
 
 from daemon.once import catch_up
 from skillgauge.errors import SkillgaugeError, SourceError
-from skillgauge.lab.benchmark.evals import load_evals
-from skillgauge.lab.contract.loading import load_contract
-from skillgauge.lab.triggers.cases import load_cases
+from skillgauge.lab.cases import load_cases
 from skillgauge.lint import lint_skill
 from skillgauge.scoring.measure import measure
 from skillgauge.settings import Settings, load_settings
-from skillgauge.skills.catalog import SkillFile, read_skill
+from skillgauge.skills.catalog import read_skill
 from skillgauge.skills.document import read_yaml
 from skillgauge.sources import conversations, open_path
 from store.database import scratch_store
@@ -319,13 +317,13 @@ def test_settings_are_read_or_refused(tmp_path, text):
 
 CASE = {"id": "a", "prompt": "Deploy", "should_trigger": True}
 LAB_FILES = {
-    "triggers": (lambda file: load_cases(file, "a"), [CASE]),
+    "triggers": (load_cases, [CASE]),
     "evals": (
-        lambda file: load_evals(SkillFile("a", file.parent, ""), file),
+        load_cases,
         {"evals": [{"id": 1, "prompt": "Deploy", "expectations": ["contains: x"], "files": []}]},
     ),
     "contract": (
-        load_contract,
+        load_cases,
         {
             "version": 1,
             "id": "a",

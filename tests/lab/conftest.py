@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
+from skillgauge.lab.cases import Case
 from tests.agents.hermes import EXECUTABLE, Hermes
 from tests.agents.model import ScriptedModel, answer
 
@@ -34,6 +35,10 @@ class PolicyModel(ScriptedModel):
             640,
             0,
         ]
+
+
+def case_of(name, prompt, *checks, **rest):
+    return Case(id=str(name), prompt=prompt, type="positive", checks=checks, **rest)
 
 
 def write_lab_settings(data_folder, **values):

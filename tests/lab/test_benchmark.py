@@ -2,10 +2,9 @@ import json
 
 import pytest
 
-from skillgauge.lab.benchmark import Eval, matching
-from skillgauge.lab.benchmark.checks import parse_check
-from skillgauge.lab.benchmark.grading import grade
-from skillgauge.lab.benchmark.results import Outcome
+from skillgauge.lab.checks import matching
+from skillgauge.lab.checks.base import Work
+from skillgauge.lab.checks.kinds import from_line
 from skillgauge.lab.trial import Run
 from tests.agents.hermes import NEEDS_HERMES
 from tests.agents.model import answer, load, shell
@@ -145,13 +144,15 @@ def test_a_workspace_where_skills_are_loaded_is_refused(command_agent, cli, tmp_
 
 def test_a_pattern_that_backtracks_is_not_measured(monkeypatch):
     monkeypatch.setattr(matching, "PATIENCE", 0.5)
-    outcome = Outcome(1, "with_skill", 1, Run("ok", answer="a" * 60 + "!"))
-    grade(outcome, Eval(1, "go", ("regex: ^(a+)+$",), "", {}, ""), None, "en")
-    assert (outcome.graded, "was stopped" in outcome.ungraded[0].reason) == ([], True)
+    found = from_line("regex: ^(a+)+$").apply(Work(Run("ok", answer="a" * 60 + "!")))
+    assert (found.passed, "was stopped" in found.evidence.render()) == (None, True)
 
 
 def test_a_secret_that_was_said_and_masked_is_no_pass():
-    assert parse_check("not_contains: hunter22").apply(Run("ok", answer="password=[redacted]"))[0] is None
+    assert (
+        from_line("not_contains: hunter22").apply(Work(Run("ok", answer="password=[redacted]"))).passed
+        is None
+    )
 
 
 @pytest.mark.parametrize("seen", [True, False])

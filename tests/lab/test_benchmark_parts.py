@@ -6,18 +6,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgauge.errors import SourceError
-from skillgauge.lab.benchmark import Eval, load_evals, run_benchmark
-from skillgauge.lab.benchmark.checks import parse_check
-from skillgauge.lab.benchmark.statistics import critical_t, paired, spread
+from skillgauge.lab.benchmark.running import run_benchmark
+from skillgauge.lab.cases import load_cases
+from skillgauge.lab.checks.base import Work
+from skillgauge.lab.checks.kinds import from_line
+from skillgauge.lab.grading import Grader
 from skillgauge.lab.runner import Runner
+from skillgauge.lab.statistics import FEWEST_PAIRS, critical_t, paired, spread
 from skillgauge.lab.trial import Bundle, Run
 from skillgauge.settings import Lab, Settings
 from skillgauge.skills.catalog import SkillFile
+from tests.lab.conftest import case_of
 
 
 def load(folder, text):
     (folder / "cases.json").write_bytes(text.encode())
-    return load_evals(SkillFile("s", folder, ""), folder / "cases.json")
+    return load_cases(folder / "cases.json", SkillFile("s", folder, "")).cases
 
 
 def test_cases_as_users_save_them(tmp_path):
@@ -26,8 +30,8 @@ def test_cases_as_users_save_them(tmp_path):
     text = """\ufeff{"Evals": [\r\n{"id": "7", "Prompt": "去", "assertions": [{"text": "A"}, " ", "B"],
         "files": ["evals/files/in.csv"]}, {"prompt": "go", "expected_output": "A table"}]}"""
     assert load(tmp_path, text) == [
-        Eval(7, "去", ("A", "B"), inputs={"in.csv": b"a"}),
-        Eval(2, "go", ("A table",), "A table"),
+        case_of(7, "去", "A", "B", inputs={"in.csv": b"a"}),
+        case_of(2, "go", "A table", expected_output="A table"),
     ]
 
 
@@ -39,7 +43,7 @@ def test_cases_as_users_save_them(tmp_path):
         (r'{"prompt": "b\u0000"}', "NUL"),
         ('{"prompt": "b", "expectations": ["regex: ("]}', "no regular expression"),
         ('{"prompt": "b", "expectations": ["contains:"]}', "nothing after"),
-        ('{"prompt": "b", "files": ["../x"]}', "outside"),
+        ('{"prompt": "b", "files": ["../x"]}', "leads out"),
         ('{"prompt": "b", "files": ["x"]}', "is not in"),
         ('{"prompt": "b",}', "not JSON"),
     ],
@@ -75,7 +79,7 @@ def test_any_json_gives_cases_or_a_clear_error(tmp_path, value):
 )
 def test_mechanical_checks(expectation, passed):
     run = Run("ok", answer="Total: 3", outputs={"out/t.csv": b"\xef\xbb\xbfabc\r\n"})
-    assert parse_check(expectation).apply(run)[0] is passed
+    assert from_line(expectation).apply(Work(run)).passed is passed
 
 
 def test_statistics_agree_with_the_tables():
@@ -83,7 +87,7 @@ def test_statistics_agree_with_the_tables():
     assert (spread([1, 0, None, 0.5]).stddev, spread([None])) == (0.5, None)
     found = paired([[difference] * 20 for difference in (0.1, 0.2, 0.3, 0.4, 0.5)])
     assert (found.mean, found.low, found.high) == (0.3, 0.1037, 0.4963)
-    assert paired([[1]] * 5).low < 0 < paired([[1]] * 6).low
+    assert paired([[1]] * (FEWEST_PAIRS - 1)).low < 0 < paired([[1]] * FEWEST_PAIRS).low
 
 
 def test_pairs_are_neighbours_timing_is_written_at_once_and_variance_is_flagged(tmp_path):
@@ -95,7 +99,7 @@ def test_pairs_are_neighbours_timing_is_written_at_once_and_variance_is_flagged(
 
     runner = Runner(Settings(lab=Lab(jobs=1)), tmp_path / "journal", executor=execute)
     ways = {"with_skill": Bundle("s", {}), "without_skill": None}
-    done = run_benchmark(runner, None, "s", [Eval(1, "go", ("contains: yes",))], ways, 2, tmp_path)
+    done = run_benchmark(runner, Grader(), "s", [case_of(1, "go", "contains: yes")], ways, 2, tmp_path)
     assert started == [(True, 0), (False, 1), (True, 2), (False, 3)]
     assert [flag.kind for flag in done.flags()] == ["high_variance"]
     assert done.outcomes[0].notes == ["the agent did not load the skill"]

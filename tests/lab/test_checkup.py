@@ -8,15 +8,14 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec import structs
 
 from skillgauge.errors import SourceError
-from skillgauge.lab.checkup.cases import Case, Needs, Structure, Suite, read_suite
+from skillgauge.lab.cases import Case, Needs, Structure, load_cases
+from skillgauge.lab.checks.embedding import Embedder
+from skillgauge.lab.checks.quality import Scorers, keywords, structure, wrong_figures
 from skillgauge.lab.checkup.changes import worsened
-from skillgauge.lab.checkup.embedding import Embedder
 from skillgauge.lab.checkup.examination import Examination
 from skillgauge.lab.checkup.probes import probe
-from skillgauge.lab.checkup.scorers import WEIGHTS, Grader, keywords, structure, wrong_figures
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Bundle, Run
 from skillgauge.settings import Lab, Settings
@@ -30,7 +29,7 @@ MODELS = Path(__file__).parents[2] / ".cache" / "embeddings"
 TEXT = (
     "---\nname: tally\ndescription: Totals invoices.\n---\n## Steps\n1. Run `tallyctl sum --key $TALLY_KEY`\n"
 )
-TOTAL = Case("a", "positive", "Total the invoices", keywords=("1200",))
+TOTAL = Case(id="a", type="positive", prompt="Total the invoices", keywords=("1200",))
 NO_MODEL = Embedder("", MODELS)
 
 
@@ -48,6 +47,10 @@ def plant(folder, *cases, **rest):
     return folder
 
 
+def total(**changes):
+    return TOTAL.model_copy(update=changes)
+
+
 def ok(text, loaded=("tally",), **rest):
     return Run("ok", answer=text, loaded=list(loaded), **({"tool_errors": 0} | rest))
 
@@ -60,10 +63,10 @@ def examine(tmp_path_factory):
         folder, skill = tmp_path_factory.mktemp("journal"), SkillFile("tally", Path("tally"), TEXT)
 
         def execute(trial, settings, stop):
-            return runs[min(int(trial.name[-1]), len(runs) - 1)]
+            return runs[min(3 if "named" in trial.name else int(trial.name[-1]) - 1, len(runs) - 1)]
 
         probes = probe(skill, Needs(), Lab())
-        exam = Examination("tally", skill, Bundle("tally", {}), Suite((case,)), Grader({}, embedder), probes)
+        exam = Examination("tally", skill, Bundle("tally", {}), [case], Scorers({}, embedder), probes)
         return exam.run(Runner(Settings(), folder, executor=execute))
 
     return examine
@@ -118,7 +121,7 @@ def test_real_hermes_is_measured_and_a_missing_program_is_traced(hermes, cli):
     ],
 )
 def test_a_zero_is_traced_to_its_layer(examine, changes, runs, layer, evidence):
-    report = examine(structs.replace(TOTAL, **changes), *runs)
+    report = examine(total(**changes), *runs)
     found = report.cases[0].attempts[0].trace
     assert (report.passed, found.layer) == (False, layer)
     assert evidence in found.evidence.render()
@@ -133,18 +136,16 @@ def test_a_run_that_broke_is_no_zero_and_one_odd_run_is_no_news(examine):
     assert not list(worsened(odd, [good]))
     assert "not measured" in next(worsened(lost, [good])).render()
     assert "now 0 of 3" in next(worsened(examine(TOTAL, ok("7")), [good, lost])).render()
-    assert not list(worsened(examine(structs.replace(TOTAL, keywords=("9",)), ok("7")), [good]))
+    assert not list(worsened(examine(total(keywords=("9",)), ok("7")), [good]))
 
 
 def test_similarity_is_half_of_quality_and_shows_a_stale_reference(embedder, examine):
-    case = Case(
-        "a", "positive", "Total", "The invoices add up to 1200 dollars.", ("1200",), (), Structure("list")
-    )
-    close = Grader({}, embedder).grade(case, "The total of the invoices is $1200.")
+    case = total(expected="The invoices add up to 1200 dollars.", structure=Structure(format="list"))
+    close = Scorers({}, embedder).grade(case, "The total of the invoices is $1200.")
     assert close.parts["semantic"].value > 0.7
     assert close.value == pytest.approx(0.5 * close.parts["semantic"].value + 0.2, abs=0.001)
-    assert Grader({}, NO_MODEL).grade(case, "1200").value == 0.4
-    stale = structs.replace(TOTAL, expected="The bus leaves from gate 1200 after the concert.")
+    assert Scorers({}, NO_MODEL).grade(case, "1200").value == 0.4
+    stale = total(expected="The bus leaves from gate 1200 after the concert.")
     report = examine(stale, ok("The invoices total 1200."), embedder=embedder)
     assert report.cases[0].attempts[0].trace.layer == "case"
     folder = next(MODELS.glob("*MiniLM-L6*/snapshots/*"))
@@ -156,14 +157,12 @@ def test_similarity_is_half_of_quality_and_shows_a_stale_reference(embedder, exa
 
 def test_structure_and_keywords():
     def met(text, **shape):
-        return structure(structs.replace(TOTAL, structure=Structure(**shape)), text).value
+        return structure(total(structure=Structure(**shape)), text).value
 
     assert met('Here:\n```json\n[{"a": 1}]\n```', format="json", fields=("a", "b")) == 0.667
     assert (met("a | b\n--|--", format="table"), met("a | b", format="table")) == (1, 0)
     assert met("## 风险\nThe plan", headings=("风险", "plan")) == 0.5
-    assert (
-        keywords(structs.replace(TOTAL, keywords=("周报", "ok", "12")), "本周周报 token １２").value == 0.667
-    )
+    assert keywords(total(keywords=("周报", "ok", "12")), "本周周报 token １２").value == 0.667
 
 
 def test_probes_try_only_declared_endpoints_and_show_no_value(user_home):
@@ -174,7 +173,7 @@ def test_probes_try_only_declared_endpoints_and_show_no_value(user_home):
         places = tuple(f"127.0.0.1:{each.getsockname()[1]}" for each in (up, down))
         skill = SkillFile("tally", user_home, f"{TEXT}2. Run `tallyctl push http://{places[0]}/x`\n")
         assert [found.kind for found in probe(skill, Needs(), Lab())] == ["program", "variable"]
-        probes = probe(skill, Needs((sys.executable,), ("EMPTY",), places), Lab())
+        probes = probe(skill, Needs(programs=sys.executable, variables="EMPTY", endpoints=places), Lab())
     assert [found.ok for found in probes] == [True, False, False, True, True, False]
     assert "hunter22" not in repr(probes)
 
@@ -186,8 +185,8 @@ def test_probes_try_only_declared_endpoints_and_show_no_value(user_home):
         ("    prompt: again", "line 5: cases[0].prompt: is given twice"),
         ("    files: [../SKILL.md]", "line 5: cases[0].files[0]"),
         ("    structure:\n      min_chars: many", "line 6"),
-        ("  - {id: b, type: odd, prompt: x}", "line 5: cases[1].type: 'odd' is none of"),
-        ("  - {id: b, type: negative}", "line 5: cases[1]: Object missing required field `prompt`"),
+        ("  - {id: b, type: odd, prompt: x}", "line 5: cases[1].type: Input should be 'positive'"),
+        ("  - {id: b, type: negative}", "line 5: cases[1].prompt: is missing"),
         ("  - {id: a, type: negative, prompt: x}", "used twice"),
         ("weights: {nope: 1}", "line 5: weights.nope"),
         ("\tx: y", "line 5"),
@@ -196,14 +195,14 @@ def test_probes_try_only_declared_endpoints_and_show_no_value(user_home):
 def test_a_malformed_file_gets_its_line(tmp_path, tail, cause):
     file, good = tmp_path / "checkup.yaml", "Cases:\n  - id: a\n    type: Positive\n    prompt: 好\n"
     file.write_text(good, encoding="utf-8-sig", newline="\r\n")
-    assert read_suite(file, WEIGHTS).cases == (Case("a", "positive", "好"),)
+    assert load_cases(file).cases == [Case(id="a", type="positive", prompt="好")]
     file.write_text(good + tail, encoding="utf-8")
     with pytest.raises(SourceError) as raised:
-        read_suite(file, WEIGHTS)
+        load_cases(file)
     assert cause in str(raised.value)
 
 
-KEYS = st.sampled_from([*Case.__struct_fields__, *Suite.__struct_fields__, "endpoints"])
+KEYS = st.sampled_from([*Case.model_fields, "cases", "needs", "weights", "endpoints"])
 VALUES = st.recursive(st.text(max_size=5), lambda v: st.lists(v) | st.dictionaries(KEYS, v), max_leaves=5)
 
 
@@ -212,7 +211,7 @@ def test_any_file_is_read_or_refused_with_a_line(tmp_path, case, top):
     file = tmp_path / "checkup.yaml"
     file.write_text(yaml.safe_dump({"cases": [{"id": "a", "type": "positive", "prompt": "p"} | case]} | top))
     try:
-        assert read_suite(file, WEIGHTS).cases[0].prompt
+        assert load_cases(file).cases[0].prompt
     except SourceError as error:
         assert error.cause.startswith("line ")
 
@@ -247,7 +246,7 @@ def test_init_drafts_from_history_and_never_overwrites(cli, tmp_path, data_folde
     (folder := tmp_path / name).mkdir()
     (folder / "SKILL.md").write_text(text, encoding="utf-8")
     (draft,) = cli.json("checkup", folder, "--init")["drafts"]
-    first = read_suite(Path(draft["path"]), WEIGHTS).cases[0]
+    first = Case(**yaml.safe_load(Path(draft["path"]).read_text("utf-8"))["cases"][0])
     assert draft["uses"] and first.expected
     assert first.prompt in Path(__file__).parents[2].joinpath("skillgauge/sample.jsonl").read_text("utf-8")
     assert "exists already" in cli("checkup", folder, "--init", exits=(2,)).stderr

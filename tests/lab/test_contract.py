@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgauge.errors import SourceError
-from skillgauge.lab.contract import load_contract, run_checks
+from skillgauge.lab.cases import load_cases
+from skillgauge.lab.grading import Grader
 from tests.agents.hermes import NEEDS_HERMES
 from tests.agents.model import answer, load, shell
 from tests.support.messages_api import MessagesServer, error
@@ -25,6 +26,10 @@ RUBRIC = """rubric:
 def work(tmp_path):
     (tmp_path / "work").mkdir()
     return tmp_path / "work"
+
+
+def run_checks(suite, folder):
+    return Grader().grade(suite.cases[0], None, None, folder).checks
 
 
 def write(file, text):
@@ -72,11 +77,11 @@ def test_checks_on_files_saved_by_windows(contract, work, terms, passed):
         "\ufeff---\nversion: 1.10\ntags: [ab, c]\nmeta: {done: True}\n---\n风险\n2026".replace("\n", "\r\n"),
     )
     file = contract(f"\ufeff{HEAD}  - {{id: 1, path: a.md, type: {terms}}}\n".replace("\n", "\r\n"))
-    assert [(r.id, r.passed) for r in run_checks(load_contract(file), work)] == [("1", passed)]
+    assert [(r.id, r.passed) for r in run_checks(load_cases(file), work)] == [("1", passed)]
 
 
 def test_a_link_counts_only_inside_the_folder(contract, work, tmp_path):
-    terms, link = load_contract(contract(HEAD + EXISTS)), work / "笔记.md"
+    terms, link = load_cases(contract(HEAD + EXISTS)), work / "笔记.md"
     link.symlink_to(write(tmp_path / "outside.md", "x"))
     (result,) = run_checks(terms, work)
     assert not result.passed and "leads out" in result.evidence.render()
@@ -91,22 +96,22 @@ def test_a_link_counts_only_inside_the_folder(contract, work, tmp_path):
         ("  - {id: a, type: path_exist, path: a}", "line 6: .*did you mean `path_exists`"),
         ("  - id: a\n    type: path_exists\n    path: ../a", "line 8: .*leads out"),
         ("  - {id: a, type: path_exists, path: 'C:\\a'}", "line 6: .*leads out"),
-        ("  - {id: a, type: path_exists}", "line 6: .*`path`"),
-        ("  - {id: a, type: text_contains, path: a, values: []}", "line 6: `values`"),
+        ("  - {id: a, type: path_exists}", "line 6: .*path: is missing"),
+        ("  - {id: a, type: text_contains, path: a, values: []}", "line 6: .*values: "),
         ("  - {id: a, type: frontmatter, path: a, field: b}", "line 6: .*needs `expected`"),
         (EXISTS, "line 6: .*used twice"),
         (HARNESS, "line 6: .*check.py"),
         ("checks: []", "line 6: .*given twice"),
         ("rubrik: []", "line 6: .*`rubric`"),
-        ("rubric:\n  - {id: a, description: b, min_score: 9}", "line 7: `min_score`"),
+        ("rubric:\n  - {id: a, description: b, min_score: 9}", "line 7: .*min_score: "),
         ("files: [../x]", "line 6: .*leads out"),
-        ("version: 2", "line 6: `version`"),
+        ("version: 2", "line 6: version: "),
         ("\t- a", "line 6: "),
     ],
 )
 def test_a_malformed_contract_gets_file_line_and_cause(contract, text, said):
     with pytest.raises(SourceError, match=f"c.yaml: {said}"):
-        load_contract(contract(HEAD + EXISTS + text))
+        load_cases(contract(HEAD + EXISTS + text))
 
 
 WORDS = st.sampled_from(["", "a", "3", "\0", "a" * 300, "in", "path_exists", "frontmatter", "harness_passes"])
@@ -117,13 +122,13 @@ FIELDS = st.sampled_from(["id", "type", "path", "script", "field", "operator", "
 def test_any_entry_is_checked_or_refused(tmp_path, entry, kind, path):
     check = {"id": "a", "type": kind, "script" if kind == "harness_passes" else "path": path} | entry
     with suppress(SourceError):
-        terms = load_contract(write(tmp_path / "c.yaml", json.dumps({"id": "x", "checks": [check]})))
+        terms = load_cases(write(tmp_path / "c.yaml", json.dumps({"id": "x", "checks": [check]})))
         assert [result.id for result in run_checks(terms, tmp_path)] == [check["id"]]
 
 
 def test_a_harness_that_hangs_is_stopped(contract, work, tmp_path):
     write(tmp_path / "check.py", "import time\ntime.sleep(600)")
-    (result,) = run_checks(load_contract(contract(HEAD + HARNESS.replace("}", ", timeout: 0.2}"))), work)
+    (result,) = run_checks(load_cases(contract(HEAD + HARNESS.replace("}", ", timeout: 0.2}"))), work)
     assert not result.passed and "stopped after 0.2 s" in result.evidence.render()
 
 

@@ -8,25 +8,25 @@ from hypothesis import strategies as st
 from skillgauge import settings
 from skillgauge.errors import SourceError
 from skillgauge.judge import Judge
-from skillgauge.lab.benchmark import Eval
+from skillgauge.lab.cases import Suite, trigger_case
 from skillgauge.lab.improve.body import revise_body
 from skillgauge.lab.improve.description import search_descriptions, split_cases
 from skillgauge.lab.improve.rewriting import saved_like, with_description
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Run
-from skillgauge.lab.triggers import Case, Rules, Suite
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.skills.document import field, front_matter
 from skillgauge.wording import note
 from tests.agents.hermes import NEEDS_HERMES
 from tests.agents.model import answer, load, shell
 from tests.conftest import ROOT
+from tests.lab.conftest import case_of
 from tests.support.hermes_home import DEPLOY, Home, failing
 from tests.support.messages_api import MessagesServer
 
 SKILL = "---\nname: filer\n# Ours.\ndescription: >\n  Does\n\n  things.\nversion: 1.10\n---\n\n1. File it.\n"
-CASES = [Case(str(n), f"{'bill' if n < 10 else 'joke'} <{n}>", n < 10) for n in range(20)]
-SPLIT = split_cases(Suite(Path("c"), CASES, Rules()))
+CASES = [trigger_case(str(n), f"{'bill' if n < 10 else 'joke'} <{n}>", n < 10) for n in range(20)]
+SPLIT = split_cases(Suite(Path("c"), CASES))
 # Loads the skill if its description has the request's first word, and leaves a transcript that shows it.
 AGENT = f"""
 sys.path.insert(0, {str(ROOT)!r})
@@ -71,14 +71,14 @@ def test_mixed_line_ends_stay():
 
 
 def test_the_split_is_even_ignores_order_and_counts_a_repeat_once():
-    assert [sum(c.should_trigger for c in part) for part in (SPLIT.train, SPLIT.held_out)] == [6, 4]
-    assert split_cases(Suite(Path("c"), CASES[::-1], Rules())) == SPLIT
+    assert [sum(c.wants_load for c in part) for part in (SPLIT.train, SPLIT.held_out)] == [6, 4]
+    assert split_cases(Suite(Path("c"), CASES[::-1])) == SPLIT
     with pytest.raises(SourceError, match="takes 20"):
-        split_cases(Suite(Path("c"), [*CASES[1:], CASES[1]], Rules()))
+        split_cases(Suite(Path("c"), [*CASES[1:], CASES[1]]))
 
 
 def test_the_held_out_score_chooses_and_the_judge_never_sees_those_cases(server, skill, tmp_path):
-    bills = [c.prompt for c in SPLIT.train if c.should_trigger]
+    bills = [c.prompt for c in SPLIT.train if c.wants_load]
     knows = {"Learnt.": bills[1:], "General.": [c.prompt for c in CASES[:10] if c.prompt not in bills[:2]]}
     server.script({"descriptions": ["Learnt.", "<b>"]}, {"descriptions": ["General."]})
 
@@ -118,7 +118,7 @@ def test_a_tie_or_a_gap_keeps_the_present_description(server, skill, tmp_path, h
 )
 def test_only_edits_that_prove_better_are_kept(server, skill, tmp_path, old, new, evals, chosen, reason):
     server.script({"edits": [{"old": old, "new": new, "why": "So."}]})
-    cases = [Eval(n, f"secret task {n}", ("contains: Stamp",)) for n in range(evals)]
+    cases = [case_of(n, f"secret task {n}", "contains: Stamp") for n in range(evals)]
     revision = revise_body(*lab(tmp_path, lambda _, text: Run("ok", answer=text)), skill, ["a cause"], cases)
     assert (revision.chosen, reason in revision.reason.render()) == (chosen, True), revision
     assert "secret task" not in json.dumps(server.requests)
@@ -129,7 +129,7 @@ def test_apply_writes_what_was_shown_unless_the_file_changed(server, skill, comm
     file, saved = skill.folder / "SKILL.md", ("\ufeff" + SKILL.replace("\n", "\r\n")).encode()
     file.write_bytes(saved)
     cases = skill.folder / "c.json"
-    cases.write_text(json.dumps([{"query": c.prompt, "should_trigger": c.should_trigger} for c in CASES]))
+    cases.write_text(json.dumps([{"query": c.prompt, "should_trigger": c.wants_load} for c in CASES]))
     server.script({"descriptions": ["Files a bill."]})
     assert "--judge" in cli("improve", skill.folder, "--cases", cases, "-y", exits=(2,)).stderr
     shown = cli("improve", skill.folder, "--cases", cases, "-y", "--judge").stdout

@@ -7,14 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgauge.errors import SourceError
+from skillgauge.lab.cases import Rules, load_cases
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Bundle, Run
-from skillgauge.lab.triggers import Case, Rules, guess, load_cases, rates, try_cases
+from skillgauge.lab.triggers.lexical import guess
+from skillgauge.lab.triggers.live import try_cases
+from skillgauge.lab.triggers.rates import rates
 from skillgauge.settings import Settings
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import note
 from tests.agents.hermes import NEEDS_HERMES
 from tests.agents.model import answer, load, shell
+from tests.lab.conftest import case_of
 from tests.support.hermes_home import DEPLOY, good, say, user, view
 
 SKILL = "---\nname: file-invoice\ndescription: 归档发票。Files invoices and receipts.\n---\n1. Stamp it.\n"
@@ -47,39 +51,43 @@ def skill(tmp_path):
     ],
 )
 def test_every_form_gives_the_same_cases(tmp_path, text):
-    cases = load_cases(write(tmp_path / "cases", text), "file-invoice").cases
-    assert [(c.prompt, c.should_trigger) for c in cases] == [("File it, please", True), ("讲个笑话", False)]
+    cases = load_cases(write(tmp_path / "cases", text), SkillFile("file-invoice", tmp_path, "")).cases
+    assert [(c.prompt, c.wants_load) for c in cases] == [("File it, please", True), ("讲个笑话", False)]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (TABLE + "c,,maybe,Hm\n", "line 4: should_trigger is 'maybe'"),
+        (TABLE + "c,,maybe,Hm\n", "line 4: should_trigger: is 'maybe'"),
         (TABLE + "c,,true,One, two\n", "line 4: more cells"),
         (TABLE + 'c,,true,"Open\nd,,true,x\n', "line 4: .*quotes"),
         (TABLE + "c,,true,讲个笑话\n", "line 4: .*opposite"),
         ("id,prompt\n1,x\n", "no header"),
         ('[\n{"query": "a", "should_trigger": true},\n{"query": "b"}]', "line 3: .*should_trigger"),
-        ('{\n"should_triger": ["a"]}', "line 2: .*did you mean should_trigger"),
-        ('{"should_trigger": ["a"],\n"required_families": ["x"]}', "line 2: 'x' is not in"),
-        ('{"should_trigger": [\n" "]}', "line 2: a text is empty"),
+        ('{\n"should_triger": ["a"]}', "line 2: .*did you mean `should_trigger`"),
+        ('{"should_trigger": ["a"],\n"required_families": ["x"]}', "line 2: .*'x' is not in"),
+        ('{"should_trigger": [\n" "]}', "line 2: .*a text is empty"),
     ],
 )
 def test_a_malformed_file_gets_its_line_and_cause(tmp_path, text, cause):
     with pytest.raises(SourceError, match=cause):
-        load_cases(write(tmp_path / "cases", text), "file-invoice")
+        load_cases(write(tmp_path / "cases", text), SkillFile("file-invoice", tmp_path, ""))
 
 
 @given(st.text('ab,;"\n\t 发', min_size=1).filter(str.strip), st.sampled_from(",;\t"))
 def test_any_prompt_survives_a_spreadsheet(tmp_path, prompt, separator):
     stream = io.StringIO()
     csv.writer(stream, delimiter=separator).writerows([("should_trigger", "prompt"), ("true", prompt)])
-    assert load_cases(write(tmp_path / "c.csv", stream.getvalue()), "x").cases[0].prompt == prompt.strip()
+    assert load_cases(write(tmp_path / "c.csv", stream.getvalue())).cases[0].prompt == prompt.strip()
 
 
 def test_the_smoke_test_goes_by_families_or_else_by_coverage(skill):
     file = SkillFile("file-invoice", skill, SKILL)
-    rules = Rules({"thing": ["invoice", "发票"], "act": ["file", "归档"]}, ["thing"], None, ["只要翻译"])
+    rules = Rules(
+        positive_concepts={"thing": ["invoice", "发票"], "act": ["file", "归档"]},
+        required_families=["thing"],
+        negative_patterns=["只要翻译"],
+    )
     expected = {
         "Filing INVOICES": True,
         "请归档invoice": True,
@@ -115,8 +123,10 @@ def test_runs_that_show_nothing_are_left_out_of_the_rates(tmp_path):
         "rare": [Run("ok", loaded=["mine"]), Run("ok", loaded=["other"]), Run("ok", loaded=[])],
         "blind": [Run("ok"), Run("broken", note("down"), loaded=[]), Run("ok")],
     }
-    runner = Runner(Settings(), tmp_path, executor=lambda trial, *_: runs[trial.prompt][int(trial.name[-1])])
-    cases = [Case(name, name, True, checks=("skill_loaded",)) for name in runs]
+    runner = Runner(
+        Settings(), tmp_path, executor=lambda trial, *_: runs[trial.prompt][int(trial.name[-1]) - 1]
+    )
+    cases = [case_of(name, name, "skill_loaded") for name in runs]
     verdicts = try_cases(runner, cases, Bundle("mine", {}), repeats=3)
     assert [(v.triggered, v.taken_by) for v in verdicts] == [(True, []), (False, ["other"]), (None, [])]
     total = rates(verdicts)
@@ -135,8 +145,8 @@ def test_harvest_guesses_into_a_new_file(cli, home):
     cli("scan")
     cli("forget", private)
     saved = cli.json("triggers", "deploy-site", "--harvest")["file"]
-    cases = load_cases(folder / saved, "deploy-site").cases
-    assert [(c.family, c.should_trigger, c.prompt, c.guessed) for c in cases] == [
+    cases = load_cases(folder / saved).cases
+    assert [(c.family, c.wants_load, c.prompt, c.guessed) for c in cases] == [
         ("used", True, "Deploy the site.", True),
         ("misfire", False, "What is the capital of Peru?", True),
         ("likely_miss", True, "deploy site now, token=[redacted]", True),

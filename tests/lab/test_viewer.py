@@ -5,12 +5,14 @@ import subprocess
 import httpx
 import pytest
 
-from skillgauge.lab.benchmark import Eval, run_benchmark
+from skillgauge.lab.benchmark.running import run_benchmark
+from skillgauge.lab.grading import Grader
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Bundle, Run
 from skillgauge.settings import Settings
 from skillgauge.wording import chinese, note
 from tests.conftest import ROOT
+from tests.lab.conftest import case_of
 from tests.support.browser import chromium
 
 MARKUP = "</textarea><script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
@@ -34,14 +36,14 @@ def workspace(tmp_path):
         return Run("timeout", note("stopped after {seconds:.0f} s", seconds=600))
 
     evals = [
-        Eval(1, "Sum the sales by region.", ("file: *.csv", "contains: 12", "Is polite")),
-        Eval(2, MARKUP, (f"contains: {MARKUP}",)),
+        case_of(1, "Sum the sales by region.", "file: *.csv", "contains: 12", "Is polite"),
+        case_of(2, MARKUP, f"contains: {MARKUP}"),
     ]
     ways = {"with_skill": Bundle("sales", {}), "without_skill": None}
     for _ in range(2):
         run_benchmark(
             Runner(Settings(), tmp_path / "j", executor=execute),
-            None,
+            Grader(),
             "sales",
             evals,
             ways,

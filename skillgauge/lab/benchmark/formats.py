@@ -89,7 +89,7 @@ def _notes(benchmark: Benchmark, lang: Lang) -> list[str]:
 
 def as_json(benchmark: Benchmark, lang: Lang) -> Json:
     """`benchmark.json`, as plain data."""
-    names = {case.id: case.title for case in benchmark.evals}
+    names = benchmark.titles
     rows = [_row(outcome, names[outcome.eval_id], lang) for outcome in benchmark.outcomes]
     summary = {name: benchmark.summary(name) for name in benchmark.configurations}
     delta: Json = {}

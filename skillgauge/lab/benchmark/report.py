@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from skillgauge.lab.benchmark.results import Graded
-from skillgauge.lab.benchmark.statistics import Paired
+from skillgauge.lab.statistics import Paired
 from skillgauge.reports import labels
 from skillgauge.reports.blocks import Block, Bullets, Heading, Table, Text
 from skillgauge.wording import Lang, tr

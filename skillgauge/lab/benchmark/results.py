@@ -7,8 +7,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from skillgauge.lab.benchmark.evals import Eval
-from skillgauge.lab.benchmark.statistics import Paired, Spread, paired, spread
+from skillgauge.lab.statistics import Paired, Spread, paired, spread
 from skillgauge.lab.trial import Run
 from skillgauge.redact import excerpt
 from skillgauge.wording import Lang, Note, note, tr
@@ -58,7 +57,7 @@ class Benchmark(Struct):
     """`folder` is the round's, where it was written."""
 
     skill_name: str
-    evals: list[Eval]
+    titles: dict[int, str]  # By the number of each case.
     configurations: list[str]
     repeats: int
     at: float
@@ -92,30 +91,30 @@ class Benchmark(Struct):
         return paired(by_case.values())
 
     def flags(self) -> Iterator[Flag]:
-        for case in self.evals:
+        for number, title in self.titles.items():
             seen: dict[str, list[tuple[str, bool]]] = defaultdict(list)
             for name in self.configurations:
-                outcomes = self.of(name, case.id)
+                outcomes = self.of(name, number)
                 for item in (item for outcome in outcomes for item in outcome.graded):
                     seen[item.text].append((name, item.passed))
                 if (rates := spread(o.pass_rate for o in outcomes)) and rates.stddev >= HIGH_DEVIATION:
                     detail = note(
                         "{case} varies widely in {configuration}: from {low:.0%} to {high:.0%} in {runs} "
                         "runs.",
-                        case=excerpt(case.title),
+                        case=excerpt(title),
                         configuration=name,
                         low=rates.min,
                         high=rates.max,
                         runs=rates.n,
                     )
-                    yield Flag("high_variance", case.id, detail)
+                    yield Flag("high_variance", number, detail)
             for text, results in seen.items():
                 if len({name for name, _ in results}) < 2 or len({passed for _, passed in results}) > 1:
                     continue
-                values = {"case": excerpt(case.title), "text": excerpt(text)}
+                values = {"case": excerpt(title), "text": excerpt(text)}
                 detail = (
                     note("{case}: “{text}” passes in every run, so it does not discriminate.", **values)
                     if results[0][1]
                     else note("{case}: “{text}” fails in every run, so it does not discriminate.", **values)
                 )
-                yield Flag("always_passes" if results[0][1] else "always_fails", case.id, detail)
+                yield Flag("always_passes" if results[0][1] else "always_fails", number, detail)

@@ -1,68 +1,94 @@
-"""Runs each case under each configuration, and grades and writes each run as it ends."""
+"""The benchmark's recipe: each case with the skill asked for, under each configuration."""
 
+import re
 import time
 from collections.abc import Sequence
-from itertools import product
 from pathlib import Path
 
-from skillgauge.judge import Judge
-from skillgauge.lab.benchmark.evals import Eval
-from skillgauge.lab.benchmark.grading import grade
-from skillgauge.lab.benchmark.results import Benchmark, Outcome
+from skillgauge.judge.prompt import safe
+from skillgauge.lab.benchmark.results import Benchmark, Graded, Outcome, Ungraded
 from skillgauge.lab.benchmark.workspace import new_round, write_grades, write_run, write_summary
+from skillgauge.lab.cases import Case
+from skillgauge.lab.checks.conduct import OUTCOME, Loads
+from skillgauge.lab.experiment import Arm, carry_out, plan
+from skillgauge.lab.grading import Grader, Result
 from skillgauge.lab.runner import Runner
-from skillgauge.lab.trial import Bundle, Run, Trial, asking_for
-from skillgauge.wording import tr
+from skillgauge.lab.trial import Bundle
+from skillgauge.wording import Lang, tr
+
+
+def comparable(cases: Sequence[Case]) -> list[Case]:
+    """The skill is asked for by name here, so whether it loads is no question."""
+    return [
+        case.model_copy(update={"checks": tuple(c for c in case.checks if not isinstance(c, Loads))})
+        for case in cases
+        if case.wants_load is not False
+    ]
 
 
 def run_benchmark(
     runner: Runner,
-    judge: Judge | None,
+    grader: Grader,
     skill_name: str,
-    evals: Sequence[Eval],
+    cases: Sequence[Case],
     configurations: dict[str, Bundle | None],
     repeats: int,
     workspace: Path | None,
     *,
     skill_path: Path | None = None,
 ) -> Benchmark:
-    """Writes a new `iteration-N` in `workspace`, if any. The judge is paid from the same budget."""
-    lang, folder = runner.settings.lang, new_round(workspace) if workspace else None
-    benchmark = Benchmark(skill_name, list(evals), list(configurations), repeats, time.time(), folder=folder)
+    """Writes a new `iteration-N` in `workspace`, if any, and each run there as it ends."""
+    lang, folder = grader.lang, new_round(workspace) if workspace else None
+    numbers = dict(zip(map(id, cases), _numbers(cases), strict=True))
+    titles = {numbers[id(case)]: _title(case) for case in cases}
+    benchmark = Benchmark(skill_name, titles, list(configurations), repeats, time.time(), folder=folder)
     benchmark.skill_path = str(skill_path) if skill_path else None
-    # The runs of a pair start together, and every case is tried once before any is repeated.
-    plan = {
-        f"eval-{case.id}-{name}-run-{number}": (case, name, number)
-        for number, case, name in product(range(1, repeats + 1), evals, configurations)
-    }
-    ended: dict[str, Outcome] = {}
 
-    def on_run(trial: Trial, run: Run) -> None:
-        case, name, number = plan[trial.name]
-        outcome = ended[trial.name] = Outcome(case.id, name, number, run)
+    def outcome_of(result: Result) -> Outcome:
+        return _outcome(result, numbers[id(result.case)], bool(configurations[result.arm]), lang)
+
+    def write(result: Result) -> None:
         if folder:
-            write_run(folder, case, outcome)
-        if run.status == "ok":
-            if trial.skills and run.loaded is not None and trial.skills[0].name not in run.loaded:
-                outcome.notes.append(tr(lang, "the agent did not load the skill"))
-            if answer := grade(outcome, case, judge, lang):
-                runner.spent += 0 if answer.cached else answer.cost_usd or 0
-                runner.unmeasured += answer.status == "failed"  # So the run is kept, to be graded again.
-                benchmark.judge_model = answer.model if answer.value else benchmark.judge_model
-        if folder:
+            write_run(folder, result.case, _title(result.case), outcome := outcome_of(result))
             write_grades(folder, outcome, lang)
 
-    runner.run([_trial(key, case, configurations[name]) for key, (case, name, _) in plan.items()], on_run)
-    benchmark.outcomes = [ended[key] for key in plan]
+    arms = [Arm(name, skill, asks=True) for name, skill in configurations.items()]
+    results = carry_out(runner, grader, plan(cases, arms, repeats), write)
+    benchmark.outcomes = list(map(outcome_of, results))
+    benchmark.judge_model = next((a.model for result in results for a in result.answers if a.value), None)
     if folder:
         write_summary(folder, benchmark, lang)
     return benchmark
 
 
-def _trial(name: str, case: Eval, skill: Bundle | None) -> Trial:
-    prompt = case.prompt
-    if case.inputs:
-        prompt += "\n\nInput files, in the working folder: " + ", ".join(case.inputs)
-    if skill is None:
-        return Trial(name, prompt, (), case.inputs)
-    return Trial(name, asking_for(skill.name, prompt), (skill,), case.inputs)
+def _is_number(name: str) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]{1,18}", name))
+
+
+def _numbers(cases: Sequence[Case]) -> list[int]:
+    """skill-creator's files know a case by a number, which is its id where all ids are numbers."""
+    own = [int(case.id) for case in cases if _is_number(case.id)]
+    return own if len(set(own)) == len(cases) else list(range(1, len(cases) + 1))
+
+
+def _title(case: Case) -> str:
+    return case.name or (f"eval-{case.id}" if _is_number(case.id) else case.id)
+
+
+def _outcome(result: Result, eval_id: int, has_skill: bool, lang: Lang) -> Outcome:
+    """A run that failed meets no expectation, whatever its answer says."""
+    assert result.run
+    outcome = Outcome(eval_id, result.arm, result.number, result.run)
+    if has_skill and result.loaded is False:
+        outcome.notes.append(tr(lang, "the agent did not load the skill"))
+    asked = [checked for checked in result.every_check if checked.id != OUTCOME] or result.every_check
+    for checked in asked:
+        text, evidence = safe(checked.id), checked.evidence.render(lang)
+        if result.failure:
+            why = tr(lang, "the run failed: {why}", why=result.failure.render(lang))
+            outcome.graded.append(Graded(text, False, why))
+        elif checked.passed is None:
+            outcome.ungraded.append(Ungraded(text, evidence))
+        else:
+            outcome.graded.append(Graded(text, checked.passed, evidence))
+    return outcome

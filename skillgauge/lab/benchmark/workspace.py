@@ -9,8 +9,8 @@ import msgspec
 from skillgauge import files
 from skillgauge.errors import SkillgaugeError
 from skillgauge.lab.benchmark import formats, report
-from skillgauge.lab.benchmark.evals import Eval
 from skillgauge.lab.benchmark.results import Benchmark, Outcome
+from skillgauge.lab.cases import Case
 from skillgauge.lab.trial import write_files
 from skillgauge.redact import redact
 from skillgauge.reports.markdown import to_markdown
@@ -59,14 +59,14 @@ def _run_folder(folder: Path, outcome: Outcome) -> Path:
     return folder / f"eval-{outcome.eval_id}" / outcome.configuration / f"run-{outcome.number}"
 
 
-def write_run(folder: Path, case: Eval, outcome: Outcome) -> None:
+def write_run(folder: Path, case: Case, title: str, outcome: Outcome) -> None:
     run, place = outcome.run, _run_folder(folder, outcome)
     write_json(place / "timing.json", formats.timing(run))
     metadata = {
-        "eval_id": case.id,
-        "eval_name": redact(case.title),
+        "eval_id": outcome.eval_id,
+        "eval_name": redact(title),
         "prompt": redact(case.prompt),
-        "assertions": [redact(text) for text in case.expectations],
+        "assertions": [redact(check.id) for check in case.checks],
     }
     # skill-creator's aggregator looks in the case's folder, and its viewer just above the run's.
     for above in place.parents[:2]:

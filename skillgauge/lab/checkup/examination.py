@@ -5,26 +5,32 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from skillgauge.lab.checkup.cases import CASES_FILE, Case, Suite, inputs_of
-from skillgauge.lab.checkup.results import Attempt, CaseResult, Checkup, Probe, Score, Trace
-from skillgauge.lab.checkup.scorers import Grader
-from skillgauge.lab.checkup.tracing import Scene, scored_text, trace
+from skillgauge.judge import Judge
+from skillgauge.lab.cases import Case
+from skillgauge.lab.checks.base import UNSEEN, Work
+from skillgauge.lab.checks.quality import Scorers, scored_text
+from skillgauge.lab.checkup.results import Attempt, CaseResult, Checkup, Probe, Trace
+from skillgauge.lab.checkup.tracing import Scene, trace
+from skillgauge.lab.experiment import Arm, Slot, carry_out, of_case, plan
+from skillgauge.lab.grading import Grader, Result, fail_on_lasting_errors
+from skillgauge.lab.results import Quality, Score
 from skillgauge.lab.runner import Runner
-from skillgauge.lab.trial import Bundle, Files, Run, Trial, asking_for
+from skillgauge.lab.trial import Bundle
 from skillgauge.redact import excerpt
+from skillgauge.results import Fact
 from skillgauge.skills.catalog import SkillFile
-from skillgauge.skills.document import digest, split_name
+from skillgauge.skills.document import digest
 from skillgauge.wording import Note, note
 
-_UNSEEN = note("this agent leaves no transcript that shows skill loads")
+_NAMED = "named"
 
 
 class Examination(Struct):
     key: str
     skill: SkillFile
     bundle: Bundle
-    suite: Suite
-    grader: Grader
+    cases: list[Case]
+    scorers: Scorers
     probes: list[Probe]
     repeats: int = 3
 
@@ -33,25 +39,32 @@ class Examination(Struct):
         return next((probe for probe in self.probes if probe.required and probe.ok is False), None)
 
     @property
-    def size(self) -> int:
-        return 0 if self.obstacle else sum(self.repeats + bool(case.wants_load) for case in self.suite.cases)
-
-    @property
     def needs_embedding(self) -> bool:
-        return "semantic" in self.grader.weights and any(case.expected for case in self.suite.cases)
+        return "semantic" in self.scorers.weights and any(case.expected for case in self.cases)
 
-    def run(self, runner: Runner, model: str | None = None) -> Checkup:
-        lab, embedder, cases = runner.settings.lab, self.grader.embedder, self.suite.cases
+    def slots(self, model: str | None = None) -> list[Slot]:
+        """The repeats, then for a case that must load one run that asks for the skill by name."""
+        unasked, named = Arm("unasked", self.bundle, model=model), Arm(_NAMED, self.bundle, True, model=model)
+        loading = [case for case in self.cases if case.wants_load]
+        return [] if self.obstacle else plan(self.cases, [unasked], self.repeats) + plan(loading, [named], 1)
+
+    def run(self, runner: Runner, model: str | None = None, judge: Judge | None = None) -> Checkup:
+        lab, embedder = runner.settings.lab, self.scorers.embedder
         model = model or lab.model
-        planned = [[] if self.obstacle else self._trials(case, model) for case in cases]
-        runs = runner.run([trial for trials in planned for trial in trials])
+        results = carry_out(runner, Grader(runner.settings.lang, judge, self.scorers), self.slots(model))
         embedding = embedder.name if self.needs_embedding and not embedder.fault else None
-        results, remaining = [], iter(runs)
-        for case, trials in zip(cases, planned, strict=True):
-            mark = digest(case, self._inputs(case), self.grader.weights, case.expected and embedding)
-            attempts = self._attempts(case, [next(remaining) for _ in trials])
-            results.append(CaseResult(case.id, case.type, mark, case.wants_load, attempts))
-        verdicts = {attempt.passed for result in results for attempt in result.attempts}
+        cases = [
+            CaseResult(
+                case.id,
+                case.type or "",
+                digest(repr(case), self.scorers.weights, case.expected and embedding),
+                case.wants_load,
+                self._attempts(of_case(results, case)),
+            )
+            for case in self.cases
+        ]
+        verdicts = {attempt.passed for case in cases for attempt in case.attempts}
+        runs = [result.run for result in results if result.run]
         costs = [run.cost_usd for run in runs if run.cost_usd is not None]
         return Checkup(
             skill=self.key,
@@ -61,63 +74,44 @@ class Examination(Struct):
             at=time.time(),
             skill_digest=digest(self.skill.canonical_text),
             embedding_model=embedding,
-            dimensions=_dimensions(results),
+            dimensions=_dimensions(cases),
             probes=self.probes,
-            cases=results,
+            cases=cases,
             passed=False if False in verdicts else None if None in verdicts else True,
             cost_usd=round(sum(costs), 6) if costs else None,
         )
 
-    def _inputs(self, case: Case) -> Files:
-        return inputs_of(case, self.skill.folder / CASES_FILE.parent)
-
-    def _trials(self, case: Case, model: str | None) -> list[Trial]:
-        """The repeats, then one that asks for the skill by name."""
-        prompts = [case.prompt] * self.repeats
-        prompts += [asking_for(self.skill.name, case.prompt)] if case.wants_load else []
-        inputs = self._inputs(case)
-        return [
-            Trial(f"{case.id}/{number}", prompt, (self.bundle,), inputs, model)
-            for number, prompt in enumerate(prompts)
-        ]
-
-    def _loaded(self, run: Run) -> bool | None:
-        if run.status != "ok" or run.loaded is None:
-            return None
-        return split_name(self.skill.name)[1].lower() in (name.lower() for name in run.loaded)
-
-    def _attempts(self, case: Case, runs: list[Run]) -> list[Attempt]:
+    def _attempts(self, results: list[Result]) -> list[Attempt]:
         if lacking := self.obstacle:
-            return [
-                Attempt(False, None, trace=Trace("dependency", lacking.evidence), reason=lacking.evidence)
-            ]
-        graded = {
-            number: (run, self.grader.grade(case, scored_text(case, run)))
-            for number, run in enumerate(runs)
-            if run.status == "ok"
-        }
-        by_name = self._loaded(runs[-1]) if case.wants_load else None
-        attempts = []
-        for number, run in enumerate(runs):
-            named, loaded = number == self.repeats, self._loaded(run)
-            if number not in graded:
-                attempts.append(Attempt(named, None, reason=run.reason))
-                continue
-            quality = graded[number][1]
-            rightly = None if loaded is None or case.wants_load is None else loaded == case.wants_load
-            checks = [check for check in (rightly, quality.passed) if check is not None]
-            answer = excerpt(scored_text(case, run) or run.answer, 300)
-            attempt = Attempt(named, all(checks) if checks else None, loaded, quality, answer)
-            if attempt.passed is False:
-                others = [pair for other, pair in graded.items() if other != number]
-                attempt.trace = trace(
-                    Scene(self.skill, case, run, loaded, quality, others, by_name, self.probes, self.grader)
-                )
-            elif attempt.passed is None:
-                unscored = (part.evidence for part in quality.parts.values())
-                attempt.reason = _UNSEEN if case.wants_load is not None else next(unscored, _UNSEEN)
-            attempts.append(attempt)
-        return attempts
+            found = Trace("dependency", lacking.evidence)
+            return [Attempt(False, None, trace=found, reason=lacking.evidence)]
+        lasting = fail_on_lasting_errors(results)
+        return [self._attempt(result, results, lasting) for result in results]
+
+    def _attempt(self, result: Result, every: list[Result], lasting: Fact | None) -> Attempt:
+        case, run, quality, named = result.case, result.run, result.quality, result.arm == _NAMED
+        assert run
+        if not quality:
+            return Attempt(named, None, reason=run.reason)
+        answer = excerpt(scored_text(case, Work(run)) or run.answer, 300)
+        attempt = Attempt(named, result.passes(loading=True), result.loaded, quality, answer)
+        if result.failure:  # However well it reads, it is not the result of the job.
+            attempt.quality = Quality(0, False, quality.parts | {"outcome": Score(0, result.failure)})
+        if attempt.passed is False:
+            unmet = [c for c in result.every_check if c.passed is False and c.id != "quality"]
+            others = [other for other in every if other is not result and other.is_measured]
+            by_name = next((other.loaded for other in every if other.arm == _NAMED), None)
+            seen = (result.loaded, quality, unmet, lasting, others, by_name)
+            attempt.trace = trace(Scene(self.skill, case, run, *seen, self.probes, self.scorers))
+        elif attempt.passed is None:
+            attempt.reason = _why_ungraded(result, quality)
+        return attempt
+
+
+def _why_ungraded(result: Result, quality: Quality) -> Note:
+    unmade = [checked.evidence for checked in result.every_check if checked.passed is None]
+    unscored = [] if result.case.wants_load is not None else [p.evidence for p in quality.parts.values()]
+    return [*unmade, *unscored, UNSEEN][0]
 
 
 def _dimensions(results: list[CaseResult]) -> dict[str, Score]:
@@ -130,7 +124,7 @@ def _dimensions(results: list[CaseResult]) -> dict[str, Score]:
             if one.named == named
         ]
         if not (seen := [one.loaded for one in chosen if one.loaded is not None]):
-            return unknown(_UNSEEN if chosen else note("no case is of this type"), chosen)
+            return unknown(UNSEEN if chosen else note("no case is of this type"), chosen)
         said = note("loaded in {count} of {total} run(s)", count=sum(seen), total=len(seen))
         return Score(round(fmean(seen), 3), said)
 

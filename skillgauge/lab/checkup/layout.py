@@ -78,7 +78,7 @@ def news(report: Checkup, lang: Lang) -> Iterator[str]:
 
 def _case(case: CaseResult, lang: Lang) -> Iterator[str]:
     marks = "".join({True: "✓", False: "✗", None: "?"}[one.passed] for one in case.attempts)
-    yield f"  {marks} {case.id} ({case.type})"
+    yield f"  {marks} {case.id}" + (f" ({case.type})" if case.type else "")
     for cause, attempt in {_cause(one, lang): one for one in case.attempts}.items():
         if cause:
             yield f"      {cause}"

@@ -9,7 +9,7 @@ from urllib.request import getproxies, proxy_bypass
 
 from skillgauge.lab import agents
 from skillgauge.lab.agents.carrying import dotenv
-from skillgauge.lab.checkup.cases import Needs, address
+from skillgauge.lab.cases.model import Needs, address
 from skillgauge.lab.checkup.results import Probe
 from skillgauge.redact import excerpt
 from skillgauge.settings import Lab

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from skillgauge.lab.results import Quality, Score
 from skillgauge.wording import Note
 
 Layer = Literal["loading", "case", "rule", "model", "dependency", "skill"]
@@ -17,17 +18,6 @@ class Probe(Struct):
     ok: bool | None
     evidence: Note
     required: bool = False
-
-
-class Score(Struct):
-    value: float | None
-    evidence: Note
-
-
-class Quality(Struct):
-    value: float | None
-    passed: bool | None
-    parts: dict[str, Score]
 
 
 class Trace(Struct):

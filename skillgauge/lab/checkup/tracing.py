@@ -4,12 +4,15 @@ import re
 
 from msgspec import Struct
 
-from skillgauge.lab.checkup.cases import Case
-from skillgauge.lab.checkup.results import Layer, Probe, Quality, Trace
-from skillgauge.lab.checkup.scorers import PASS, Grader, holds
+from skillgauge.lab.cases import Case
+from skillgauge.lab.checks.base import Work
+from skillgauge.lab.checks.quality import PASS, Scorers, holds, readable, scored_text
+from skillgauge.lab.checkup.results import Layer, Probe, Trace
+from skillgauge.lab.grading import OWN_COMMANDS, Result
+from skillgauge.lab.results import Checked, Quality
 from skillgauge.lab.trial import Run
-from skillgauge.redact import excerpt, printable, redact
-from skillgauge.results import Target
+from skillgauge.redact import excerpt
+from skillgauge.results import Fact, Target
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import note
 
@@ -22,25 +25,23 @@ _ABSENT = re.compile(
 
 
 class Scene(Struct):
-    """`others` are the case's other runs with their quality. `loads_by_name` is of its named run."""
+    """`others` are the case's other runs. `loads_by_name` is of its named one; `lasting` is in all."""
 
     skill: SkillFile
     case: Case
     run: Run
     loaded: bool | None
     quality: Quality
-    others: list[tuple[Run, Quality]]
+    unmet: list[Checked]
+    lasting: Fact | None
+    others: list[Result]
     loads_by_name: bool | None
     probes: list[Probe]
-    grader: Grader
+    scorers: Scorers
 
     @property
     def answer(self) -> str:
-        return scored_text(self.case, self.run)
-
-
-def scored_text(case: Case, run: Run) -> str:
-    return _text(run.outputs.get(case.output.removeprefix("./"), b"")) if case.output else run.answer
+        return scored_text(self.case, Work(self.run))
 
 
 def terms(text: str) -> set[str]:
@@ -49,12 +50,9 @@ def terms(text: str) -> set[str]:
 
 
 def trace(scene: Scene) -> Trace:
-    rules = (_loading, _unfair_rule, _missing_input, _dependency, _own_fault, _misread, _stale_reference)
+    on_the_answer = () if scene.unmet else (_misread, _stale_reference)
+    rules = (_loading, _unfair_rule, _missing_input, _lasting, _dependency, _own_fault, *on_the_answer)
     return next((found for rule in rules if (found := rule(scene))), None) or _model(scene)
-
-
-def _text(content: bytes) -> str:
-    return redact(printable(content[:200_000].decode("utf-8-sig", errors="replace"))).strip()
 
 
 def _loading(scene: Scene) -> Trace | None:
@@ -78,8 +76,8 @@ def _loading(scene: Scene) -> Trace | None:
 
 
 def _unfair_rule(scene: Scene) -> Trace | None:
-    if scene.case.expected:
-        for name, part in scene.grader.grade(scene.case, scene.case.expected).parts.items():
+    if scene.case.expected and not scene.unmet:
+        for name, part in scene.scorers.grade(scene.case, scene.case.expected).parts.items():
             here = scene.quality.parts.get(name)
             if here and here.evidence == part.evidence and part.value is not None and part.value < 1:
                 said = note("the case's own expected answer fails `{name}` in the same way", name=name)
@@ -88,7 +86,7 @@ def _unfair_rule(scene: Scene) -> Trace | None:
 
 
 def _missing_input(scene: Scene) -> Trace | None:
-    given = {*scene.case.files, *scene.run.outputs, scene.case.output}
+    given = {*scene.case.inputs, *scene.run.outputs, scene.case.output}
     errors = [cause.issue.render() for use in scene.run.uses for cause in use.evidence.attribution]
     complaints = [line for line in (*scene.run.answer.splitlines(), *errors) if _ABSENT.search(line)]
     for name in _FILE.findall(scene.case.prompt):
@@ -103,6 +101,13 @@ def _blamed(scene: Scene, target: Target, layer: Layer) -> Trace | None:
         for cause in use.evidence.attribution[:1]:
             if cause.target == target:
                 return Trace(layer, cause.issue)
+    return None
+
+
+def _lasting(scene: Scene) -> Trace | None:
+    for checked in scene.unmet:
+        if scene.lasting and checked.id == OWN_COMMANDS:
+            return Trace("skill" if scene.lasting.kind == "broken" else "dependency", checked.evidence)
     return None
 
 
@@ -122,14 +127,14 @@ def _misread(scene: Scene) -> Trace | None:
     case = scene.case
     if "forbidden" in scene.quality.parts:
         return None
-    places = {name: _text(content) for name, content in list(scene.run.outputs.items())[:20]}
+    places = {name: readable(content) for name, content in list(scene.run.outputs.items())[:20]}
     for name, text in places.items():
-        if scene.grader.grade(case, text).passed:
+        if scene.scorers.grade(case, text).passed:
             return Trace("rule", note("the file {name} would pass; set `output` to it", name=name))
     missed = [word for word in case.keywords if not holds(scene.answer, word)]
     spelt = [r"[\s,_*`-]{0,2}".join(map(re.escape, re.sub(r"[\s,_-]", "", word))) for word in missed]
     found = all(re.search(rf"(?ai)(?<![a-z\d]){each}(?![a-z\d])", scene.answer) for each in spelt)
-    if missed and found and scene.grader.grade(case, f"{scene.answer}\n{' '.join(missed)}").passed:
+    if missed and found and scene.scorers.grade(case, f"{scene.answer}\n{' '.join(missed)}").passed:
         said = note(
             "the answer has {words} with other spacing or punctuation", words=excerpt(", ".join(missed))
         )
@@ -141,9 +146,11 @@ def _stale_reference(scene: Scene) -> Trace | None:
     rest = [part.value for name, part in scene.quality.parts.items() if name != "semantic"]
     if {value for value in rest if value is not None} != {1} or not scene.others:
         return None
-    for run, quality in scene.others:
-        alike = scene.grader.embedder.similarity(scene.answer, scored_text(scene.case, run)).value
-        if quality.passed or (alike or 0) < PASS:
+    for other in scene.others:
+        alike = scene.scorers.embedder.similarity(
+            scene.answer, scored_text(scene.case, Work(other.run))
+        ).value
+        if other.passes() or (alike or 0) < PASS:
             return None
     said = note("the runs agree and meet every other rule, but differ from `expected`, which may be stale")
     return Trace("case", said, certain=False)
@@ -152,7 +159,10 @@ def _stale_reference(scene: Scene) -> Trace | None:
 def _model(scene: Scene) -> Trace:
     if (forbidden := scene.quality.parts.get("forbidden")) and not forbidden.value:
         return Trace("model", forbidden.evidence)
-    if passed := sum(bool(quality.passed) for _, quality in scene.others):
+    passed = sum(bool(other.passes()) for other in scene.others)
+    for checked in scene.unmet:  # The skill is suspected only of what no run of it manages.
+        return Trace("model" if passed else "skill", checked.evidence, certain=False)
+    if passed:
         return Trace("model", note("{count} other run(s) of the same case passed", count=passed))
     if blamed := _blamed(scene, "model", "model"):
         return blamed

@@ -8,10 +8,14 @@ from msgspec import Struct
 from skillgauge.evaluation.advice import Blame
 from skillgauge.judge import Judge
 from skillgauge.judge.prompt import write_in
-from skillgauge.lab.benchmark import Eval, Paired, run_benchmark
+from skillgauge.lab.benchmark.running import run_benchmark
+from skillgauge.lab.cases import Case
+from skillgauge.lab.checks.quality import Scorers
+from skillgauge.lab.grading import Grader
 from skillgauge.lab.improve.proposing import propose, refuse_hazards
 from skillgauge.lab.improve.rewriting import Edit, body_of, with_edits
 from skillgauge.lab.runner import Runner
+from skillgauge.lab.statistics import Paired
 from skillgauge.lab.trial import Bundle
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import Lang, Note, note
@@ -59,8 +63,9 @@ def revise_body(
     judge: Judge,
     skill: SkillFile,
     causes: list[str],
-    evals: Sequence[Eval],
+    evals: Sequence[Case],
     *,
+    scorers: Scorers | None = None,
     repeats: int = 3,
     workspace: Path | None = None,
     unproven: bool = False,
@@ -84,7 +89,14 @@ def revise_body(
         )
     versions: dict[str, Bundle | None] = {_NEW: Bundle.of(skill, text), _OLD: Bundle.of(skill)}
     result = run_benchmark(
-        runner, judge, skill.name, evals, versions, repeats, workspace, skill_path=skill.folder
+        runner,
+        Grader(lang, judge, scorers),
+        skill.name,
+        evals,
+        versions,
+        repeats,
+        workspace,
+        skill_path=skill.folder,
     )
     paired = result.paired
     gaps = [why for outcome in result.outcomes if (why := outcome.why_unmeasured(lang))]

@@ -8,11 +8,13 @@ from msgspec import Struct
 
 from skillgauge.errors import SourceError
 from skillgauge.judge import Judge
+from skillgauge.lab.cases import Case, Suite
 from skillgauge.lab.improve.proposing import propose, refuse_hazards
 from skillgauge.lab.improve.rewriting import body_of, with_description
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Bundle
-from skillgauge.lab.triggers import Case, Rates, Suite, Verdict, rates, try_cases
+from skillgauge.lab.triggers.live import about_loading, try_cases
+from skillgauge.lab.triggers.rates import Rates, Verdict, rates
 from skillgauge.redact import MASK, excerpt, redact
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.skills.document import digest
@@ -74,9 +76,10 @@ class Search(Struct):
 def split_cases(suite: Suite) -> Split:
     """Each kind of case is split on its own, by digest, so that the file's order plays no part."""
     cases = sorted(
-        {case.wording: case for case in suite.cases}.values(), key=lambda case: digest(case.wording)
+        {case.wording: case for case in about_loading(suite.cases)}.values(),
+        key=lambda case: digest(case.wording),
     )
-    kinds = [[case for case in cases if case.should_trigger == kind] for kind in (True, False)]
+    kinds = [[case for case in cases if case.wants_load == kind] for kind in (True, False)]
     if len(cases) < FEWEST_CASES or min(map(len, kinds)) < FEWEST_OF_A_KIND:
         raise SourceError(
             suite.file,
@@ -198,7 +201,7 @@ def _briefing(
         "body": body_of(skill.text),
         "other skills": ", ".join(o.name for o in others),
     }
-    requests = [(verdict.case.prompt, verdict.case.should_trigger) for verdict in tried[skill.description]]
+    requests = [(verdict.case.prompt, verdict.case.wants_load) for verdict in tried[skill.description]]
     data["requests"] = "\n".join(
         f"{'load' if wanted else 'do not load'}: {text}" for text, wanted in requests
     )

@@ -8,11 +8,10 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import structs
-
 from skillgauge.exchange.tables import cell
 from skillgauge.files import save
-from skillgauge.lab.triggers.cases import Case, Rules
+from skillgauge.lab.cases import Case, Rules, trigger_case
+from skillgauge.lab.cases.table import COLUMNS
 from skillgauge.lab.triggers.lexical import guess
 from skillgauge.redact import excerpt
 from skillgauge.results import SUCCEEDED, Use
@@ -69,7 +68,7 @@ def harvest(
     lang: Lang,
 ) -> list[Case]:
     """`uses` come newest first, each with its request. Of the others, the nearest in wording are taken."""
-    found = [(family, excerpt(text, _LONGEST + 1)) for use, text in uses if (family := _family_of(use, text))]
+    found = [(family, excerpt(text, _LONGEST + 1)) for use, text in uses if (family := family_of(use, text))]
     guessed = [(guess(request.text, skill, rules), request) for request in others]
     for fit, request in sorted(guessed, key=lambda pair: (-(pair[0].coverage or 0), -pair[1].at)):
         missed = fit.triggered and not request.taken
@@ -79,16 +78,17 @@ def harvest(
     cases, seen, taken = [], {case.wording for case in known}, Counter[str]()
     for family, text in sorted(found, key=lambda pair: list(_FAMILIES).index(pair[0])):
         expected, why = _FAMILIES[family]
-        case = Case("", text, expected, family, notes=why.render(lang), guessed=True)
+        name = f"{family}-{taken[family] + 1}"
+        case = trigger_case(name, text, expected, family=family, notes=why.render(lang), guessed=True)
         whole = _SHORTEST <= len(text) <= _LONGEST and not text.endswith("…")
         if whole and case.wording not in seen and taken[family] < MOST_PER_FAMILY:
             taken[family] += 1
-            cases.append(structs.replace(case, id=f"{family}-{taken[family]}"))
+            cases.append(case)
         seen.add(case.wording)
     return cases
 
 
-def _family_of(use: Use, request: str) -> str | None:
+def family_of(use: Use, request: str) -> str | None:
     if use.loaded_by in ("cron", "auto", "bundle") or use.skipped not in (None, "read_only", "creative"):
         return None
     if use.loaded_by == "slash":
@@ -103,11 +103,9 @@ def save_cases(folder: Path, skill_name: str, cases: Sequence[Case]) -> Path:
     """Always to a new file."""
     names = (folder / f"harvested{f'-{number}' if number > 1 else ''}.csv" for number in count(1))
     writer = csv.writer(text := StringIO())
-    writer.writerow(
-        ("id", "skill", "should_trigger", "prompt", "expected_checks", "notes", "family", "guessed")
-    )
+    writer.writerow(COLUMNS)
     for case in cases:
-        expected = str(case.should_trigger).lower()
+        expected = str(case.wants_load).lower()
         writer.writerow(
             map(cell, (case.id, skill_name, expected, case.prompt, "", case.notes, case.family, "true"))
         )

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from skillgauge.lab.triggers.cases import Rules
+from skillgauge.lab.cases import Rules
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.skills.programs import names
 from skillgauge.wording import Note, note

@@ -1,16 +1,29 @@
 """Puts cases to the real agent, and sees which skills it loads."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
+from skillgauge.lab.cases import Case
+from skillgauge.lab.checks.base import Prose
+from skillgauge.lab.checks.conduct import Loads
+from skillgauge.lab.experiment import Arm, carry_out, of_case, plan
+from skillgauge.lab.grading import Grader, Result
+from skillgauge.lab.results import Checked
 from skillgauge.lab.runner import Runner
-from skillgauge.lab.trial import Bundle, Files, Run, Trial
-from skillgauge.lab.triggers.cases import LOAD_CHECKS, Case
-from skillgauge.lab.triggers.rates import Checked, Verdict
+from skillgauge.lab.trial import Bundle
+from skillgauge.lab.triggers.rates import Verdict
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import note
 
-CheckOutputs = Callable[[Files, Sequence[str]], list[Checked]]
-"""Makes the contract's checks of these ids on a run's files."""
+
+def about_loading(cases: Iterable[Case]) -> list[Case]:
+    """Those that say whether the skill should load, with the checks that need no judge."""
+    return [
+        case.model_copy(
+            update={"rubric": (), "checks": tuple(c for c in case.checks if not isinstance(c, Prose))}
+        )
+        for case in cases
+        if case.wants_load is not None
+    ]
 
 
 def beside(skill: SkillFile, installed: Iterable[SkillFile]) -> tuple[Bundle, ...]:
@@ -21,46 +34,23 @@ def beside(skill: SkillFile, installed: Iterable[SkillFile]) -> tuple[Bundle, ..
 
 
 def try_cases(
-    runner: Runner,
-    cases: Sequence[Case],
-    skill: Bundle,
-    others: Sequence[Bundle] = (),
-    repeats: int = 1,
-    check_outputs: CheckOutputs | None = None,
+    runner: Runner, cases: Sequence[Case], skill: Bundle, rivals: Sequence[Bundle] = (), repeats: int = 1
 ) -> list[Verdict]:
     """A case triggers where at least half of its measured runs load the skill, at any point."""
-    skills = (*others, skill)
-    runs = runner.run(
-        [Trial(f"{case.id}#{n}", case.prompt, skills) for case in cases for n in range(repeats)]
-    )
-    return [
-        _verdict(case, skill.name, runs[at * repeats : (at + 1) * repeats], check_outputs)
-        for at, case in enumerate(cases)
-    ]
+    results = carry_out(runner, Grader(), plan(cases, [Arm("", skill, rivals=rivals)], repeats))
+    return [_verdict(case, of_case(results, case)) for case in cases]
 
 
-def _verdict(case: Case, name: str, runs: list[Run], check_outputs: CheckOutputs | None) -> Verdict:
-    measured = [run for run in runs if run.status == "ok" and run.loaded is not None]
-    if not measured:
-        reason = runs[0].reason or note("the agent left no transcript that shows which skills it loaded")
-        return Verdict(case, None, reason, checks=[Checked(check, None, reason) for check in case.checks])
-    loads, checks = 0, list[Checked]()
-    taken_by: list[str] = []
-    for run in measured:
-        loaded = any(other.casefold() == name.casefold() for other in run.loaded or ())
-        loads += loaded
-        checks += _checks(case, run, loaded, check_outputs)
-        if not loaded:
-            taken_by += [other for other in run.loaded or () if other not in taken_by]
+def _verdict(case: Case, results: list[Result]) -> Verdict:
+    if not (measured := [result for result in results if result.loaded is not None]):
+        reason = results[0].run.reason if results[0].run else None
+        reason = reason or note("the agent left no transcript that shows which skills it loaded")
+        return Verdict(case, None, reason, checks=[Checked(check.id, None, reason) for check in case.checks])
+    loads = sum(bool(result.loaded) for result in measured)
+    missed = [result.run.loaded or [] for result in measured if result.run and not result.loaded]
+    taken_by = list(dict.fromkeys(name for names in missed for name in names))
+    # A case that asks only about loading comes with no files, so its job is not expected to succeed.
+    asks_for_work = any(not isinstance(check, Loads) for check in case.checks)
+    checks = [c for result in measured for c in result.checks[: None if asks_for_work else len(case.checks)]]
     reason = note("loaded in {loads} of {runs} run(s)", loads=loads, runs=len(measured))
     return Verdict(case, 2 * loads >= len(measured), reason, len(measured), loads, taken_by, checks)
-
-
-def _checks(case: Case, run: Run, loaded: bool, check_outputs: CheckOutputs | None) -> Iterator[Checked]:
-    seen = note("skills loaded: {skills}", skills=", ".join(run.loaded or ()) or "–")
-    yield from (Checked(c, LOAD_CHECKS[c] == loaded, seen) for c in case.checks if c in LOAD_CHECKS)
-    rest = [check for check in case.checks if check not in LOAD_CHECKS]
-    if rest and check_outputs:
-        yield from check_outputs(run.outputs, rest)
-    else:
-        yield from (Checked(check, None, note("it needs --contract FILE")) for check in rest)

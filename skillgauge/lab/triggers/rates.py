@@ -5,16 +5,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from skillgauge.lab.triggers.cases import Case
+from skillgauge.lab.cases import Case
+from skillgauge.lab.results import Checked
 from skillgauge.wording import Note
-
-
-class Checked(Struct):
-    """`passed` is None where the check could not be made."""
-
-    id: str
-    passed: bool | None
-    evidence: Note
 
 
 class Verdict(Struct):
@@ -33,12 +26,12 @@ class Verdict(Struct):
         if self.triggered is None:
             return "not_measured"
         if self.triggered:
-            return "true_positive" if self.case.should_trigger else "false_positive"
-        return "false_negative" if self.case.should_trigger else "true_negative"
+            return "true_positive" if self.case.wants_load else "false_positive"
+        return "false_negative" if self.case.wants_load else "true_negative"
 
     @property
     def right(self) -> bool:
-        return self.triggered == self.case.should_trigger
+        return self.triggered == self.case.wants_load
 
 
 class Rates(Struct):

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from skillgauge.lab.triggers.cases import Suite
+from skillgauge.lab.cases import Suite
 from skillgauge.lab.triggers.lexical import guess
 from skillgauge.lab.triggers.rates import Rates, Verdict, rates
 from skillgauge.redact import redact
@@ -56,7 +56,7 @@ def trigger_report(
         "live_turns": [
             {
                 "text": redact(verdict.case.prompt),
-                "expected": verdict.case.should_trigger,
+                "expected": verdict.case.wants_load,
                 "actual": verdict.triggered,
                 "conclusion": verdict.conclusion,
                 "runs": verdict.runs,
@@ -74,7 +74,7 @@ def _case(verdict: Verdict, lang: Lang) -> dict[str, Any]:
         "prompt": redact(case.prompt),
         "family": case.family,
         "guessed": case.guessed,
-        "should_trigger": case.should_trigger,
+        "should_trigger": case.wants_load,
         "triggered": verdict.triggered,
         "conclusion": verdict.conclusion,
         "reason": verdict.reason.render(lang),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.errors import MissingExtraError
-from skillgauge.lab.checkup.results import Score
+from skillgauge.lab.results import Score
 from skillgauge.redact import excerpt
 from skillgauge.skills.document import digest
 from skillgauge.wording import Note, note

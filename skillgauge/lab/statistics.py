@@ -1,12 +1,15 @@
 """Means, deviations, and the interval of a paired difference."""
 
 from collections.abc import Iterable, Sequence
-from math import cos, pi, sqrt, tan
+from math import ceil, cos, pi, sqrt, tan
 from statistics import fmean, stdev
 
 from msgspec import Struct
 
+from skillgauge.wording import Note, note
+
 _TAIL = 0.025
+FEWEST_PAIRS = 6  # With fewer, the interval of `paired` includes zero even if they all agree.
 
 
 class Spread(Struct, frozen=True):
@@ -48,6 +51,25 @@ def paired(by_case: Iterable[Sequence[float]]) -> Paired | None:
     unseen = 1 - _TAIL ** (1 / pairs)
     half = max(half, unseen * (2 * abs(mean) or 1))
     return Paired(mean, round(max(mean - half, -1.0), 4), round(min(mean + half, 1.0), 4), len(cases), pairs)
+
+
+def repeats_needed(cases: int) -> int:
+    return ceil(FEWEST_PAIRS / cases)
+
+
+def too_few(cases: int, repeats: int) -> Note | None:
+    """Why so many runs of so many gradable cases can't show a difference, whatever they give."""
+    if not cases:
+        return note("No case has a check that can be graded, so no difference in pass rate can be shown.")
+    if repeats >= repeats_needed(cases):
+        return None
+    return note(
+        "{pairs} pair(s) of runs can't show a difference, even if they all agree. It takes at least "
+        "{needed}: give --repeats {repeats}, or more cases.",
+        pairs=cases * repeats,
+        needed=FEWEST_PAIRS,
+        repeats=repeats_needed(cases),
+    )
 
 
 def critical_t(freedom: int, steps: int = 20_000) -> float:

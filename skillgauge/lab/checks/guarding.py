@@ -2,13 +2,23 @@
 
 import os
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
+
+from msgspec import Struct
 
 from skillgauge import files
 from skillgauge.errors import SourceError
-from skillgauge.lab.contract.terms import Contract, Pinned
 
 MAX_FILE_BYTES = 5 * 2**20
+
+
+class Pinned(Struct, frozen=True):
+    """A file as it was before any agent ran."""
+
+    path: str
+    content: bytes
+    mode: int
 
 
 def inside(folder: Path, name: str) -> Path | None:
@@ -36,10 +46,10 @@ def intact(pinned: Pinned) -> bool:
         return False
 
 
-def restore(contract: Contract) -> list[str]:
+def restore(guarded: Iterable[Pinned]) -> list[str]:
     """Puts back what was changed, or the next command would trust it. The other text is kept beside it."""
     restored = []
-    for pinned in (contract.source, *contract.scripts.values()):
+    for pinned in guarded:
         if intact(pinned):
             continue
         file = Path(pinned.path)

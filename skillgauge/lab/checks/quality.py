@@ -8,10 +8,11 @@ from functools import partial
 from importlib.metadata import EntryPoint, entry_points
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.lab.checkup.cases import Case
-from skillgauge.lab.checkup.embedding import Embedder
-from skillgauge.lab.checkup.results import Quality, Score
-from skillgauge.redact import excerpt
+from skillgauge.lab.cases.model import Case
+from skillgauge.lab.checks.base import Work
+from skillgauge.lab.checks.embedding import Embedder
+from skillgauge.lab.results import Quality, Score
+from skillgauge.redact import excerpt, printable, redact
 from skillgauge.wording import note
 
 GROUP = "skillgauge.scorers"
@@ -32,7 +33,15 @@ def scorer_names() -> set[str]:
     return {*WEIGHTS, *(point.name.lower() for point in entry_points(group=GROUP))}
 
 
-class Grader:
+def scored_text(case: Case, work: Work) -> str:
+    return readable(work.made.get(case.output.removeprefix("./"), b"")) if case.output else work.answer
+
+
+def readable(content: bytes) -> str:
+    return redact(printable(content[:200_000].decode("utf-8-sig", errors="replace"))).strip()
+
+
+class Scorers:
     def __init__(self, weights: Mapping[str, float], embedder: Embedder) -> None:
         self.weights = {name: weight for name, weight in (WEIGHTS | dict(weights)).items() if weight}
         self.embedder = embedder

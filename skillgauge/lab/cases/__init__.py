@@ -1,0 +1,95 @@
+"""One loader for every format of cases, so that each fault shows before anything runs."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from skillgauge.errors import SourceError
+from skillgauge.lab.cases.formats import suite_of
+from skillgauge.lab.cases.model import Case, Needs, Rules, Structure, Suite, trigger_case
+from skillgauge.lab.cases.plugin_evals import case_folders, from_folder
+from skillgauge.lab.cases.table import from_table
+from skillgauge.lab.checks.guarding import pin
+from skillgauge.lab.written import Document
+from skillgauge.skills.catalog import SkillFile, read_text
+
+__all__ = ["Case", "Needs", "Rules", "Structure", "Suite", "load_cases", "trigger_case", "usual_cases"]
+
+MAX_FILE_BYTES = 2 * 2**20
+# What a skill's `evals/` may hold. `checkup.yaml` brings the cases drafted from uses with it.
+CHECKUP, EVALS, PLUGIN = ("checkup.yaml",), ("evals.json",), (".",)
+TRIGGERS = ("trigger_cases.json", "trigger_cases.csv", "eval_set.json")
+FROM_USES = "checkup-from-{}.yaml"
+_FORMS = {".json": "json", ".csv": "table", ".tsv": "table", ".yaml": "yaml", ".yml": "yaml"}
+_YAML_KEY = re.compile(r"(?im)^(?:cases|checks|rubric|objective)\s*:")
+
+
+def load_cases(
+    file: Path, skill: SkillFile | None = None, *, workdir: Path | None = None, named: bool = True
+) -> Suite:
+    """Call it before the agent runs: it pins each harness, from beside the file or else from `workdir`.
+
+    A harness runs outside any sandbox, so a file may have one only if the user `named` that file.
+    """
+    name = skill.name if skill else None
+    if file.is_dir():
+        suite = from_folder(file, name)
+    else:
+        text = read_text(file, MAX_FILE_BYTES)
+        if "\0" in text:
+            raise SourceError(file, "not UTF-8 text (UTF-16?); save it again as UTF-8")
+        if (form := _FORMS.get(file.suffix.lower()) or _form_of(text)) == "table":
+            suite = from_table(file, text, name)
+        else:
+            scripts = [file.parent, *([workdir] if workdir else [])] if named else []
+            root = skill.folder if skill else _skill_folder_of(file)
+            suite = suite_of(Document(file, text, is_json=form == "json"), root, scripts)
+        suite.source = pin(file)
+    if not (suite.cases or suite.drafts):
+        others = f"; {suite.for_other_skills} row(s) name another skill" if suite.for_other_skills else ""
+        setup = f"; {suite.need_setup} need a scaffold or other context" if suite.need_setup else ""
+        raise SourceError(file, f"holds no case for {name or 'this command'}{others}{setup}")
+    _refuse_contradictions(suite)
+    return suite
+
+
+def usual_cases(skill: SkillFile, names: Sequence[str]) -> Suite | None:
+    """The first of these in the skill's `evals/` that has cases to run, or else the first draft."""
+    draft = None
+    for name in names:
+        if suites := [load_cases(file, skill, named=False) for file in _files(skill.folder / "evals", name)]:
+            first, *rest = suites
+            for other in rest:
+                known = {case.id for case in first.cases}
+                first.cases += [case for case in other.cases if case.id not in known]
+                first.drafts += other.drafts
+            if first.cases:
+                return first
+            draft = draft or first
+    return draft
+
+
+def _files(folder: Path, name: str) -> list[Path]:
+    if name in PLUGIN:
+        return [folder] if case_folders(folder) else []
+    drafted = sorted(folder.glob(FROM_USES.format("*"))) if name in CHECKUP else []
+    return [file for file in (folder / name, *drafted) if file.exists()]
+
+
+def _form_of(text: str) -> str:
+    return "json" if text.lstrip()[:1] in "[{" else "yaml" if _YAML_KEY.search(text) else "table"
+
+
+def _skill_folder_of(file: Path) -> Path:
+    folder = file.absolute().parent
+    return folder.parent if folder.name == "evals" else folder
+
+
+def _refuse_contradictions(suite: Suite) -> None:
+    first: dict[str, Case] = {}
+    for case in (case for case in suite.cases if case.wants_load is not None and not case.inputs):
+        if (other := first.setdefault(case.wording, case)).wants_load != case.wants_load:
+            where = f"line {case.line}: " if case.line else ""
+            raise SourceError(
+                suite.file, f"{where}{case.id} and {other.id} give one request opposite answers"
+            )

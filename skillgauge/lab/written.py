@@ -1,0 +1,195 @@
+"""Files that people write: parsed with every value as text, validated by pydantic, refused with a line."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any, NoReturn, TypeVar
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
+
+from skillgauge.errors import SourceError
+from skillgauge.redact import excerpt
+from skillgauge.skills.document import read_yaml
+
+T = TypeVar("T")
+Where = tuple[str | int, ...]
+
+_TRUTH = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "是", "真"), True) | dict.fromkeys(
+    ("false", "no", "n", "f", "0", "0.0", "否", "假"), False
+)
+_CAUSES = {
+    "missing": "is missing",
+    "model_type": "expected fields such as `id: name`",
+    "tuple_type": "must be a list",
+    "string_type": "must be text; put quotes around it if it has a colon or a bracket",
+}
+
+
+class Fault(ValueError):
+    """`where` leads from the value being validated to the place at fault."""
+
+    def __init__(self, cause: str, *where: str | int) -> None:
+        super().__init__(cause)
+        self.where = where
+
+
+def unknown(what: str, typed: str, known: Collection[str]) -> str:
+    close = get_close_matches(typed.lower(), known, 1)
+    advice = f"did you mean `{close[0]}`?" if close else f"use {', '.join(known)}"
+    return f"unknown {what} `{typed}`; {advice}"
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise Fault("a text is empty")
+    return text.strip()
+
+
+def _truth(value: object) -> bool:
+    if (word := str(value).strip().lower()) not in _TRUTH:
+        raise Fault(f"is {excerpt(str(value), 40)!r}; write true or false")
+    return _TRUTH[word]
+
+
+def _staying_inside(name: str) -> str:
+    path = PureWindowsPath(name)  # It knows both separators.
+    if path.anchor or ".." in path.parts or name.startswith("~/"):
+        raise Fault(f"`{name}` leads out of the folder; give a path inside it")
+    return name.replace("\\", "/")
+
+
+Text = Annotated[str, AfterValidator(_filled)]
+Truth = Annotated[bool, BeforeValidator(_truth)]
+Inside = Annotated[Text, AfterValidator(_staying_inside)]
+Several = Annotated[
+    tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
+Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class Written(BaseModel):
+    """Keys may be in any letter case, and one with no value is absent."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, arbitrary_types_allowed=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidied(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        fields = {key.strip().lower(): value for key, value in given.items()}
+        unused = [name for name in cls.model_fields if name not in fields]
+        for key in (key for key in fields if key not in cls.model_fields):
+            if cls.model_config["extra"] == "forbid" or get_close_matches(key, unused, 1, 0.9):
+                raise Fault(unknown("field", key, cls.model_fields), key)
+        return {key: value for key, value in fields.items() if value not in ("", None)}
+
+
+class Foreign(Written):
+    """Another tool's format, whose other fields pass unless they look like a misspelling."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+class Document:
+    """One JSON or YAML text. `first_line` is where it starts in its file."""
+
+    def __init__(self, file: Path, text: str, *, is_json: bool = False, first_line: int = 1) -> None:
+        self.file, self._text = file, "\n" * (first_line - 1) + text
+        try:
+            self.data = self._from_json() if is_json else self._from_yaml()
+        except json.JSONDecodeError as error:
+            raise SourceError(file, f"line {error.lineno}: not JSON: {error.msg}") from None
+        except RecursionError:
+            raise SourceError(file, "line 1: nested too deeply") from None
+        except ValueError as error:
+            raise SourceError(file, re.sub(r"\A(?!line )", "line 1: ", str(error))) from None
+
+    def read(self, form: type[T], **context: object) -> T:
+        try:
+            return TypeAdapter(form).validate_python(self.data, context=context)
+        except ValidationError as error:
+            self.refuse(first_fault(error))
+
+    def refuse(self, fault: Fault) -> NoReturn:
+        known = max((w for w in self._lines if fault.where[: len(w)] == w), key=len, default=())
+        raise SourceError(self.file, worded(fault, self._lines.get(known, 1))) from None
+
+    def _from_yaml(self) -> Any:
+        data = read_yaml(self._text, as_text=True)  # So that 1.10 or `no` is what was typed.
+        self._refuse_repeats()
+        return data
+
+    def _from_json(self) -> Any:
+        def fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+            if len({key.strip().lower() for key, _ in pairs}) < len(pairs):
+                self._refuse_repeats()
+            return dict(pairs)
+
+        data = json.loads(self._text, parse_int=str, parse_float=str, object_pairs_hook=fields)
+        return self._as_text(data, ())
+
+    def _as_text(self, value: Any, where: Where) -> Any:
+        if isinstance(value, dict):
+            return {
+                self._as_text(key, where): self._as_text(inner, (*where, key.strip().lower()))
+                for key, inner in value.items()
+            }
+        if isinstance(value, list):
+            return [self._as_text(inner, (*where, at)) for at, inner in enumerate(value)]
+        if isinstance(value, str) and re.search("[\0\ud800-\udfff]", value):
+            self.refuse(Fault("an escape stands for NUL or for half of a character", *where))
+        return str(value).lower() if isinstance(value, bool) else value
+
+    def _refuse_repeats(self) -> None:
+        seen = set()
+        for where, line in self._places:
+            if where in seen:
+                raise SourceError(self.file, worded(Fault("is given twice", *where), line))
+            seen.add(where)
+
+    @cached_property
+    def _places(self) -> list[tuple[Where, int]]:
+        """JSON is YAML too, whose parser keeps lines."""
+        for text in (self._text, self._text.replace("\t", " ")):
+            with suppress(yaml.YAMLError, RecursionError):
+                return list(_places_in(yaml.compose(text, yaml.BaseLoader), ()))
+        return []
+
+    @cached_property
+    def _lines(self) -> dict[Where, int]:
+        return dict(self._places)
+
+
+def _places_in(node: yaml.Node | None, where: Where) -> Iterator[tuple[Where, int]]:
+    for position, entry in enumerate(node.value if isinstance(node, yaml.CollectionNode) else ()):
+        is_pair = isinstance(entry, tuple)
+        first, inner = entry if is_pair else (entry, entry)
+        here = (*where, str(first.value).strip().lower() if is_pair else position)
+        yield here, first.start_mark.line + 1
+        yield from _places_in(inner, here)
+
+
+def first_fault(error: ValidationError) -> Fault:
+    found = error.errors()[0]
+    if isinstance(own := found.get("ctx", {}).get("error"), Fault):
+        return Fault(str(own), *found["loc"], *own.where)
+    return Fault(_CAUSES.get(found["type"], found["msg"]), *found["loc"])
+
+
+def worded(fault: Fault, line: int) -> str:
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault.where).lstrip(".")
+    return f"line {line}: " + excerpt(f"{path}: {fault}" if path else str(fault), 400)
