@@ -33,5 +33,5 @@ def passwords_in(message: str) -> Iterator[str]:
             yield value
     for cue in _ABOUT_LOGGING_IN.finditer(message):
         around = re.sub(r"https?://\S+", " ", message[max(cue.start() - _NEAR, 0) : cue.end() + _NEAR])
-        words = (word.rstrip(".*?") for word in _WORD.findall(around))
+        words = (word.rstrip(".*?!") for word in _WORD.findall(around))
         yield from (w for w in words if is_opaque(w) and not (_NO_PASSWORD.fullmatch(w) or is_plain_path(w)))

@@ -97,6 +97,7 @@ _REFUSAL = re.compile(
 _VARYING = re.compile(
     r"\S*[/\\](?:tmp|temp|folders)[/\\]\S*|\b(?=[\w-]*\d)(?![45]\d\d\b)[\w-]+", re.IGNORECASE
 )
+_DATA = re.compile(r"""^["{}\[\]]|": ?["\d{\[]""")
 _LAST_LINES = 3
 _LONGEST_LINE = 600
 
@@ -128,9 +129,8 @@ def is_refusal(output: str) -> bool:
 
 def states_failure(output: str) -> bool:
     """Whether the output of a call that exited with 0 ends as only a failure does."""
-    if output.lstrip().startswith(("{", "[{")):  # Data may quote any error.
-        return is_refusal(output)
-    ending = _lines(output[-2000:])[-_LAST_LINES:]
+    is_data = output.lstrip().startswith(("{", "["))  # Data may quote any error.
+    ending = [line for line in _lines(output) if not (is_data and _DATA.search(line))][-_LAST_LINES:]
     is_plain = any(kind_of(line) in ("misuse", "credentials", "resources") for line in ending[-1:])
     has_reason = any(_TELLING.search(line) and not _HINT.match(line) and kind_of(line) for line in ending)
     return is_plain or has_reason or is_refusal(output) or any(map(_STATEMENT.match, ending))
