@@ -9,9 +9,11 @@ from store.alerts import examine
 from store.database import Store
 from store.forget import forget_sessions
 
+_FEED = 2  # Raised with each new kind of item, which an earlier release neither sent nor took.
+
 
 def _meet(store: Store, server: Server, settings: Team) -> None:
-    team.meet(store, f"{server.identity()} {settings.machine_name()} {settings.share_text}")
+    team.meet(store, f"{server.identity()} {settings.machine_name()} {settings.share_text} {_FEED}")
 
 
 def push(store: Store, server: Server, settings: Team) -> int:
@@ -20,7 +22,7 @@ def push(store: Store, server: Server, settings: Team) -> int:
     with store.lock("team"):
         _meet(store, server, settings)
         while load := team.next_load(store, share_text=settings.share_text):
-            server.put(settings.machine_name(), load.uses, load.texts, load.forgotten)
+            server.put(settings.machine_name(), [*load.uses, *load.totals], load.texts, load.forgotten)
             team.strike_off(store, load)
             sent += len(load.uses)
     return sent
@@ -38,6 +40,7 @@ def pull(store: Store, server: Server, settings: Team) -> tuple[int, int]:
             merged, failed = team.merge(
                 store, [item for item in page if item.kind == "use"], server.text, time.time()
             )
+            failed += team.merge_totals(store, [item for item in page if item.kind == "session"], time.time())
             changed, unread = changed + merged, unread + failed
         if not unread:  # Otherwise they are tried again, by a newer release.
             store.set("team_horizon", horizon)

@@ -1,11 +1,12 @@
 """Where tokens and money went: the lines that are stored, and the sums that are shown."""
 
+from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
-from skillgauge.session import Tokens
+from skillgauge.session import Tokens, add_tokens
 
 Grouping = Literal["agent", "day", "model", "project", "job", "skill"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
@@ -75,3 +76,16 @@ def midnight(at: float, days_later: int = 0) -> float:
     """The start of the local day."""
     day = date.fromtimestamp(max(at, _EARLIEST)) + timedelta(days_later)
     return datetime.combine(day, time()).timestamp()
+
+
+def merged(lines: Iterable[Line]) -> list[Line]:
+    """Joins those that no report tells apart."""
+    alike: dict[object, list[Line]] = {}
+    for line in lines:
+        alike.setdefault((line[:3], line.at // SLOT, line[4:-5], line.usd is None), []).append(line)
+    return [_joined(group) if group[1:] else group[0] for group in alike.values()]
+
+
+def _joined(lines: list[Line]) -> Line:
+    usd = None if lines[0].usd is None else sum(line.usd or 0 for line in lines)
+    return lines[0].holding(add_tokens(line.tokens for line in lines), usd)

@@ -21,6 +21,7 @@ _OTHER_RECORDS = note("skills' earlier texts and the record of their edits")
 _IRREPLACEABLE = {
     "meta": note("the record of what was read, pruned and synced"),
     "evidence": note("the evidence of uses whose transcripts are gone"),
+    "spend": note("the spend of sessions whose transcripts are gone"),
     "versions": _OTHER_RECORDS,
     "edits": _OTHER_RECORDS,
     "inbox": note("the plugin's token counts"),

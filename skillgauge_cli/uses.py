@@ -1,40 +1,62 @@
 """`skillgauge uses` and `skillgauge show`."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import click
 
 from skillgauge.reports import labels
-from skillgauge.results import IMPORTED, Use
+from skillgauge.results import IMPORTED, Outcome, Use
+from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, print_table, say
+from skillgauge_cli.selecting import selection_options
 from store.database import Store
 from store.history import Hindsight
 from store.marks import mark_use
-from store.uses import find_uses, get_use, latest_uses
+from store.uses import ORDERS, first_uses, get_use, matching, oldest_first
 
 
 @click.command()
 @click.option("--skill", help="Only this skill.")
 @click.option("--session", help="Only this session, with what it delegated.")
+@click.option(
+    "--outcome",
+    "outcomes",
+    type=click.Choice(get_args(Outcome), case_sensitive=False),
+    multiple=True,
+    help="Only uses that ended so. May be repeated.",
+)
+@selection_options(*ORDERS)
 @click.option("--limit", type=click.IntRange(1), default=30, show_default=True, help="Rows in the table.")
 @machine_option
 @report_options
 def uses(
-    machine: str | None, skill: str | None, session: str | None, limit: int, as_json: bool, lang: Lang | None
+    machine: str | None,
+    skill: str | None,
+    session: str | None,
+    outcomes: tuple[str, ...],
+    within: Selection,
+    sort: str | None,
+    limit: int,
+    as_json: bool,
+    lang: Lang | None,
 ) -> None:
     """List uses. With --json, all of them, skipped ones too."""
     app = App.load(lang)
+    wanted = matching(skill, session, within, outcomes)
     with reading(app, machine) as store:
         if as_json:
             hindsight = Hindsight(store)
-            found = find_uses(store, skill=skill, session=session)
+            found = first_uses(store, sort, -1, *wanted) if sort else oldest_first(store, *wanted)
             print_json(uses=[hindsight.record(use, app.lang) for use in found])
             return
-        latest = latest_uses(store, limit, skill=skill, session=session)
-    if not latest:
+        listed = first_uses(store, sort or "time", limit, *wanted)
+    if not listed and (outcomes or within != EVERYTHING):
+        say(app.tr("No use matches."))
+        return
+    if not listed:
         say(
             app.tr(
                 "No use found. `skillgauge scan` reads the history, and `skillgauge skills` lists the names."
@@ -43,7 +65,9 @@ def uses(
         return
     tr = app.tr
     head = ("Id", tr("When"), tr("Skill"), tr("Outcome"), tr("Score"), tr("Time"), tr("Tokens"), "USD")
-    print_table(head, (_row(use, app.lang) for use in reversed(latest)), right=(0, 4, 5, 6, 7))
+    print_table(
+        head, (_row(use, app.lang) for use in (listed if sort else reversed(listed))), right=(0, 4, 5, 6, 7)
+    )
     say()
     say(tr("~ provisional: too few earlier uses to compare with. Look closer: skillgauge show ID"))
 

@@ -94,7 +94,8 @@ def forget_sessions(
 def _family(store: Store, typed: str, unknown_too: bool) -> set[str]:
     query = """WITH links AS (SELECT session_id, conversation FROM forms
             UNION ALL SELECT session_id, conversation FROM uses
-            UNION ALL SELECT session_id, conversation FROM spend)
+            UNION ALL SELECT session_id, conversation FROM spend
+            UNION ALL SELECT conversation, conversation FROM runs)
         SELECT session_id, conversation FROM links WHERE conversation != '' AND conversation IN (
             SELECT ?1 UNION SELECT conversation FROM links WHERE session_id = ?1)"""
     if family := {member for link in store.rows(query, typed) for member in link if member}:

@@ -40,6 +40,7 @@ class Batch:
         self.counts: Counter[str] = Counter()
         self._pruned_before: float = store.get("pruned_before") or 0
         self._news_since: float = store.get("news_since") or 0
+        self._in_team = bool(store.get("team"))
         # By skill and model, the times of the first and the last use that changed.
         self._stale: dict[tuple[str, str | None], tuple[float, float]] = {}
 
@@ -54,8 +55,8 @@ class Batch:
         family = {form.conversation, *form.members}
         has_changed = put_lines(self.store, lines, family, has_lost=bool(form.loss))
         if run := None if form.loss else measurement.run:
-            put_run(self.store, structs.replace(run, conversation=form.conversation, home=form.home))
-        if has_changed or run:
+            self.save_run(run, form.conversation, form.home)
+        if self._in_team and (has_changed or run):
             queue_session(self.store, form.agent, form.conversation)
 
     def save_plain(self, sessions: Sequence[Session], home: str) -> None:
@@ -67,9 +68,15 @@ class Batch:
         put_lines(self.store, lines, kept, has_lost=False)
         for key, session in kept.items():
             if session.last_at:
-                run = Run(key, session.agent, session.last_at, None, "worked", 0, None, None, home=home)
-                put_run(self.store, run)
-            queue_session(self.store, session.agent, key)
+                self.save_run(
+                    Run(key, session.agent, session.last_at, None, "worked", 0, None, None), key, home
+                )
+            if self._in_team:
+                queue_session(self.store, session.agent, key)
+
+    def save_run(self, run: Run, conversation: str, home: str) -> None:
+        said = run.said if run.started_at >= self._pruned_before else ""
+        put_run(self.store, structs.replace(run, conversation=conversation, home=home, said=said))
 
     def _save_uses(self, form: Form, measurement: Measurement, inlet: str | None) -> None:
         store = self.store

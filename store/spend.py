@@ -37,10 +37,11 @@ def put_lines(store: Store, lines: Iterable[Line], family: Collection[str], *, h
         for bill, new in bills.items()
         if bill not in stored or _replaces(new, stored[bill], family, has_lost=has_lost)
     ]
-    if replaced := [bill for bill in changed if bill in stored]:
-        store.run_many("DELETE FROM spend WHERE bill = ?", [(bill,) for bill in replaced])
-        for agent, conversation in {(stored[b][0].agent, stored[b][0].conversation) for b in replaced}:
-            queue_session(store, agent, conversation)
+    replaced = [stored[bill][0] for bill in changed if bill in stored]
+    store.run_many("DELETE FROM spend WHERE bill = ?", [(old.bill,) for old in replaced])
+    for old in replaced:
+        if old.conversation != bills[old.bill][0].conversation and store.get("team"):
+            queue_session(store, old.agent, old.conversation)
     add_lines(store, (line for bill in changed for line in bills[bill]))
     return bool(changed)
 
@@ -56,10 +57,8 @@ def own_lines(store: Store, agent: str, conversation: str) -> list[Line]:
 
 def queue_session(store: Store, agent: str, conversation: str) -> None:
     """In team mode: its spend or its run has changed. What the team had of it gives way to ours."""
-    if store.get("team"):
-        store.run("INSERT INTO unpushed (kind, key) VALUES ('session', ?)", f"{agent}:{conversation}")
-        query = "DELETE FROM spend WHERE conversation = ? AND agent = ? AND origin != ''"
-        store.run(query, conversation, agent)
+    store.run("INSERT INTO unpushed (kind, key) VALUES ('session', ?)", f"{agent}:{conversation}")
+    store.run("DELETE FROM spend WHERE conversation = ? AND agent = ? AND origin != ''", conversation, agent)
 
 
 def _by_bill(lines: Iterable[Line]) -> dict[str, list[Line]]:

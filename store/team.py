@@ -1,19 +1,24 @@
 """Our side of team mode: what is yet to be pushed, and merging what was pulled."""
 
+import secrets
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
 
-from skillgauge.results import IMPORTED, Measured
-from skillgauge.team.parcel import Parcel, pack
+from skillgauge.results import IMPORTED, Measured, Run
+from skillgauge.team.parcel import Parcel, Totals, pack, pack_totals
 from skillgauge.team.server import Item, Outgoing
 from store.alerts import examine
 from store.database import Store
+from store.findings import RUNS
 from store.results import Batch
+from store.spend import add_lines, own_lines
 from store.uses import evidence_of, select_uses
 
 _AT_ONCE = 500
+_ELSEWHERE = "team:"  # The home of another machine's run is this, that machine's name, a colon and a label.
+_RUN_IS_OURS = f"home NOT LIKE '{_ELSEWHERE}%'"
 
 
 class Load(NamedTuple):
@@ -23,6 +28,7 @@ class Load(NamedTuple):
     uses: list[Outgoing]
     texts: dict[tuple[str, str], str]
     forgotten: list[str]
+    totals: list[Outgoing]
 
 
 def meet(store: Store, identity: str) -> None:
@@ -36,12 +42,19 @@ def meet(store: Store, identity: str) -> None:
                 "INSERT INTO unpushed (kind, key) SELECT 'use', id FROM uses WHERE origin IS NULL ORDER BY "
                 "started_at"
             )
+            store.run(
+                f"""INSERT INTO unpushed (kind, key)
+                SELECT 'session', agent || ':' || conversation FROM spend WHERE origin = ''
+                UNION SELECT 'session', agent || ':' || conversation FROM runs WHERE {_RUN_IS_OURS}"""
+            )
 
 
 def next_load(store: Store, *, share_text: bool) -> Load | None:
     if not (rows := store.rows(f"SELECT id, kind, key FROM unpushed ORDER BY id LIMIT {_AT_ONCE}")):
         return None
-    load = Load(rows[-1][0], [], {}, sorted({key for _, kind, key in rows if kind == "forgotten"}))
+    sessions = {key for _, kind, key in rows if kind == "session"}
+    totals = [_totals(store, key, share_text=share_text) for key in sessions]
+    load = Load(rows[-1][0], [], {}, sorted({key for _, kind, key in rows if kind == "forgotten"}), totals)
     for key in {key for _, kind, key in rows if kind == "use"}:
         if not (found := select_uses(store, "id = ? AND origin IS NULL", key)):
             load.uses.append(Outgoing(key))
@@ -63,6 +76,23 @@ def next_load(store: Store, *, share_text: bool) -> Load | None:
             ):
                 load.texts[version] = text
     return load
+
+
+def _totals(store: Store, key: str, *, share_text: bool) -> Outgoing:
+    agent, _, conversation = key.partition(":")
+    lines, run = own_lines(store, agent, conversation), _own_run(store, agent, conversation)
+    if not (lines or run):
+        return Outgoing(key, conversation, kind="session")
+    if not (salt := store.get("team_salt")):  # Without one, a name could be guessed from its label.
+        store.set("team_salt", salt := secrets.token_hex())
+    body = msgspec.json.encode(pack_totals(lines, run, salt, share_text=share_text))
+    return Outgoing(key, conversation, body=body.decode(), kind="session")
+
+
+def _own_run(store: Store, agent: str, conversation: str) -> Run | None:
+    query = f"""SELECT conversation, agent, started_at, job, outcome, calls, tokens, usd, said, home
+        FROM runs WHERE conversation = ? AND agent = ? AND {_RUN_IS_OURS}"""
+    return next((Run(*row) for row in store.rows(query, conversation, agent)), None)
 
 
 def strike_off(store: Store, load: Load) -> None:
@@ -105,6 +135,29 @@ def merge(
     return batch.counts.total(), len(items) - len(parcels)
 
 
+def merge_totals(store: Store, items: Sequence[Item], now: float) -> int:
+    """Counts those that could not be read. A conversation that was read here stays ours."""
+    unread = 0
+    with store.lock("worker"), store.transaction():
+        batch = Batch(store, now)
+        for item in items:
+            agent, _, conversation = item.key.partition(":")
+            try:
+                totals = msgspec.json.decode(item.body, type=Totals) if item.body else Totals([], None)
+            except ValueError:
+                unread += 1
+                continue
+            is_ours = own_lines(store, agent, conversation) or _own_run(store, agent, conversation)
+            if is_ours or not not_yet_forgotten(store, [conversation]):
+                continue
+            for table in ("spend", "runs"):
+                store.run(f"DELETE FROM {table} WHERE conversation = ? AND agent = ?", conversation, agent)
+            add_lines(store, totals.lines, item.machine)
+            if run := totals.run:
+                batch.save_run(run, conversation, f"{_ELSEWHERE}{item.machine}:{run.home}")
+    return unread
+
+
 def not_yet_forgotten(store: Store, keys: Sequence[str]) -> list[str]:
     """Of the ids that the team has forgotten, those of which we may still hold something."""
     return [key for key in keys if not store.value("SELECT 1 FROM forgotten WHERE session_id = ?", key)]
@@ -112,13 +165,14 @@ def not_yet_forgotten(store: Store, keys: Sequence[str]) -> list[str]:
 
 def machines(store: Store, own: str) -> list[str]:
     """Empty until something has been pulled."""
-    query = f"SELECT DISTINCT origin FROM main.uses WHERE origin IS NOT NULL AND origin != '{IMPORTED}'"
+    query = f"""SELECT origin FROM main.uses WHERE origin IS NOT NULL AND origin != '{IMPORTED}'
+        UNION SELECT origin FROM main.spend_days WHERE origin != ''"""
     others = {origin for (origin,) in store.rows(query)}
     return sorted(others | {own}) if others else []
 
 
 def only_machine(store: Store, machine: str, own: str) -> None:
-    """Narrow this connection to one machine's uses, for reading.
+    """Narrow this connection to one machine's results, for reading.
 
     Temporary objects hide the tables of the same name, so every query works as it is, and alerts are found
     afresh for that machine without touching the stored ones.
@@ -130,11 +184,18 @@ def only_machine(store: Store, machine: str, own: str) -> None:
         f"CREATE TEMP VIEW uses AS SELECT * FROM main.uses WHERE origin = (SELECT machine FROM chosen) "
         f"{local}"
     )
+    origin = "''" if machine == own else "(SELECT machine FROM chosen)"
+    for table in ("spend", "spend_days"):
+        store.run(f"CREATE TEMP VIEW {table} AS SELECT * FROM main.{table} WHERE origin = {origin}")
+    theirs = f"instr(home, '{_ELSEWHERE}' || (SELECT machine FROM chosen) || ':') = 1"
+    store.run(
+        f"CREATE TEMP VIEW runs AS SELECT * FROM main.runs WHERE {_RUN_IS_OURS if machine == own else theirs}"
+    )
     for table in ("alerts", "unexamined", "findings"):
         store.run(
             store.value("SELECT sql FROM main.sqlite_master WHERE name = ?", table).replace(
                 "TABLE", "TEMP TABLE", 1
             )
         )
-    store.run("INSERT INTO unexamined SELECT DISTINCT skill FROM uses")
+    store.run("INSERT INTO unexamined SELECT skill FROM uses UNION SELECT ?", RUNS)
     examine(store, narrowed=True)

@@ -1,12 +1,13 @@
 """Reads and writes rows of uses and their evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 from msgspec import structs
 
 from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Evidence, Use
+from skillgauge.selection import EVERYTHING, Selection
 from store.database import Store
 
 FIELDS = Use.__struct_fields__
@@ -15,6 +16,14 @@ _NAMES = [f'"{name}"' for name in FIELDS]
 _UPSERT = f"""INSERT INTO uses ({", ".join(_NAMES)}) VALUES ({", ".join("?" * len(FIELDS))})
     ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _NAMES[1:])}"""
 _PAGE = 2000
+ORDERS = {
+    "cost": "cost_usd DESC",
+    "tokens": "total_tokens DESC",
+    "name": "skill COLLATE NOCASE",
+    "time": "started_at DESC",
+    "score": "overall_score NULLS LAST",
+    "duration": "duration_ms DESC",
+}
 
 
 def select_uses(store: Store, where: str, *values: object) -> list[Use]:
@@ -50,10 +59,18 @@ def evidence_of(store: Store, use_id: str) -> Evidence:
     return msgspec.json.decode(stored, type=Evidence) if stored else Evidence()
 
 
-def matching(skill: str | None = None, session: str | None = None) -> tuple[str, *tuple[object, ...]]:
+def matching(
+    skill: str | None = None,
+    session: str | None = None,
+    within: Selection = EVERYTHING,
+    outcomes: Sequence[str] = (),
+) -> tuple[str, *tuple[object, ...]]:
     """A condition with its values. A skill's bare name stands for every skill of that name."""
-    conditions: list[str] = ["1"]
-    values: list[object] = []
+    selected, *values = within.condition()
+    conditions = [selected]
+    if outcomes:
+        conditions.append(f"skipped IS NULL AND outcome IN ({', '.join('?' * len(outcomes))})")
+        values += outcomes
     if skill:
         conditions.append("skill IN (SELECT ? UNION SELECT key FROM skills WHERE name = ? COLLATE NOCASE)")
         values += [skill, skill]
@@ -68,6 +85,11 @@ def matching(skill: str | None = None, session: str | None = None) -> tuple[str,
 
 def find_uses(store: Store, *, skill: str | None = None, session: str | None = None) -> Iterator[Use]:
     return oldest_first(store, *matching(skill, session))
+
+
+def first_uses(store: Store, order: str, limit: int, where: str, *values: object) -> list[Use]:
+    """By one of `ORDERS`. A limit of -1 is none."""
+    return select_uses(store, f"{where} ORDER BY {ORDERS[order]}, started_at DESC LIMIT ?", *values, limit)
 
 
 def latest_uses(

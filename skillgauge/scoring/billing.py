@@ -1,14 +1,14 @@
 """Everything that a conversation spent, inside skills and outside, as lines of the ledger."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from skillgauge.ledger import SLOT, Basis, Line, Waste
+from skillgauge.ledger import Basis, Line, Waste, merged
 from skillgauge.prices import Prices
 from skillgauge.redact import excerpt
 from skillgauge.results import Run, Use
 from skillgauge.scoring.spend import model_calls, usual_usd
-from skillgauge.session import Reply, Session, Tokens, add_tokens
+from skillgauge.session import Reply, Session, Tokens
 
 _NO_OWN_PRICES = Prices({})
 
@@ -42,19 +42,6 @@ def lines_of(session: Session, payers: dict[Reply, list[Payer]], run: Run | None
         lines += [line for line in own if line.bill]
         lines += _onto_sessions([line for line in own if not line.bill], member)
     return [line for line in lines if any(line.tokens)]
-
-
-def merged(lines: Iterable[Line]) -> list[Line]:
-    """Joins those that no report tells apart."""
-    alike: dict[object, list[Line]] = {}
-    for line in lines:
-        alike.setdefault((line[:3], line.at // SLOT, line[4:-5], line.usd is None), []).append(line)
-    return [_joined(group) if group[1:] else group[0] for group in alike.values()]
-
-
-def _joined(lines: list[Line]) -> Line:
-    usd = None if lines[0].usd is None else sum(line.usd or 0 for line in lines)
-    return lines[0].holding(add_tokens(line.tokens for line in lines), usd)
 
 
 def _waste_of_run(run: Run | None) -> Waste:

@@ -1,13 +1,17 @@
-"""A use as it leaves the machine."""
+"""A use, and the totals of a session, as they leave the machine."""
 
 from msgspec import Struct, structs
 
-from skillgauge.results import Evidence, Fact, Use
+from skillgauge.ledger import Line, merged
+from skillgauge.results import Evidence, Fact, Run, Use
+from skillgauge.scoring.errors import signature
+from skillgauge.skills.document import digest
 from skillgauge.wording import Note
 
 _WITHHELD = "…"
 # Values of a note that come from the skill or are counts. Any other may quote the conversation.
 _FROM_THE_SKILL = frozenset(("step", "line", "title", "times", "script", "module", "program"))
+_LETTERS = str.maketrans("0123456789abcdef", "ghjkmnpqrstuvwxz")  # A signature would ignore digits.
 
 
 class Parcel(Struct):
@@ -16,6 +20,32 @@ class Parcel(Struct):
     use: Use
     evidence: Evidence
     place: str | None
+
+
+class Totals(Struct):
+    """What a conversation spent, and how it ended."""
+
+    lines: list[Line]
+    run: Run | None
+
+
+def pack_totals(lines: list[Line], run: Run | None, salt: str, *, share_text: bool) -> Totals:
+    """Names that stay at home give way to labels, under which like things are still counted together."""
+
+    def label(kind: str, name: str) -> str:
+        return name and f"{kind}-{digest(salt, name, size=6).translate(_LETTERS)}"
+
+    lines = merged(line._replace(bill="") for line in lines)
+    run = run and structs.replace(run, home=label("home", run.home))
+    if share_text:
+        return Totals(lines, run)
+    if run:
+        run.job = run.job and label("job", run.job)
+        run.said = label("error", signature(run.said)) if run.outcome == "died" else run.said and _WITHHELD
+    return Totals(
+        [line._replace(project=label("project", line.project), job=label("job", line.job)) for line in lines],
+        run,
+    )
 
 
 def pack(use: Use, evidence: Evidence, folder: str | None, *, share_text: bool) -> Parcel:

@@ -1,4 +1,4 @@
-"""The team's PostgreSQL: a feed of uses and forgotten sessions, and the texts of skills."""
+"""The team's PostgreSQL: a feed of uses, totals and forgotten sessions, and the texts of skills."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,19 +16,24 @@ CREATE TABLE IF NOT EXISTS skillgauge.texts (
     name text NOT NULL, digest text NOT NULL, body text NOT NULL, PRIMARY KEY (name, digest)
 );
 CREATE TABLE IF NOT EXISTS skillgauge.feed (
-    kind text NOT NULL CHECK (kind IN ('use', 'forgotten')), key text NOT NULL, machine text NOT NULL,
+    kind text NOT NULL, key text NOT NULL, machine text NOT NULL,
     conversation text, name text, digest text,
-    body text,  -- NULL for a use that is gone.
+    body text,  -- NULL for what is gone.
     written xid8 NOT NULL DEFAULT pg_current_xact_id(),
     PRIMARY KEY (kind, key)
 );
 CREATE INDEX IF NOT EXISTS feed_written ON skillgauge.feed (written, kind, key);
 CREATE INDEX IF NOT EXISTS feed_version ON skillgauge.feed (name, digest);
 CREATE INDEX IF NOT EXISTS feed_conversation ON skillgauge.feed (conversation);
+-- The first release allowed two kinds only. Its machines pass over the others.
+ALTER TABLE skillgauge.feed DROP CONSTRAINT IF EXISTS feed_kind_check;
 """
 _LOCK = int.from_bytes(b"skillga")  # Pushes share it; creating the schema and forgetting take it alone.
-_PUT_USE = """INSERT INTO skillgauge.feed AS old (kind, key, machine, conversation, name, digest, body)
-    SELECT 'use', %(key)s, %(machine)s, %(conversation)s, %(name)s, %(digest)s, %(body)s
+_IS_CURRENT = """SELECT to_regclass('skillgauge.feed_conversation') IS NOT NULL AND NOT EXISTS (
+    SELECT FROM pg_constraint
+    WHERE conrelid = to_regclass('skillgauge.feed') AND conname = 'feed_kind_check')"""
+_PUT = """INSERT INTO skillgauge.feed AS old (kind, key, machine, conversation, name, digest, body)
+    SELECT %(kind)s, %(key)s, %(machine)s, %(conversation)s, %(name)s, %(digest)s, %(body)s
     WHERE NOT EXISTS (
         SELECT FROM skillgauge.feed WHERE kind = 'forgotten' AND key IN (%(conversation)s, %(key)s)
     )
@@ -47,6 +52,7 @@ class Outgoing(NamedTuple):
     name: str | None = None
     digest: str | None = None
     body: str | None = None
+    kind: str = "use"
 
 
 class Item(NamedTuple):
@@ -73,7 +79,7 @@ def connect(url: str) -> Iterator["Server"]:
 class Server:
     def __init__(self, connection: "Connection[Any]") -> None:
         self._connection = connection
-        if not self._value("SELECT to_regclass('skillgauge.feed_conversation')"):
+        if not self._value(_IS_CURRENT):
             with connection.transaction():
                 connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
                 connection.execute(_SCHEMA)
@@ -92,7 +98,7 @@ class Server:
     def put(
         self,
         machine: str,
-        uses: Sequence[Outgoing],
+        items: Sequence[Outgoing],
         texts: Mapping[tuple[str, str], str],
         forgotten: Sequence[str],
     ) -> None:
@@ -100,7 +106,7 @@ class Server:
         lock = "pg_advisory_xact_lock" if forgotten else "pg_advisory_xact_lock_shared"
         with self._connection.transaction(), self._connection.cursor() as cursor:
             cursor.execute(f"SELECT {lock}(%s)".encode(), [_LOCK])
-            cursor.executemany(_PUT_USE, [{"machine": machine, **use._asdict()} for use in sorted(uses)])
+            cursor.executemany(_PUT, [{"machine": machine, **item._asdict()} for item in sorted(items)])
             cursor.executemany(_PUT_TEXT, [(*key, text, *key) for key, text in sorted(texts.items())])
             if forgotten:
                 cursor.executemany(
@@ -109,7 +115,7 @@ class Server:
                     [(key, machine) for key in forgotten],
                 )
                 cursor.execute(
-                    "DELETE FROM skillgauge.feed WHERE kind = 'use' AND "
+                    "DELETE FROM skillgauge.feed WHERE kind != 'forgotten' AND "
                     "(conversation = ANY(%(keys)s) OR key = ANY(%(keys)s))",
                     {"keys": list(forgotten)},
                 )

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import time
@@ -9,7 +10,7 @@ from skillgauge.settings import load_settings
 from skillgauge_cli.context import App
 from tests.agents.hermes import eventually, running
 from tests.support.dashboard import owner
-from tests.support.hermes_home import DEPLOY, Home, failing, good, say, user
+from tests.support.hermes_home import DEPLOY, Home, failing, good, say, sh, user
 
 EDITED = DEPLOY.replace("--out <folder>", "--out <folder> --fast")
 COUNT = "SELECT count(*) FROM skillgauge.feed WHERE kind = 'use' AND body IS NOT NULL"
@@ -98,7 +99,8 @@ def test_a_row_that_commits_late_is_not_missed(machine, postgres):
     north.share()
     with psycopg.connect(postgres.url) as slow:
         row = slow.execute(
-            "DELETE FROM skillgauge.feed RETURNING kind, key, machine, conversation, name, digest, body"
+            "DELETE FROM skillgauge.feed WHERE kind = 'use' "
+            "RETURNING kind, key, machine, conversation, name, digest, body"
         ).fetchone()
         slow.commit()
         slow.execute("INSERT INTO skillgauge.feed VALUES (%s, %s, %s, %s, %s, %s, %s)", row)
@@ -117,8 +119,72 @@ def test_a_forgotten_session_is_forgotten_everywhere(machine, postgres):
     north.home.add(user("Thanks."), say("Welcome."), session=session)
     north.share()
     assert postgres.rows(f"SELECT ({COUNT}), (SELECT count(*) FROM skillgauge.texts)") == [(0, 0)]
+    assert postgres.rows("SELECT DISTINCT kind FROM skillgauge.feed") == [("forgotten",)]
     north("team", "pull")
     assert north("uses")["uses"] == south("uses")["uses"] == []
+    assert north("spend")["rows"] == south("spend")["rows"] == []
+
+
+def test_spend_is_shared_as_it_grows_and_counts_once(machine):
+    north, south = machine("north"), machine("south")
+    session = north.home.add(user("Hello."), say("Hi."))
+    south.home.add(good())
+    for tokens in (11_000, 22_000):
+        for member in (north, south, north):
+            member.share()
+            member("team", "pull")
+        assert north("spend", "--by", "skill") == south("spend", "--by", "skill")
+        assert south("spend")["total"]["tokens"] == tokens + 55_000
+        assert south("spend", "--machine", "north")["total"]["tokens"] == tokens
+        assert south("spend", "--machine", "south", "--since", "40d")["total"]["tokens"] == 55_000
+        north.home.add(user("Again."), say("Hi."), session=session)
+    south("scan", north.home.path)
+    south("team", "pull")
+    assert south("spend")["total"]["tokens"] == 88_000
+
+
+@pytest.mark.parametrize("share_text", [False, True])
+def test_findings_reach_the_team_and_quotes_only_when_asked(machine, postgres, share_text):
+    north, south = machine("north", f"share_text = {str(share_text).lower()}"), machine("south")
+    north.home.sql("ALTER TABLE sessions ADD COLUMN cwd")
+    (north.home.path / "sessions").mkdir()
+    for day in range(1, 13):
+        run = user("Check the board.") + sh("board list", "[]") + say("Nothing for Zelda. [SILENT]")
+        north.home.add(run, session=f"cron_payroll_202603{day:02}_000000", source="cron", cwd="/srv/merger")
+    for day in range(1, 5):
+        north.home.add(failing("sitegen: error: unrecognized option --out for ACME"))
+        dead = north.home.add(user("Report."), session=f"cron_other_202603{day:02}_000000", source="cron")
+        dump = {
+            "error": {"status_code": 402, "body": "Globex has no credit"},
+            "request": {"body": {"messages": user("Report.")}},
+        }
+        (north.home.path / f"sessions/request_dump_{dead}_20260301_000000.json").write_text(json.dumps(dump))
+    north.share()
+    south("team", "pull")
+
+    def found(member, *flags):
+        return sorted(
+            (f["kind"], f["uses"], f["cost"]["tokens"]) for f in member("findings", *flags)["findings"]
+        )
+
+    assert found(north) == found(south) == found(south, "--machine", "north")
+    assert [kind for kind, *_ in found(south)] == ["broken_step", "idle_job", "outage"]
+    assert found(south, "--machine", "south") == []
+    stored = str(postgres.rows("SELECT * FROM skillgauge.feed WHERE body IS NOT NULL"))
+    stored = stored.replace("cron_payroll_", "")  # A run's id holds its job's id, which here is its name too.
+    private = ["Zelda", "ACME", "Globex", "payroll", "merger"]
+    assert [word for word in private if word in stored] == (private if share_text else [])
+    assert str(north.home.path) not in stored
+
+
+def test_a_server_that_the_first_release_set_up_takes_spend(machine, postgres):
+    north = machine("north")
+    north.share()
+    with psycopg.connect(postgres.url) as older:
+        older.execute("ALTER TABLE skillgauge.feed ADD CHECK (kind IN ('use', 'forgotten'))")
+    north.home.add(user("Hello."), say("Hi."))
+    north.share()
+    assert postgres.rows("SELECT kind FROM skillgauge.feed") == [("session",)]
 
 
 def test_the_daemon_scores_while_the_server_is_down_and_catches_up(machine, postgres):
@@ -160,6 +226,7 @@ def test_twenty_machines_push_through_a_crash_of_the_server(machine, postgres):
     postgres.start()
     assert [process.wait() for process in pushes].count(2) >= 10
     assert {process.wait() for process in all_run("team", "push")} == {0}
-    assert postgres.rows("SELECT count(*), count(DISTINCT machine) FROM skillgauge.feed") == [(600, 20)]
+    by_kind = "SELECT kind, count(*), count(DISTINCT machine) FROM skillgauge.feed GROUP BY 1 ORDER BY 1"
+    assert postgres.rows(by_kind) == [("session", 600, 20), ("use", 600, 20)]
     team[0]("team", "pull")
     assert team[0]("skills")["skills"][0]["uses"] == 600
