@@ -58,11 +58,25 @@ class Judge(Section, frozen=True):
     """To write this table is to choose a judge. `api_key_env` names the variable that holds the key."""
 
     enabled: bool = True
-    model: str = "claude-sonnet-4-6"
+    agent: Literal["hermes", "claude-code", "codex"] | None = None
+    executable: Folder | None = None
+    api: Literal["anthropic", "openai"] | None = None
+    model: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
     max_tokens: Annotated[int, Ge(256)] = 4096
     timeout: Seconds = 120
+
+    def __post_init__(self) -> None:
+        """What is sent must go where the user thinks, so a table that says two things is refused."""
+        if self.agent and (self.api or self.base_url or self.api_key_env):
+            raise ValueError(
+                "`agent` answers on its own login; leave out `api`, `base_url` and `api_key_env`"
+            )
+        if self.executable and not self.agent:
+            raise ValueError("`executable` needs `agent`, to say which agent it is")
+        if self.api == "openai" and not self.model:
+            raise ValueError('`api = "openai"` needs `model`')
 
 
 class Notify(Section, frozen=True):

@@ -55,8 +55,7 @@ def validated(text: str, record: type[T]) -> T:
     try:
         return TypeAdapter(record).validate_python(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        hint = "; write Windows paths in 'single quotes'" if "\\" in text else ""
-        raise ValueError(f"{error}{hint}") from None
+        raise ValueError(f"{error}{_hint(str(error), text)}") from None
     except RecursionError:
         raise ValueError("nested too deeply") from None
     except ValidationError as error:
@@ -65,6 +64,15 @@ def validated(text: str, record: type[T]) -> T:
         place = fault["loc"][:-1] if fault["type"] == "missing" else fault["loc"]
         line = _line_of(place, text)
         raise ValueError(_worded(fault) + (f" (at line {line})" if line else "")) from None
+
+
+def _hint(fault: str, text: str) -> str:
+    """For the usual causes of bad syntax that are hard to see on the line."""
+    number = re.search(r"at line (\d+)", fault)
+    line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
+    if odd := re.search(r"[\u00a0\u3000“”‘’＝，]", re.sub(r"""".*?"|'.*?'|#.*""", "", line)):
+        return f"; write {odd[0]!r} as its plain ASCII form"
+    return "; write Windows paths in 'single quotes'" if "\\" in line else ""
 
 
 def _worded(fault: ErrorDetails) -> str:

@@ -43,6 +43,10 @@ def test_a_judge_is_chosen_by_its_table_alone(tmp_path):
         ("[prices.m]\ninput = 1\nouptut = 1", "unknown field `ouptut`", 3),
         ('\n[lab]\n"\\u0078" = 1', "unknown field `x`", 2),
         ('\nhomes = ["C:\\Users"]', "write Windows paths in 'single quotes'", 2),
+        ("homes = ['C:\\a']\nlang = “zh”", "write '“' as its plain ASCII form", 2),
+        ('\n[judge]\nagent = "codex"\nbase_url = "u"', "leave out `api`, `base_url`", 2),
+        ('\n[judge]\napi = "openai"', "needs `model` - at `$.judge`", 2),
+        ('[judge]\nexecutable = "hermes"', "needs `agent`", 1),
     ],
 )
 def test_a_fault_is_named_with_its_file_and_line(tmp_path, text, said, line, newline):

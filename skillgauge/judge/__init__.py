@@ -1,4 +1,4 @@
-"""A model's opinion, through any Anthropic-compatible endpoint. The SDK is imported only to send."""
+"""A model's opinion, through the user's own agent or an endpoint. The SDK is imported only to send."""
 
 from skillgauge.judge.asking import Answer, Cache, Judge
 from skillgauge.judge.skill import DIMENSIONS, Issue, Rating, SkillReview, review_skill

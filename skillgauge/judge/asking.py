@@ -1,25 +1,24 @@
-"""Asks a model for a typed answer: cached, priced, and never an exception for the endpoint's faults."""
+"""Asks a model for a typed answer: cached, priced, and never an exception for its faults."""
 
 import hashlib
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar, cast
+from typing import Any, Generic, Literal, Protocol, TypeVar, cast
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from skillgauge.judge.endpoint import Endpoint, NoAnswer, Usage, send
+from skillgauge.judge.agents import OwnAgent
+from skillgauge.judge.endpoint import Endpoint
 from skillgauge.judge.prompt import compose, read_answer
+from skillgauge.judge.route import NoAnswer, Question, Reply, Route
 from skillgauge.prices import Prices
 from skillgauge.redact import MASK, excerpt
-from skillgauge.session import Tokens
+from skillgauge.session import add_tokens
 from skillgauge.settings import Settings
 from skillgauge.wording import Note, note
-
-if TYPE_CHECKING:
-    from anthropic.types import MessageParam
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -56,11 +55,8 @@ class Judge:
         self._config = settings.judge
         self._prices = Prices(settings.prices)
         self._cache = cache
-        self._endpoint = Endpoint.of(self._config)
-        self._key = self._endpoint.key
-        self.obstacle: Note | None = None  # Why nothing will be sent.
-        if self._endpoint.variable and not self._key:
-            self.obstacle = note("{variable} is not set", variable=self._endpoint.variable)
+        self._route: Route = OwnAgent(settings) if self._config.agent else Endpoint(self._config)
+        self.obstacle = self._route.obstacle  # Why nothing will be sent.
 
     @classmethod
     def if_chosen(cls, settings: Settings, cache: Cache | None = None) -> "Judge":
@@ -71,7 +67,7 @@ class Judge:
         return judge
 
     def not_run(self, reason: Note) -> Answer[Any]:
-        return Answer("not_run", reason, model=self._config.model)
+        return Answer("not_run", reason, model=self._route.model)
 
     def ask(self, instructions: str, data: Mapping[str, str], answer: type[T]) -> Answer[T]:
         """`answer` is a Struct, list or dict type. Anything that others wrote belongs in `data`."""
@@ -83,12 +79,12 @@ class Judge:
                     limit=MOST_CHARACTERS,
                 )
             )
-        if len(self._key) >= 16:  # The judge's own key is known, whatever its shape.
-            data = {name: text.replace(self._key, MASK) for name, text in data.items()}
+        if len(self._route.key) >= 16:  # The judge's own key is known, whatever its shape.
+            data = {name: text.replace(self._route.key, MASK) for name, text in data.items()}
         system, message = compose(instructions, data, answer)
         # The prompt holds the skill's text and the language, so a change of either is a new entry.
         entry = hashlib.sha256(
-            json.dumps([self._config.model, self._endpoint.url, system, message]).encode()
+            json.dumps([self._route.model, self._route.address, system, message]).encode()
         ).hexdigest()
         if self._cache is not None and (stored := self._cache.get(entry)):
             with suppress(msgspec.DecodeError):  # A damaged entry is asked for again.
@@ -96,7 +92,7 @@ class Judge:
                 return replace(kept, value=msgspec.convert(kept.value, answer), cached=True)
         if self.obstacle:
             return self.not_run(self.obstacle)
-        spent: list[Usage] = []
+        spent: list[Reply] = []
         try:
             result = self._billed(Answer("ok", value=self._converse(system, message, answer, spent)), spent)
         except NoAnswer as problem:
@@ -105,51 +101,53 @@ class Judge:
             self._cache.put(entry, msgspec.json.encode(result).decode())
         return result
 
-    def _converse(self, system: str, message: str, answer: type[T], spent: list[Usage]) -> T:
+    def _converse(self, system: str, message: str, answer: type[T], spent: list[Reply]) -> T:
         """At most three answers: a cut-off one gets more room once, and a malformed one is corrected once."""
-        messages: list[MessageParam] = [{"role": "user", "content": message}]
-        room = self._config.max_tokens
+        question = Question(system, [{"role": "user", "content": message}], self._config.max_tokens)
         while True:
-            reply = send(self._config, self._endpoint, system, messages, room)
-            spent.append(reply.usage or Usage())
-            if reply.stop_reason == "refusal":
+            spent.append(reply := self._route.send(question))
+            if reply.ending == "refused":
                 raise NoAnswer(note("the model declined to answer; try another judge.model"))
-            if reply.stop_reason == "model_context_window_exceeded":
+            if reply.ending == "no_room":
                 raise NoAnswer(note("the text and the answer do not fit the model's context window"))
-            if reply.stop_reason == "max_tokens":
-                if room > self._config.max_tokens:
+            if reply.ending == "cut_off":
+                if (room := question.max_tokens) > self._config.max_tokens:
                     raise NoAnswer(
                         note("the answer was cut off at {tokens} tokens; raise judge.max_tokens", tokens=room)
                     )
-                room *= 2
+                question.max_tokens *= 2
                 continue
             try:
                 return read_answer(reply.text, answer)
             except ValueError as error:
                 fault = excerpt(str(error))
-            if len(messages) > 1:
+            if question.schema:
                 raise NoAnswer(note("the model's answer was malformed twice: {detail}", detail=fault))
+            question.schema = msgspec.json.schema(answer)
             if reply.text.strip():  # The API rejects an empty message.
-                messages.append({"role": "assistant", "content": reply.text})
-            messages.append(
-                {
-                    "role": "user",
-                    "content": f"That can't be used: {fault}. Give the whole answer again, as JSON only.",
-                }
-            )
+                question.messages.append({"role": "assistant", "content": reply.text})
+            again = f"That can't be used: {fault}. Give the whole answer again, as JSON only."
+            question.messages.append({"role": "user", "content": again})
 
-    def _billed(self, result: Answer[T], spent: list[Usage]) -> Answer[T]:
-        model = result.model = self._config.model
-        # No real request has an input of nothing: an endpoint that says so is not counting.
-        if not spent or not all(
-            (u.input_tokens or u.cache_read_input_tokens) and u.output_tokens is not None for u in spent
-        ):
+    def _billed(self, result: Answer[T], spent: list[Reply]) -> Answer[T]:
+        result.model = next((reply.model for reply in spent if reply.model), self._route.model)
+        counts = [reply.tokens for reply in spent if reply.tokens]
+        if not spent or len(counts) < len(spent):
             return result
-        fresh = sum(u.input_tokens or 0 for u in spent)
-        output = sum(u.output_tokens or 0 for u in spent)
-        read = sum(u.cache_read_input_tokens or 0 for u in spent)
-        written = sum(u.cache_creation_input_tokens or 0 for u in spent)
-        tokens = Tokens(fresh, output, read, written)
-        own = self._prices.own(model, tokens)
-        cost = self._prices.listed(model, tokens) if own is None else own
-        return replace(result, input_tokens=fresh + read + written, output_tokens=output, cost_usd=cost)
+        tokens, costs = add_tokens(counts), [self._cost(result.model, reply) for reply in spent]
+        return replace(
+            result,
+            input_tokens=tokens.total - tokens.output,
+            output_tokens=tokens.output,
+            cost_usd=None if None in costs else sum(cost or 0 for cost in costs),
+        )
+
+    def _cost(self, model: str, reply: Reply) -> float | None:
+        """By the user's price, else the agent's figure, else the list."""
+        if not reply.tokens:
+            return None
+        if (own := self._prices.own(model, reply.tokens)) is not None:
+            return own
+        if reply.usd is not None or not reply.list_priced:
+            return reply.usd
+        return self._prices.listed(model, reply.tokens)

@@ -1,5 +1,6 @@
 """The review of one use: whether the task was achieved, and the steps that left no trace in the calls."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -16,8 +17,8 @@ MOST_CALLS = 200
 
 _INSTRUCTIONS = """\
 An AI agent used a skill for a person's request. You see the skill, excerpts of the request and the final
-answer, the tool calls with their status but without their output, and how the calls match the skill's
-steps.
+answer, the tool calls with their status and, where it survives, the two ends of each result, and how the
+calls match the skill's steps.
 
 Say whether the request was achieved, and why. The agent's own claim of success is no evidence. Then, for
 each step under "open steps" and no other, say whether it was done, and what shows it. Answer "unclear"
@@ -31,13 +32,20 @@ class StepOpinion(Struct):
     reason: Sentence
 
 
-class UseReview(Struct):
+class _Opinions(Struct):
     achieved: Opinion
     reason: Sentence
     steps: list[StepOpinion] = []
 
 
-def review_use(judge: Judge, text: str, evidence: Evidence, lang: Lang) -> Answer[UseReview]:
+class UseReview(_Opinions):
+    saw_results: bool = False
+
+
+def review_use(
+    judge: Judge, text: str, evidence: Evidence, lang: Lang, results: Sequence[str] | None = None
+) -> Answer[UseReview]:
+    """`results` are those of the timeline's calls, already masked, or None where the transcript is gone."""
     if not (evidence.request or evidence.answer or evidence.timeline):
         return judge.not_run(note("no transcript of this use is stored"))
     unknown = {
@@ -46,6 +54,9 @@ def review_use(judge: Judge, text: str, evidence: Evidence, lang: Lang) -> Answe
     calls = [
         f"{n}. {call.tool} {call.target} -> {call.status}" for n, call in enumerate(evidence.timeline, 1)
     ]
+    if results is not None:
+        shown = zip(calls, results, strict=True)
+        calls = [f"{call}\n   result: {result}" if result else call for call, result in shown]
     if len(calls) > MOST_CALLS:
         calls[MOST_CALLS // 2 : -MOST_CALLS // 2] = [f"({len(calls) - MOST_CALLS} calls left out)"]
     data = {
@@ -62,13 +73,14 @@ def review_use(judge: Judge, text: str, evidence: Evidence, lang: Lang) -> Answe
         "open steps": "\n".join(f"{number}. {step}" for number, step in unknown.items()),
     }
 
-    def as_asked(review: UseReview) -> UseReview:
+    def as_asked(review: _Opinions) -> UseReview:
         given = {step.number: step for step in review.steps}
         silent = tr(lang, "The judge said nothing about this step.")
         return UseReview(
             review.achieved,
             review.reason,
             [given.get(n) or StepOpinion(n, "unclear", silent) for n in unknown],
+            saw_results=results is not None,
         )
 
-    return judge.ask(_INSTRUCTIONS + write_in(lang), data, UseReview).map(as_asked)
+    return judge.ask(_INSTRUCTIONS + write_in(lang), data, _Opinions).map(as_asked)
