@@ -1,4 +1,4 @@
-"""The default embedding model. TEST_EMBEDDING may name a folder of it, where fastembed's copy can't be had."""
+"""The default embedding model. TEST_EMBEDDING may name a folder that holds it, in place of a download."""
 
 import os
 
