@@ -205,6 +205,13 @@ CREATE TRIGGER spend_deleted AFTER DELETE ON spend BEGIN
     );
     DELETE FROM spend_days WHERE day = old.day AND input + output + cache_read + cache_write <= 0;
 END;
+
+-- The judge's word on a doubtful use, as that stood with so many calls and so long a time.
+CREATE TABLE opinions (
+    use_id TEXT PRIMARY KEY REFERENCES uses (id) ON DELETE CASCADE, calls INTEGER, lasted_ms INTEGER,
+    achieved TEXT NOT NULL, reason TEXT NOT NULL, model TEXT NOT NULL, saw_results INTEGER NOT NULL,
+    at REAL NOT NULL
+);
 """
 
 MIGRATIONS = (

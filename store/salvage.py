@@ -29,6 +29,7 @@ _TABLES = (
     *("alerts", "unexamined", "muted", "installed", "checkups", "forgotten"),
     *("runs", "findings", "dismissed", "notices"),
     "spend",
+    "opinions",
 )
 _WITHOUT_ROWID = ("meta", "forms", "edits", "announced", "unexamined", "muted", "forgotten")
 _MOST_MISSES = 20_000  # Unreadable rows in a run, after which the rest of a table is given up.

@@ -1,0 +1,44 @@
+"""The judge's word on uses whose outcome the facts left open."""
+
+from msgspec import Struct, convert, structs
+
+from skillgauge.results import Use
+from store.database import Store
+
+
+class Opinion(Struct):
+    achieved: str
+    reason: str
+    model: str
+    saw_results: bool
+    at: float
+
+
+_COLUMNS = ", ".join(Opinion.__struct_fields__)
+# A use that went on after it was judged is no longer the one that the judge saw.
+IS_CURRENT = "opinions.calls IS uses.tool_calls AND opinions.lasted_ms IS uses.duration_ms"
+
+
+def put_opinion(store: Store, use: Use, opinion: Opinion) -> None:
+    """One that was formed without the tools' results never replaces one that was formed with them."""
+    with store.transaction():
+        earlier = opinion_of(store, use.id)
+        if earlier and earlier.saw_results and not opinion.saw_results:
+            return
+        store.run(
+            f"""INSERT OR REPLACE INTO opinions (use_id, calls, lasted_ms, {_COLUMNS})
+                SELECT id, ?, ?, ?, ?, ?, ?, ? FROM uses WHERE id = ?""",
+            *(use.tool_calls, use.duration_ms, *structs.astuple(opinion), use.id),
+        )
+
+
+def opinion_of(store: Store, use_id: str) -> Opinion | None:
+    query = f"SELECT {_COLUMNS} FROM opinions JOIN uses ON id = use_id WHERE id = ? AND {IS_CURRENT}"
+    for row in store.rows(query, use_id):
+        return convert(dict(zip(Opinion.__struct_fields__, row, strict=True)), Opinion, strict=False)
+    return None
+
+
+def drop_opinions(store: Store, before: float) -> None:
+    """Of the uses that began before then. A deleted use takes its opinion with it."""
+    store.run("DELETE FROM opinions WHERE use_id IN (SELECT id FROM uses WHERE started_at < ?)", before)
