@@ -106,7 +106,7 @@ def unused(
         skills=sorted(entry.skill.name for entry in dead),
         blame="environment",
         title=note(
-            "skills in every prompt of {agent} were never loaded, in {count} conversations over {days} days",
+            "every {agent} prompt lists skills never loaded in {count} conversations over {days} days",
             agent=AGENTS[listing.agent],
             count=len(proof),
             days=int((proof[-1] - proof[0]) // _DAY),

@@ -75,7 +75,7 @@ def compose(news: News, lang: Lang) -> str:
     parts = (
         [_fault(fault, lang) for fault in news.faults[:3]]
         + [_item(item, lang, brief=len(findings) > _WITH_PROOF) for item in items if item not in held_back]
-        + [_trouble(trouble, lang) for trouble in troubles if not (news.history and findings)]
+        + [_trouble(trouble, lang) for trouble in troubles if not held_back]
     )
     shown = 0
     for part in parts:

@@ -7,9 +7,8 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
-import msgspec
-
-from skillgauge.trends.alert import Alert
+from store.alerts import present_alerts
+from store.database import Store
 from tests.agents.hermes import PATIENCE
 from tests.faults import child
 from tests.support.hermes_home import DEPLOY, Home, failing, good, say, sh, user, view
@@ -156,10 +155,12 @@ class World:
         told = sum(map(int, re.findall(r"Scored (\d+) use", said)))
         assert told == len(scored) if once else told >= len(scored), said
         for use in scored:
-            named = re.search(f"{use['skill']} (failed|got worse)", said)  # An alert stands for its failures.
+            # An alert or a finding stands for its failures.
+            named = re.search(f"{use['skill']}( failed| got worse|: its command)", said)
             assert use["outcome"] != "failed" or named, said
-        for alert in alerts:
-            assert msgspec.json.decode(alert["json"], type=Alert).command in said, said
+        with Store(self.data) as store:
+            for alert in present_alerts(store):
+                assert alert.state == "fixed" or (alert.finding or alert.command) in said, said
         return len(alerts)
 
 
