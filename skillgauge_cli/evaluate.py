@@ -20,7 +20,7 @@ from skillgauge.wording import Lang
 from skillgauge_cli.context import App
 from skillgauge_cli.documents import chosen_form, deliver, document_options
 from skillgauge_cli.findings import print_findings
-from skillgauge_cli.judging import judge_for, judge_option
+from skillgauge_cli.judging import judge_for, judge_option, keep_opinions
 from skillgauge_cli.lookup import find_skill, installed
 from skillgauge_cli.output import progress, say, warn
 from store.alerts import coverage
@@ -92,6 +92,7 @@ def evaluate(
         fields = [report.as_json(evaluation, app.lang) for evaluation in done]
         for evaluation, stored in zip(done, fields, strict=True):
             save_evaluation(store, evaluation.subject.key, evaluation.at, stored)
+            keep_opinions(store, evaluation.detailed, evaluation.reviews)
     if compare and skill:
         pair = {skill: done[0], compare if compare != skill else f"{compare} ": done[1]}
         change = diff(subjects[1].text, subjects[0].text) if subjects[0].key == subjects[1].key else ""

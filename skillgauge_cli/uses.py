@@ -3,11 +3,12 @@
 from typing import Literal, get_args
 
 import click
+from msgspec.structs import asdict
 
 from skillgauge.reports import labels
 from skillgauge.results import IMPORTED, Outcome, Use
 from skillgauge.selection import EVERYTHING, Selection
-from skillgauge.wording import Lang
+from skillgauge.wording import Lang, note
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, print_table, say
@@ -15,6 +16,7 @@ from skillgauge_cli.selecting import selection_options
 from store.database import Store
 from store.history import Hindsight
 from store.marks import mark_use
+from store.opinions import Opinion, opinion_of
 from store.uses import ORDERS, first_uses, get_use, matching, oldest_first
 
 
@@ -93,8 +95,9 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
         use = get_use(store, use_id)
         hindsight = Hindsight(store)
         shown, (alike, scored) = hindsight.record(use, app.lang), hindsight.recurrence(use)
+        opinion = opinion_of(store, use.id)
     if as_json:
-        print_json(**shown)
+        print_json(**shown, opinion=opinion and asdict(opinion) | {"at": labels.iso(opinion.at)})
         return
     tr, lang = app.tr, app.lang
     say(
@@ -147,6 +150,8 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
                 **shown["tokens"],
             )
         )
+    if opinion:
+        say("\n" + _worded(opinion, lang))
     if shown["trace_alignment"]:
         say("\n" + tr("Steps"))
     for row in shown["trace_alignment"]:
@@ -166,6 +171,16 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
         for issue in shown["issues"]:
             fix = f" → {issue['suggestedFix']}" if issue["suggestedFix"] else ""
             say(f"  {labels.term(issue['severity'], lang)}: {issue['summary'] or labels.UNKNOWN}{fix}")
+
+
+def _worded(opinion: Opinion, lang: Lang) -> str:
+    said = {
+        "yes": note("The judge's opinion ({model}): the job was done.", model=opinion.model),
+        "no": note("The judge's opinion ({model}): the job was not done.", model=opinion.model),
+        "unclear": note("The judge's opinion ({model}): it can't tell.", model=opinion.model),
+    }
+    blind = [] if opinion.saw_results else [note("It could not see the tools' results.").render(lang)]
+    return " ".join([said[opinion.achieved].render(lang), opinion.reason, *blind])
 
 
 @click.command()

@@ -15,6 +15,7 @@ from store.alerts import examine
 from store.database import Store
 from store.findings import RUNS, drop_findings
 from store.ledgers import copy_forgotten
+from store.opinions import drop_opinions
 from store.quotes import drop_quotes
 from store.readings import drop_readings
 from store.results import Batch
@@ -155,6 +156,7 @@ def prune_evidence(store: Store, before: float) -> Pruned:
                 store.run_many("UPDATE evidence SET json = ? WHERE use_id = ?", rows)
         pruned = {use_id for (use_id,) in store.rows("SELECT id FROM uses WHERE started_at < ?", ever)}
         drop_quotes(store, pruned, ever)
+        drop_opinions(store, ever)
         drop_old_reports(math.inf if old else before)  # A new report may quote an old use.
         turns = store.run(
             """DELETE FROM reported_turns WHERE (home, session_id) IN (

@@ -1,5 +1,7 @@
 """The judge's word on uses whose outcome the facts left open."""
 
+from typing import Literal
+
 from msgspec import Struct, convert, structs
 
 from skillgauge.results import Use
@@ -7,7 +9,7 @@ from store.database import Store
 
 
 class Opinion(Struct):
-    achieved: str
+    achieved: Literal["yes", "no", "unclear"]
     reason: str
     model: str
     saw_results: bool
@@ -16,7 +18,13 @@ class Opinion(Struct):
 
 _COLUMNS = ", ".join(Opinion.__struct_fields__)
 # A use that went on after it was judged is no longer the one that the judge saw.
-IS_CURRENT = "opinions.calls IS uses.tool_calls AND opinions.lasted_ms IS uses.duration_ms"
+_IS_CURRENT = "opinions.calls IS uses.tool_calls AND opinions.lasted_ms IS uses.duration_ms"
+
+
+def is_doubtful(use: Use) -> bool:
+    """It was scored here, and nothing shows whether the job was done."""
+    ours = use.measured_outcome or use.outcome
+    return ours in ("unverified", "unknown") and not (use.skipped or use.origin)
 
 
 def put_opinion(store: Store, use: Use, opinion: Opinion) -> None:
@@ -33,7 +41,8 @@ def put_opinion(store: Store, use: Use, opinion: Opinion) -> None:
 
 
 def opinion_of(store: Store, use_id: str) -> Opinion | None:
-    query = f"SELECT {_COLUMNS} FROM opinions JOIN uses ON id = use_id WHERE id = ? AND {IS_CURRENT}"
+    query = f"""SELECT {_COLUMNS} FROM opinions
+        WHERE use_id = ? AND EXISTS (SELECT 1 FROM uses WHERE id = use_id AND {_IS_CURRENT})"""
     for row in store.rows(query, use_id):
         return convert(dict(zip(Opinion.__struct_fields__, row, strict=True)), Opinion, strict=False)
     return None

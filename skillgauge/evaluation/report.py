@@ -10,6 +10,7 @@ from skillgauge import results
 from skillgauge.evaluation.advice import Advice, Blame, gather_blame, is_for, rank_advice
 from skillgauge.evaluation.steps import StepTally
 from skillgauge.judge import Answer, Judge, SkillReview, UseReview, review_skill, review_use
+from skillgauge.judge.tool_results import tool_results
 from skillgauge.lint import Finding, lint_skill, lint_text
 from skillgauge.redact import excerpt
 from skillgauge.reports import labels
@@ -78,7 +79,13 @@ def evaluate(
     few = len(subject.uses) <= _DETAILED
     detailed = [pair for at, pair in enumerate(subject.uses) if few or at == 0 or pair[0].id in telling]
     reviews = {
-        use.id: review_use(judge, subject.texts.get(use.skill_digest or "", subject.text), evidence, lang)
+        use.id: review_use(
+            judge,
+            subject.texts.get(use.skill_digest or "", subject.text),
+            evidence,
+            lang,
+            tool_results(use, evidence),
+        )
         for use, evidence in detailed
         if judge and review_uses
     }

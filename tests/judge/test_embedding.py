@@ -3,8 +3,8 @@
 import os
 
 import pytest
-
 from skillgauge.lab.checkup.embedding import Embedder
+
 from skillgauge.settings import Lab
 from tests.conftest import ROOT
 
