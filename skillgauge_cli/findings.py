@@ -1,32 +1,47 @@
 """`skillgauge findings` and `skillgauge dismiss`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 
 from skillgauge.reports import findings as wording
 from skillgauge.reports import labels
 from skillgauge.results import Finding
+from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.lookup import find_skill
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, say
+from skillgauge_cli.selecting import ordered, selection_options
 from store.alerts import coverage, examine
 from store.database import Store
 from store.findings import get_finding, list_findings, set_dismissed
+from store.narrowing import shows_within
+
+_ORDERS: dict[str, Callable[[Finding], Any]] = {
+    "cost": lambda finding: finding.cost.usd,
+    "tokens": lambda finding: finding.cost.tokens,
+    "name": lambda finding: (finding.job or "".join(finding.skills[:1])).casefold() or None,
+    "time": lambda finding: finding.last_at,
+    "uses": lambda finding: finding.uses,
+}
 
 
 @click.command()
 @click.argument("finding_id", metavar="[ID]", required=False)
 @click.option("--skill", help="Only this skill's.")
 @click.option("--all", "every", is_flag=True, help="Also those that are fixed or dismissed.")
+@selection_options(*_ORDERS)
 @machine_option
 @report_options
 def findings(
     finding_id: str | None,
     skill: str | None,
     every: bool,
+    within: Selection,
+    sort: str | None,
     machine: str | None,
     as_json: bool,
     lang: Lang | None,
@@ -41,14 +56,17 @@ def findings(
             is_named = any(skill in finding.skills for finding in found)
             key = skill if is_named else find_skill(app, store, skill)[0]
             found = [finding for finding in found if key in finding.skills]
+        found = ordered((one for one in found if shows_within(store, one, within)), sort, _ORDERS)
         covered = coverage(store, key)
-        has_history = bool(store.value("SELECT 1 FROM uses LIMIT 1"))
+        has_history = bool(store.value("SELECT 1 FROM uses UNION ALL SELECT 1 FROM runs LIMIT 1"))
     if as_json:
         print_json(findings=[wording.as_json(finding, app.lang) for finding in found])
     elif finding_id and found:
         _print_whole(app, found[0])
     elif not (found or has_history):
         say(app.tr("No history has been read yet: skillgauge scan"))
+    elif within != EVERYTHING and not any(every or finding.state == "open" for finding in found):
+        say(app.tr("No open finding for that time or agent. All of them: skillgauge findings --all"))
     else:
         print_findings(app, found, covered, every=every)
 

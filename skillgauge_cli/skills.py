@@ -1,6 +1,7 @@
 """`skillgauge skills`."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 from msgspec import structs
@@ -8,30 +9,43 @@ from msgspec import structs
 from skillgauge.reports import labels
 from skillgauge.reports.health import Health
 from skillgauge.reports.screen import cut
+from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.trends.portfolio import Verdict
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.lookup import installed
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, print_table, say
+from skillgauge_cli.selecting import ordered, selection_options
 from store.alerts import examine, present_alerts
 from store.database import Store
 from store.portfolio import portfolio
 
 _LONGEST_NAME = 24
 _MOSTLY = 0.75
+_ORDERS: dict[str, Callable[[tuple[Health, Verdict]], Any]] = {
+    "cost": lambda row: row[0].cost_usd,
+    "tokens": lambda row: row[0].mean_tokens,
+    "name": lambda row: row[0].key.casefold(),
+    "time": lambda row: row[0].last_used,
+    "uses": lambda row: row[0].uses,
+    "score": lambda row: row[0].overall_score,
+}
 
 
 @click.command()
+@selection_options(*_ORDERS)
 @machine_option
 @report_options
-def skills(machine: str | None, as_json: bool, lang: Lang | None) -> None:
+def skills(
+    within: Selection, sort: str | None, machine: str | None, as_json: bool, lang: Lang | None
+) -> None:
     """Show the health of every skill, installed or used."""
     app = App.load(lang)
     with reading(app, machine) as store:
         examine(store)
+        found = ordered(portfolio(store, installed(app, store), within), sort, _ORDERS)
         if as_json:
-            found = portfolio(store, installed(app, store))
             print_json(
                 skills=[
                     structs.asdict(s)
@@ -44,13 +58,16 @@ def skills(machine: str | None, as_json: bool, lang: Lang | None) -> None:
                     for s, v in found
                 ]
             )
+        elif within != EVERYTHING and not any(skill.uses for skill, _ in found):
+            say(app.tr("No use matches."))
         else:
-            _print_all(app, store)
+            _print_all(app, store, found, is_sorted=bool(sort))
 
 
-def _print_all(app: App, store: Store) -> None:
-    verdicts = portfolio(store, installed(app, store))
-    used = by_use(verdicts)
+def _print_all(
+    app: App, store: Store, verdicts: Sequence[tuple[Health, Verdict]], *, is_sorted: bool
+) -> None:
+    used = [row for row in verdicts if row[0].uses] if is_sorted else by_use(verdicts)
     if used:
         print_skills(app, used)
     else:

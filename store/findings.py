@@ -69,7 +69,11 @@ def refresh_runs(store: Store) -> None:
 
     query = """SELECT r.conversation, r.agent, r.started_at, r.job, r.outcome, calls, tokens, usd, said,
             r.home, json_group_array(u.skill) FILTER (WHERE u.id IS NOT NULL), min(u.id)
-        FROM (SELECT * FROM runs ORDER BY started_at DESC LIMIT ?) r
+        FROM (SELECT * FROM (SELECT * FROM runs WHERE job IS NOT NULL ORDER BY started_at DESC LIMIT ?1)
+            -- The others show only outages, and must not crowd the scheduled ones out.
+            UNION ALL SELECT * FROM (SELECT * FROM runs WHERE job IS NULL AND started_at >= (
+                SELECT min(started_at) FROM runs WHERE job IS NULL AND outcome = 'died'
+            ) ORDER BY started_at DESC LIMIT ?1)) r
         LEFT JOIN uses u ON u.conversation = r.conversation AND u.skipped IS NOT 'not_found'
         GROUP BY r.agent, r.conversation ORDER BY r.started_at"""
     names = Run.__struct_fields__

@@ -3,7 +3,10 @@
 import json
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from skillgauge.reports.health import Health
+from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.skills.document import digest
 from store.database import Store
@@ -20,13 +23,17 @@ FIGURES = """count(*), count(*) FILTER (WHERE outcome = 'verified'),
     round(avg(total_tokens)), round(avg(deviated), 3), max(started_at)"""
 
 
-def used_skills(store: Store, only: str | None = None) -> dict[str, Health]:
+def used_skills(store: Store, only: str | None = None, within: Selection = EVERYTHING) -> dict[str, Health]:
     names = dict(store.rows("SELECT key, name FROM skills"))
-    where, values = ("AND skill = ?", [only]) if only else ("", [])
-    rows = store.rows(
-        f"SELECT skill, {FIGURES} FROM uses WHERE skipped IS NULL {where} GROUP BY skill", *values
-    )
-    return {key: Health(key, names.get(key, key), *figures) for key, *figures in rows}
+    where, *values = within.condition()
+    if only:
+        where, values = f"{where} AND skill = ?", [*values, only]
+    query = f"""SELECT skill, count(*) FILTER (WHERE outcome = 'idle'), {FIGURES}
+        FROM uses WHERE skipped IS NULL AND {where} GROUP BY skill"""
+    rows = store.rows(query, *values)
+    return {
+        key: replace(Health(key, names.get(key, key), *figures), idle=idle) for key, idle, *figures in rows
+    }
 
 
 def known_keys(store: Store) -> list[str]:
@@ -50,14 +57,15 @@ def installed_keys(store: Store, installed: Iterable[SkillFile]) -> dict[str, Sk
     return keyed
 
 
-def all_skills(store: Store, installed: dict[str, SkillFile]) -> list[Health]:
+def all_skills(store: Store, installed: dict[str, SkillFile], within: Selection = EVERYTHING) -> list[Health]:
     """The most used first."""
-    skills = used_skills(store)
+    skills = used_skills(store, within=within)
+    where, *values = within.condition()
     # What was only ever asked for or taken back, or has turned out to be no skill, is not listed.
-    skipped = """SELECT skill, count(*) FROM uses WHERE skipped != 'not_found' GROUP BY skill
+    skipped = f"""SELECT skill, count(*) FROM uses WHERE skipped != 'not_found' AND {where} GROUP BY skill
         HAVING max(skipped != 'superseded') OR skill IN (SELECT value FROM json_each(?))"""
     names = dict(store.rows("SELECT key, name FROM skills"))
-    for key, count in store.rows(skipped, json.dumps([*skills, *installed])):
+    for key, count in store.rows(skipped, *values, json.dumps([*skills, *installed])):
         skills.setdefault(key, Health(key, names.get(key, key))).skipped = count
     for key, file in installed.items():
         skills.setdefault(key, Health(key, file.name)).folder = str(file.folder)

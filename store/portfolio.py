@@ -2,6 +2,7 @@
 
 from skillgauge.reports.health import Health
 from skillgauge.results import DECIDED, Finding
+from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources.listing import OUR_CHAT_SKILL
 from skillgauge.trends.portfolio import RECENT, Recent, Verdict, judge_skill
@@ -15,15 +16,16 @@ _RECENT = f"""SELECT coalesce(sum(outcome = 'failed'), 0), count(*) FROM (
     AND (outcome != 'failed' OR blame IS NOT 'environment') ORDER BY started_at DESC LIMIT {RECENT})"""
 
 
-def portfolio(store: Store, installed: dict[str, SkillFile]) -> list[tuple[Health, Verdict]]:
+def portfolio(
+    store: Store, installed: dict[str, SkillFile], within: Selection = EVERYTHING
+) -> list[tuple[Health, Verdict]]:
+    """The figures are of the uses `within`. A verdict is of the whole history."""
     skills = [skill for skill in all_skills(store, installed) if skill.uses or skill.key != OUR_CHAT_SKILL]
-    idle = dict(
-        store.rows("SELECT skill, count(*) FROM uses WHERE skipped IS NULL AND outcome = 'idle' GROUP BY 1")
-    )
-    for skill in skills:
-        skill.idle = idle.get(skill.key, 0)
     findings = open_findings(store)
-    return [(skill, _verdict(store, skill, findings)) for skill in skills]
+    verdicts = {skill.key: _verdict(store, skill, findings) for skill in skills}
+    if within != EVERYTHING:
+        skills = [one for one in all_skills(store, installed, within) if one.uses or one.skipped]
+    return [(skill, verdicts[skill.key]) for skill in skills if skill.key in verdicts]
 
 
 def _verdict(store: Store, skill: Health, findings: list[Finding]) -> Verdict:

@@ -82,7 +82,7 @@ def measure(
             waits.append((DEAD_AFTER if pending else SETTLED_AFTER) - idle)
         found.uses.append(measured)
         for reply, share in () if measured.use.skipped else task.shares.items():
-            payers.setdefault(reply, []).append(Payer(measured.use, share))
+            payers.setdefault(reply, []).append(Payer(use_id, measured.use.outcome, share))
     found.spend = lines_of(session, payers, found.run)
     found.wait = min(waits, default=None)
     return found

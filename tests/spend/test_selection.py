@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from skillgauge.errors import SkillgaugeError
 from skillgauge.selection import span_of
 from tests.support import claude_home as claude
-from tests.support.hermes_home import failing, good
+from tests.support.hermes_home import DEPLOY, failing, good, say, sh, user
 
 NOW = datetime(2026, 4, 1, 9, 30).timestamp()
 LAST_OF_MARCH = (datetime(2026, 3, 31).timestamp(), datetime(2026, 4, 1).timestamp())
@@ -51,7 +51,7 @@ def test_any_text_is_a_span_or_is_refused(typed):
     assert start <= end
 
 
-@pytest.mark.parametrize("command", ["spend", "uses"])
+@pytest.mark.parametrize("command", ["findings", "spend", "skills", "uses"])
 def test_every_listing_refuses_alike(cli, command):
     assert "2026-03-04 or 2026-04-03" in cli(command, "--since", "03/04/2026", exits=(2,)).stderr
     assert "is not before" in cli(command, "--since", "1d", "--until", "7d", exits=(2,)).stderr
@@ -81,3 +81,38 @@ def test_uses_are_chosen_and_sorted(cli, history):
 def test_spend_is_sorted(cli, history):
     for sort, first in (("name", "claude-code"), ("tokens", "hermes")):
         assert cli.json("spend", "--sort", sort)["rows"][0]["key"] == first
+
+
+def test_skills_have_the_figures_of_the_chosen_uses(cli, home, history):
+    home.install(DEPLOY.replace("deploy-site", "archive"), "archive")
+    home.add(good(), at=time.time() - 5 * 86_400)
+    cli("scan")
+
+    def listed(*flags):
+        return [(one["key"], one["uses"], one["failed"]) for one in cli.json("skills", *flags)["skills"]]
+
+    assert listed("--since", "7d") == [("deploy-site", 2, 1)]
+    assert listed("--until", "2d", "--agent", "hermes") == [("deploy-site", 2, 0)]
+    assert (listed("--sort", "name")[0][0], listed("--sort", "score")[-1][0]) == ("archive", "archive")
+    assert "Never loaded" not in cli("skills", "--since", "7d").stdout
+    assert cli("skills", "--agent", "codex").stdout == "No use matches.\n"
+
+
+def test_findings_are_chosen_by_where_they_showed(cli, home):
+    home.install(DEPLOY.replace("deploy-site", "vault") + "\nUse password=Hunter2Hunter2\n", "vault")
+    for _ in range(4):
+        home.add(failing())
+    home.clock = time.time() - 2 * 86_400
+    for hour in range(12):
+        run = user("Check the board.") + sh("board list", "[]") + say("[SILENT]")
+        home.add(run, session=f"cron_watch_20260301_{hour:02}0000", source="cron")
+    cli("scan")
+
+    def kinds(*flags):
+        return [one["kind"] for one in cli.json("findings", "--sort", "cost", *flags)["findings"]]
+
+    assert kinds() == kinds("--agent", "hermes") == ["idle_job", "broken_step", "secret"]
+    assert kinds("--since", "7d") == ["idle_job", "secret"]
+    assert kinds("--until", "7d") == ["broken_step", "secret"]
+    assert kinds("--agent", "codex") == []
+    assert "No open finding for that" in cli("findings", "--agent", "codex").stdout

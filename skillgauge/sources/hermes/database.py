@@ -150,17 +150,19 @@ class StateDatabase:
         ]
 
     def bills(self, session_id: str) -> list[Bill]:
-        return self.bills_of([session_id]).get(session_id, [])
+        return self._bills("session_id = ?", session_id).get(session_id, [])
 
     def bills_of(self, ids: Sequence[str]) -> dict[str, list[Bill]]:
+        return self._bills("session_id IN (SELECT value FROM json_each(?))", json.dumps(ids))
+
+    def _bills(self, where: str, value: str) -> dict[str, list[Bill]]:
         self._connect()
         if "session_id" not in self._columns[_USAGE]:
             return {}
         columns = ("session_id", "task", *BILL_COLUMNS, "first_seen", "last_seen")
-        query = f"""SELECT {self._select(_USAGE, columns)} FROM {_USAGE}
-            WHERE session_id IN (SELECT value FROM json_each(?))"""
+        query = f"SELECT {self._select(_USAGE, columns)} FROM {_USAGE} WHERE {where}"
         bills: dict[str, list[Bill]] = {}
-        for row in self._rows(query, json.dumps(ids)):
+        for row in self._rows(query, value):
             bills.setdefault(row[0], []).append(Bill.of_row(dict(zip(columns, row, strict=True))))
         return bills
 
