@@ -1,4 +1,7 @@
-"""The default embedding model. TEST_EMBEDDING may name a folder that holds it, in place of a download."""
+"""The default embedding model.
+
+Where fastembed's copy can't be had, set TEST_EMBEDDING to what `tests/support/export_embedding.py` makes.
+"""
 
 import os
 
