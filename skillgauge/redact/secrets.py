@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from skillgauge.redact.names import Label, label_of
 
-_KEY_SHAPES = re.compile(
+_PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?! [a-z]{1,15}[ .,]|[`\"'][\s.,)])"
     r"(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)"
-    r"|(?<![A-Za-z0-9])(?:"
+)
+_KEY_SHAPES = re.compile(
+    r"(?<![A-Za-z0-9])(?:"
     r"(?:sk|pk|rk|xai|gsk|pplx|tvly)[-_](?=[\w-]{0,60}[0-9A-Z])[\w-]{16,}"
     r"|(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt)-|hf_|npm_|pypi-|whsec_|dop_v1_|shpat_|r8_|ntn_|lin_api_"
     r"|hvs\.|dckr_pat_|GOCSPX-|AGE-SECRET-KEY-|sbp_|nvapi-|ATATT)(?=[\w-]{0,60}[0-9A-Z])[\w-]{20,}"
@@ -22,7 +24,7 @@ _KEY_SHAPES = re.compile(
     r")",
     re.ASCII,
 )
-_KEY_LIKE = re.compile(r"[A-Za-z0-9_-]{16}|-----BEGIN|eyJ|xox|xapp")
+_LONG_WORD = re.compile(r"(?<![\w.:-])[\w.:-]{15,}", re.ASCII)
 
 # A value that only points at a secret ($TOKEN, <your key>, os.environ[...]) is kept: it explains a command.
 _POINTER = (
@@ -116,8 +118,11 @@ class Secret(NamedTuple):
 
 def find_secrets(text: str) -> Iterator[Secret]:
     """In no order, and they may overlap."""
-    if _KEY_LIKE.search(text):
-        yield from (Secret(*found.span()) for found in _KEY_SHAPES.finditer(text))
+    if "PRIVATE KEY" in text:
+        yield from (Secret(*found.span()) for found in _PRIVATE_KEY.finditer(text))
+    for word in _LONG_WORD.finditer(text):
+        if not word[0].islower() or any(map(str.isdigit, word[0])):
+            yield from (Secret(*found.span()) for found in _KEY_SHAPES.finditer(text, *word.span()))
     for (start, end), clues in _lines_with_clues(text).items():
         for secret in _in_line(text[start:end], clues):
             yield Secret(start + secret.start, start + secret.end, secret.sure)

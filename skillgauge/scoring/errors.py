@@ -1,6 +1,7 @@
 """Reads errors out of a program's output: the line that states one, its kind, and what makes two the same."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from skillgauge.redact import printable
@@ -98,10 +99,12 @@ _VARYING = re.compile(
     r"\S*[/\\](?:tmp|temp|folders)[/\\]\S*|\b(?=[\w-]*\d)(?![45]\d\d\b)[\w-]+", re.IGNORECASE
 )
 _DATA = re.compile(r"""^["{}\[\]]|": ?["\d{\[]""")
+_UNMISTAKABLE: tuple[Kind, ...] = ("misuse", "credentials", "resources")
 _LAST_LINES = 3
 _LONGEST_LINE = 600
 
 
+@lru_cache(maxsize=4096)
 def kind_of(line: str) -> Kind | None:
     return next((kind for kind, pattern in _PATTERNS.items() if pattern.search(line)), None)
 
@@ -127,11 +130,12 @@ def is_refusal(output: str) -> bool:
     return bool(_REFUSAL.search(output))
 
 
+@lru_cache(maxsize=256)  # Each command of a line asks it of the same output.
 def states_failure(output: str) -> bool:
     """Whether the output of a call that exited with 0 ends as only a failure does."""
     is_data = output.lstrip().startswith(("{", "["))  # Data may quote any error.
-    ending = [line for line in _lines(output) if not (is_data and _DATA.search(line))][-_LAST_LINES:]
-    is_plain = any(kind_of(line) in ("misuse", "credentials", "resources") for line in ending[-1:])
+    ending = [line for line in _lines(output[-2000:]) if not (is_data and _DATA.search(line))][-_LAST_LINES:]
+    is_plain = any(_PATTERNS[kind].search(line) for kind in _UNMISTAKABLE for line in ending[-1:])
     has_reason = any(_TELLING.search(line) and not _HINT.match(line) and kind_of(line) for line in ending)
     return is_plain or has_reason or is_refusal(output) or any(map(_STATEMENT.match, ending))
 

@@ -11,7 +11,6 @@ from tree_sitter import Language, Node, Parser
 
 from skillgauge.redact import redact
 from skillgauge.skills.dialect import is_windows
-from skillgauge.skills.plain_shell import split_plain
 from skillgauge.skills.wrappers import REWRITTEN, WINDOWS_SHELLS, handed_over, plain_form
 
 ANY = "⁇"  # Stands where a skill has a placeholder or a command has a variable.
@@ -104,15 +103,10 @@ def _parse(source: str, depth: int, windows: bool = False) -> tuple[Command, ...
 
         return parse_windows(source, depth)
     source = _WINDOWS_PATH.sub("/", source)
-    is_short = source.count(" ") < MAX_WORDS and len(source) < 2 * MAX_COMMANDS
-    if is_short and "-Command" not in source and (plain := split_plain(source)):
-        return tuple(
-            [one for words, text, joint in plain for one in commands_of(words, (), text, joint, depth)]
-        )
-    return parse_by_grammar(source, depth)
+    return _parse_bash(source, depth)
 
 
-def parse_by_grammar(source: str, depth: int = 0) -> tuple[Command, ...]:
+def _parse_bash(source: str, depth: int) -> tuple[Command, ...]:
     tree = bash_parser().parse(source.encode(errors="replace"))
     commands: list[Command] = []
     joint = ""

@@ -8,8 +8,6 @@ from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 
-from stringzilla import find
-
 from skillgauge.session import Session
 from skillgauge.sources.base import Source, real_path
 from skillgauge.sources.claude.branches import Branches
@@ -36,9 +34,9 @@ class ClaudeCode:
     agent = "claude-code"
 
     def may_use_skill(self, lines: bytes) -> bool:
-        if any(find(lines, clue) >= 0 for clue in _CLUES):
+        if any(clue in lines for clue in _CLUES):
             return True
-        at = find(lines, b"<command-name>")
+        at = lines.find(b"<command-name>")
         return at >= 0 and bool(_COMMAND.search(lines, at))
 
     def identify(self, file: Path) -> Identity:

@@ -6,8 +6,6 @@ from functools import partial
 from glob import iglob
 from pathlib import Path
 
-from stringzilla import find
-
 from skillgauge.session import Session
 from skillgauge.sources.base import COMPRESSED, Source, real_path
 from skillgauge.sources.codex.records import BOOKKEEPING, DECODER, Payload
@@ -38,9 +36,9 @@ class Codex:
     def may_use_skill(self, lines: bytes) -> bool:
         """Every rollout lists its skills' files, so only a call that names one counts."""
         at = 0
-        while (at := find(lines, b"SKILL.md", at)) >= 0:
+        while (at := lines.find(b"SKILL.md", at)) >= 0:
             start = lines.rfind(b"\n", 0, at) + 1
-            if any(find(lines, sign, start, at) >= 0 for sign in _SIGNS):
+            if any(lines.find(sign, start, at) >= 0 for sign in _SIGNS):
                 return True
             at = lines.find(b"\n", at) % (len(lines) + 1)
         return False

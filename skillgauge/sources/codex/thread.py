@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from stringzilla import find
-
 from skillgauge.session import Call, Load, Reply, Session, Terms, Tokens, Turn, add_tokens, clip
 from skillgauge.skills.document import split_name
 from skillgauge.sources.codex import tools
@@ -121,7 +119,7 @@ class Thread:
         elif kind == "message" and payload.role == "assistant":
             self._say(payload)
         elif kind == "message":
-            if payload.role == "user" and find(bytes(payload.content), b"<skill>") >= 0:
+            if payload.role == "user" and b"<skill>" in bytes(payload.content):
                 self._inject(text_of(payload.content).lstrip())
         else:
             return kind == "agent_message" or kind in BOOKKEEPING
