@@ -193,6 +193,8 @@ def test_hermes_answers_from_its_active_profile(own):
     (profile / ".no-bundled-skills").touch()
     (profile / "config.yaml").write_text((home / "config.yaml").read_text().replace(MODEL, "at-work"))
     (home / "active_profile").write_text("work")
+    (other := home / "profiles/damaged").mkdir()
+    (other / "state.db").write_text("not a database")
     own.model.play([answer('{"word": "yes"}')])
     assert own.judge().ask("Say a word.", {"text": "t"}, Word).model == "at-work"
     assert (profile / "state.db").exists() and list(conversations(open_home(profile), whole=True)) == []

@@ -1,10 +1,12 @@
 """One turn of Hermes. It always keeps a session, so the question is kept out of it, and it is deleted."""
 
 import json
+import re
 import secrets
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
+from skillgauge.errors import SourceError
 from skillgauge.judge.agents.program import Program
 from skillgauge.judge.route import NoAnswer, Reply, counted
 from skillgauge.sources.hermes.database import StateDatabase
@@ -15,6 +17,7 @@ from skillgauge.wording import note
 _NO_TOOLS = "context_engine"  # A toolset that only a plugin fills. An empty list would mean the default ones.
 # No plugins, shell hooks or MCP servers. The flag of that name would drop the user's provider as well.
 _SAFE = {"HERMES_SAFE_MODE": "1"}
+_SESSION_LINE = re.compile(r"^session_id: (\w+)", re.MULTILINE)
 _SECONDS_TO_DELETE = 60
 
 
@@ -26,6 +29,7 @@ def ask(program: Program, model: str | None, system: str, message: str) -> Reply
         "HERMES_PREFILL_MESSAGES_FILE": str(program.file("question.json", json.dumps(before))),
     }
     source, began = f"skillgauge-{secrets.token_hex(4)}", time.time()
+    named: list[str] = []
     try:
         printed = program.run(
             *("chat", "-Q", "--ignore-rules", "--max-turns=1", f"--toolsets={_NO_TOOLS}"),
@@ -33,13 +37,14 @@ def ask(program: Program, model: str | None, system: str, message: str) -> Reply
             *([f"--model={model}"] if model else []),
             env=env,
         )
+        named = _SESSION_LINE.findall(printed.errors)[-1:]
     finally:
         heads = _sessions_from(source, began)
-        for head in heads:
-            _delete(program, head.id)
+        for session in [head.id for head in heads] or named:
+            _delete(program, session)
     if printed.code:
         said = f"{printed.out}\n{printed.errors}".splitlines()
-        raise program.failure("\n".join(line for line in said if line and not line.startswith("session_id:")))
+        raise program.failure("\n".join(line for line in said if line and not _SESSION_LINE.match(line)))
     if len(heads) != 1:
         return Reply(printed.out, None)
     bill = heads[0].bill
@@ -53,10 +58,7 @@ def _sessions_from(source: str, began: float) -> list[Head]:
     files = {home.path / "state.db" for one in homes for home in (one, *profiles(one.path))}
     heads = []
     for file in files:
-        written = (part.stat().st_mtime for part in file.parent.glob(f"{file.name}*"))
-        if max(written, default=0) < began - 2:  # Some file systems round the time down.
-            continue
-        with closing(StateDatabase(file)) as database:
+        with suppress(SourceError), closing(StateDatabase(file)) as database:
             recent = [one.key for one in database.revisions() if one.started_at >= began - 1]
             heads += [head for key in recent if (head := database.head(key)) and head.platform == source]
     return heads
