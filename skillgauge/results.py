@@ -119,13 +119,18 @@ class Cause(Struct, array_like=True):
     line: int | None = None
 
 
-class Moment(Struct, array_like=True):
+class Moment(Struct, array_like=True, omit_defaults=True):
     """One call in a use's timeline."""
 
     tool: str
     target: str
     status: str
     seconds: float | None
+    error: str = ""
+    cured_at: int | None = None  # The place of the later call that did this one's job.
+    proof: Literal["", "delivery", "check", "read_back"] = ""
+    result: str = ""  # The words that show a delivery.
+    corrections: list[str] = []  # What the person said next, to put the work right.
 
 
 class Fact(Struct, omit_defaults=True):
@@ -164,6 +169,7 @@ class Evidence(Struct):
     pruned: bool = False
     facts: list[Fact] = []
     transcript: str = ""  # The path of its file.
+    calls_left_out: int = 0  # Past the end of the timeline.
 
 
 class Measured(Struct):

@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from skillgauge.errors import SourceError
+from skillgauge.judge.use import MOST_CALLS
 from skillgauge.redact import excerpt
 from skillgauge.redact.quoting import Quoter, secrets_of
 from skillgauge.results import Evidence, Use
@@ -26,7 +27,7 @@ def tool_results(use: Use, evidence: Evidence) -> list[str] | None:
     if not task or [excerpt(call.tool, 60) for call in calls] != [one.tool for one in evidence.timeline]:
         return None
     quote = Quoter(secrets_of(session), task.text)
-    return [_result(call, quote, _ROOM // len(calls)) for call in calls]
+    return [_result(call, quote, _ROOM // min(len(calls), MOST_CALLS)) for call in calls]
 
 
 def _conversation_of(use: Use) -> Session | None:

@@ -9,7 +9,7 @@ from skillgauge.ledger import Line
 from skillgauge.prices import Prices
 from skillgauge.redact import excerpt, printable, redact
 from skillgauge.redact.quoting import Quoter, Secrets, secret_values, secrets_of
-from skillgauge.results import Edit, Evidence, Measured, Moment, Run, Use
+from skillgauge.results import Edit, Evidence, Measured, Run, Use
 from skillgauge.scoring import marks, requests
 from skillgauge.scoring.actions import Action, actions_of, with_delegated
 from skillgauge.scoring.alignment import Alignment, Trace, align
@@ -23,15 +23,15 @@ from skillgauge.scoring.skips import edited_skill, is_drawn_on, skip_reason
 from skillgauge.scoring.spend import record_time, record_tokens
 from skillgauge.scoring.task import Task
 from skillgauge.scoring.tasks import find_tasks
+from skillgauge.scoring.timeline import timeline
 from skillgauge.scoring.troubles import lost_calls
-from skillgauge.session import Call, Reply, Session
+from skillgauge.session import Reply, Session
 from skillgauge.settings import Settings
 from skillgauge.skills.document import digest, field
 
 DEAD_AFTER = 30 * 60
 SETTLED_AFTER = 5 * 60
 _RECHECK = 60  # An error that ends a turn shows in the log only, which wakes nobody.
-_MOST_MOMENTS = 200
 
 
 class Measurement(Struct):
@@ -167,9 +167,8 @@ def _record_conduct(
     evidence.alignment = marks.rows(alignment, departed)
     evidence.attribution = causes(task, facts, ruling, alignment, departed, quote)
     evidence.facts = kept_facts(task, facts, actions, alignment, departed, quote)
-    evidence.timeline = [
-        _moment(call, quote, has_failed=call in failed) for call in task.calls[:_MOST_MOMENTS]
-    ]
+    evidence.timeline = timeline(task, facts, quote)
+    evidence.calls_left_out = len(task.calls) - len(evidence.timeline)
 
     use.outcome, use.corrected = ruling.outcome, bool(facts.corrections)
     for cause in evidence.attribution[:1]:
@@ -206,13 +205,6 @@ def _last_words(task: Task) -> str:
         if reply in task.shares
     )
     return next(filter(str.strip, own), "")
-
-
-def _moment(call: Call, quote: Quoter, *, has_failed: bool) -> Moment:
-    is_answer = call.status == "error" and call.kind == "shell"  # Such as a `grep` that finds nothing.
-    status = "error" if has_failed else "ok" if is_answer else call.status
-    seconds = None if call.seconds is None else round(call.seconds, 2)
-    return Moment(excerpt(call.tool, 60), quote.target(call, 120), status, seconds)
 
 
 def _count_steps(use: Use, task: Task, alignment: Alignment, departed: list[Trace]) -> None:
