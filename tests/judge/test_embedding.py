@@ -6,8 +6,8 @@ Where fastembed's copy can't be had, set TEST_EMBEDDING to what `tests/support/e
 import os
 
 import pytest
-from skillgauge.lab.checkup.embedding import Embedder
 
+from skillgauge.lab.checks.embedding import Embedder
 from skillgauge.settings import Lab
 from tests.conftest import ROOT
 
