@@ -51,12 +51,19 @@ def holds(path: Path, content: bytes) -> bool:
 
 
 def save(
-    path: Path, content: bytes, *, expected: bytes | None = None, private: bool = True, report: bool = False
+    path: Path,
+    content: bytes,
+    *,
+    expected: bytes | None = None,
+    private: bool = True,
+    report: bool = False,
+    mode: int | None = None,
 ) -> Saved:
     """Write a user's file, and show them the result's `message`.
 
     With `expected`, refuse unless the file still holds just that. A new file is owner-only if `private`.
     A `report` quotes conversations, so once it is replaced in turn, `drop_old_reports` may delete its backup.
+    With `mode`, the file gets that in place of the one that it has.
     """
     with _naming(path):
         if expected is not None and not holds(path, expected):
@@ -65,8 +72,10 @@ def save(
             path.write_bytes(content)
             return Saved(path)
         if holds(path, content):
+            if mode is not None:
+                path.chmod(mode)
             return Saved(path)
-        with _backed_up(path) as backup, replacing(path, private=private) as stream:
+        with _backed_up(path) as backup, replacing(path, private=private, mode=mode) as stream:
             stream.write(content)
     if report:
         with suppress(OSError, SourceError):  # The data folder may be read-only.
@@ -79,6 +88,12 @@ def remove(path: Path) -> Path | None:
     with _naming(path), _backed_up(path) as backup:
         path.unlink(missing_ok=True)
     return backup
+
+
+def back_up(path: Path) -> Path | None:
+    """Keep what a user's file holds, before another program changes it for us."""
+    with _naming(path), _backed_up(path) as backup:
+        return backup
 
 
 def drop_old_reports(before: float) -> None:
@@ -102,22 +117,26 @@ def write(path: Path, content: bytes, *, private: bool = True, durable: bool = T
 
 
 @contextmanager
-def replacing(path: Path, *, private: bool = True, durable: bool = True) -> Iterator[BinaryIO]:
+def replacing(
+    path: Path, *, private: bool = True, durable: bool = True, mode: int | None = None
+) -> Iterator[BinaryIO]:
     """A stream whose bytes become the file once the block has ended well."""
     with _naming(path):
         target = Path(os.path.realpath(path))
         old = _writable_status(target)
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(DRAFT_PREFIX + secrets.token_hex(6))
-        mode = 0o600 if private or old else 0o666
+        at_first = 0o600 if private or old else 0o666
         try:
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, at_first)) as stream:
                 yield stream
                 stream.flush()
                 if durable:
                     os.fsync(stream.fileno())
             if old:
                 _take_over(draft, old)
+            if mode is not None:
+                draft.chmod(mode)
             os.replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)

@@ -15,6 +15,7 @@ from skillgauge.errors import SkillgaugeError
 # Heading in --help, then each command with the module that defines it.
 GROUPS = {
     "Start here": {"scan": "scan", "findings": "findings", "evaluate": "evaluate", "install": "install"},
+    "Make a change": dict.fromkeys(("fix", "revert", "retire", "undo"), "fix"),
     "Look closer": {
         "skills": "skills",
         "spend": "spend",

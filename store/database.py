@@ -4,10 +4,11 @@ It keeps the rollback journal: SQLite up to 3.51.2 can corrupt a WAL that severa
 hook runs on whatever SQLite the agent has. So transactions are short, and reads are fetched whole.
 """
 
+import errno
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
@@ -56,19 +57,50 @@ def hold_lock(folder: Path, name: str, patience: float = 120) -> Iterator[None]:
         lock.release()
 
 
-class Store:
-    """As a context manager it also turns SQLite's errors into a `StoreError` that names the next step."""
+def _is_read_only(folder: Path) -> bool:
+    """Only a write can tell: a sandbox may forbid what the permissions allow."""
+    probe = folder / f".probe-{os.urandom(6).hex()}"
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        probe.touch(mode=0o600)
+        probe.unlink()
+    except OSError as error:
+        return error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
+    return False
 
-    def __init__(self, folder: Path) -> None:
+
+def _connect(path: Path) -> sqlite3.Connection:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not path.exists():
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    return sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False)
+
+
+def _copy_in_memory(path: Path) -> sqlite3.Connection:
+    """Not in a temporary file, since a sandbox may allow none."""
+    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    if path.exists():
+        uri = f"{path.absolute().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(uri, uri=True, timeout=_PATIENCE, isolation_level=None)) as stored:
+            stored.execute("BEGIN")
+            stored.execute("SELECT count(*) FROM sqlite_master")  # `backup` would wait for a lock for ever.
+            stored.backup(copy)
+    return copy
+
+
+class Store:
+    """As a context manager it also turns SQLite's errors into a `StoreError` that names the next step.
+
+    `or_copy` is for commands that report: where the folder is read-only, as in an agent's sandbox, they work
+    on a copy in memory, and the store `is_copy`.
+    """
+
+    def __init__(self, folder: Path, *, or_copy: bool = False) -> None:
         self.folder = folder
         self.path = folder / FILE_NAME
+        self.is_copy = or_copy and _is_read_only(folder)
         try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not self.path.exists():
-                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-            connection = sqlite3.connect(
-                self.path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
-            )
+            connection = _copy_in_memory(self.path) if self.is_copy else _connect(self.path)
         except (OSError, sqlite3.Error) as error:
             raise self.explain(error) from None
         self.connection = connection
@@ -121,7 +153,7 @@ class Store:
         return _unusable(self.path, error)
 
     def lock(self, name: str, patience: float = 120) -> AbstractContextManager[None]:
-        return hold_lock(self.folder, name, patience)
+        return nullcontext() if self.is_copy else hold_lock(self.folder, name, patience)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -182,7 +214,6 @@ class Store:
 def scratch_store(like: Path | None = None) -> Iterator[Store]:
     """A throw-away store, empty or a copy of the one in a folder."""
     import tempfile
-    from contextlib import closing
 
     with tempfile.TemporaryDirectory(prefix="skillgauge-") as folder:
         if like and (like / FILE_NAME).exists():

@@ -12,6 +12,7 @@ from skillgauge.reports.ranking import ranked
 from skillgauge.results import Finding, Run
 from skillgauge.trends.alert import Alert
 from store.database import Store
+from store.fixes import is_answered, standing_changes
 from store.uses import evidence_of, select_uses
 
 RUNS = ""  # The scope of the findings that are about runs, where the others have a skill's key.
@@ -115,10 +116,13 @@ def list_findings(store: Store) -> list[Finding]:
     findings = [
         msgspec.json.decode(stored, type=Finding) for (stored,) in store.rows("SELECT json FROM findings")
     ]
+    changes = standing_changes(store)
     for finding in findings:
         if finding.id in dismissed:
             finding.state = "dismissed"
-        elif finding.state == "open" and finding.job and _job_has_moved_on(store, finding):
+        elif finding.state == "open" and (
+            is_answered(finding, changes) or (finding.job and _job_has_moved_on(store, finding))
+        ):
             finding.state = "fixed"
     return ranked(findings, history_end(store))
 

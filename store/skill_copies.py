@@ -14,9 +14,28 @@ def folders_in_use(store: Store) -> list[Path]:
     """Where skills ran from. A project's own skills lie under no agent's home, and are known only so."""
     query = """SELECT DISTINCT folder FROM skill_folders AS known
         WHERE EXISTS (SELECT 1 FROM uses WHERE skill = known.skill AND skipped IS NULL)"""
-    folders = (Path(folder) for (folder,) in store.rows(query))
-    # A transcript's word is no reason to call on another machine, as a UNC path would.
-    return [folder for folder in folders if folder.is_absolute() and not folder.drive.startswith("\\\\")]
+    return list(filter(_is_local, (Path(folder) for (folder,) in store.rows(query))))
+
+
+def installed_copies(store: Store, key: str) -> list[tuple[Path, str]]:
+    """The folders that hold a skill now, each with the masked text that its findings were held against.
+
+    A project's own skill lies under no home, and has the text that last ran.
+    """
+    query = """SELECT folder, text FROM installed LEFT JOIN skill_folders USING (name, folder)
+        WHERE name = coalesce((SELECT name FROM skills WHERE key = ?1), ?1) AND coalesce(skill, ?1) = ?1
+        ORDER BY skill IS NULL, folder"""
+    if not (rows := store.rows(query, key)):
+        last_run = """SELECT text FROM uses JOIN versions USING (skill)
+            WHERE digest = skill_digest AND skill = ?1 AND origin IS NULL ORDER BY started_at DESC LIMIT 1"""
+        rows = store.rows(f"SELECT folder, ({last_run}) FROM skill_folders WHERE skill = ?1", key)
+    found = [(Path(folder), text) for folder, text in rows if text and text == rows[0][1]]
+    return [(folder, text) for folder, text in found if _is_local(folder) and (folder / "SKILL.md").is_file()]
+
+
+def _is_local(folder: Path) -> bool:
+    """A transcript's word is no reason to call on another machine, as a UNC path would."""
+    return folder.is_absolute() and not folder.drive.startswith("\\\\")
 
 
 def scripts_of(version: Version) -> str | None:
