@@ -26,6 +26,7 @@ Ending = Literal["finished", "open", "died", "interrupted", "limit"]
 Route = Literal["tool", "slash", "bundle", "cron", "auto", "read"]
 
 OUTPUT_KEPT = 1500
+OWN_SERVER = "custom"  # As a provider. No list price applies to it.
 
 
 class Tokens(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from skillgauge.prices import Prices
 from skillgauge.results import Use
 from skillgauge.scoring.task import Task
-from skillgauge.session import Reply, Session, Tokens, add_tokens
+from skillgauge.session import OWN_SERVER, Reply, Session, Tokens, add_tokens
 
 
 def record_tokens(use: Use, task: Task, prices: Prices) -> None:
@@ -50,7 +50,7 @@ def usual_usd(
     """Where the user has set no price."""
     if reply.usd is not None:
         return reply.usd
-    if not session.list_priced:
+    if not session.list_priced or reply.terms.provider == OWN_SERVER:
         return None
     at, terms = reply.at or session.started_at, reply.terms
     # A share of a session's total may stand for several calls.

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from skillgauge.ledger import GROUPINGS
 from skillgauge.session import Tokens
+from skillgauge.sources import open_home
 from skillgauge.sources.hermes.database import StateDatabase
 from tests.support import claude_home as claude
 from tests.support.codex_home import Rollout
@@ -83,9 +84,16 @@ def test_each_model_and_side_job_of_a_session_has_its_own_bill(cli, user_home, s
     assert spent(field="cost_usd") == {"hermes": 3}
 
 
-def test_hermess_provider_bears_on_the_list_price(cli, home):
-    from skillgauge.sources import open_home
+def test_a_side_job_on_the_users_own_server_has_no_list_price(cli, user_home, spent):
+    home = CurrentHome(user_home / ".hermes")
+    home.sql("ALTER TABLE session_model_usage ADD COLUMN billing_provider")
+    query = "INSERT INTO session_model_usage VALUES (?, 'gpt-4o', 'title', 1, 90, 10, 0, 0, 0, 'custom')"
+    home.sql(query, home.add(chat()))
+    cli("scan")
+    assert spent("model", field="unpriced_tokens") == {"test-model": 0, "gpt-4o": 100}
 
+
+def test_hermess_provider_bears_on_the_list_price(cli, home):
     home.sql("ALTER TABLE sessions ADD COLUMN billing_provider")
     session = open_home(home.path).read(home.add(good(), billing_provider="openrouter"))
     assert {reply.terms.provider for reply in session.turns[0].replies} == {"openrouter"}

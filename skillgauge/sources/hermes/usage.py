@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from operator import mul
 
-from skillgauge.session import Reply, Session, Terms, Tokens, Turn, add_tokens
+from skillgauge.session import OWN_SERVER, Reply, Session, Terms, Tokens, Turn, add_tokens
 from skillgauge.sources.hermes.log import TurnLog
 from skillgauge.sources.hermes.records import Bill
 
@@ -63,7 +63,7 @@ def apportion(session: Session, totals: Sequence[Bill], itemised: Sequence[Bill]
     replies = [reply for turn in session.turns for reply in turn.replies]
     main = [bill for bill in itemised if not bill.side_job]
     unpriced = [bill for bill in main if not bill.usd] or totals[-1:]
-    session.list_priced = all(bill.provider != "custom" for bill in unpriced)
+    session.list_priced = all(bill.provider != OWN_SERVER for bill in unpriced)
     by_model = [bill for bill in main if bill.tokens]
     if not by_model or _tokens_of(by_model) != _tokens_of(totals):
         _settle(session, replies, totals)
