@@ -58,7 +58,9 @@ def _skill_is_refused(trouble: Trouble, task: Task) -> bool:
     """The program rejects an option or a subcommand that the skill gives it, or the skill's very command."""
     if trouble.kind != "misuse" or not trouble.source:
         return False
-    given = trouble.source.command
+    given, failed, cure = trouble.source.command, trouble.action.command, trouble.cure
+    if cure and cure.command.words != failed.words and sorted(cure.command.words) == sorted(failed.words):
+        return len(given.words) == len(failed.words)  # The same operands work in another order.
     if named := _named_parts(trouble):
         return all(part in given.flags or part in given.words or part in given.text.split() for part in named)
     return given.flags == trouble.action.command.flags and len(given.words) == len(

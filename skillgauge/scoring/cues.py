@@ -10,7 +10,7 @@ from skillgauge.skills.vocabulary import caseless
 
 _SENDER = re.compile(r"\A\[[^\]\n]{1,60}\] ")
 _APPROVAL = caseless(
-    r"\b(?:thanks?|thank you|thx|perfect|great|excellent|awesome|nice|good|lgtm|correct|work(?:s|ed)"
+    r"\b(?:thanks?|thank you|thx|perfect|great|excellent|awesome|love it|nice|good|lgtm|correct|work(?:s|ed)"
     r"|danke|perfekt|super|gracias|perfecto|genial|merci|parfait|obrigad[oa]|grazie|спасибо|отлично)\b"
     r"|谢谢|多谢|感谢|可以了|没问题|没错|很好|完美|太好了|不错|对了|成功了|搞定|ありがとう|감사|👍"
 )
@@ -20,14 +20,16 @@ _ASSENT = caseless(
     r"|好|可以|行|嗯|是|对|继续|开始|执行|[a-d1-9](?:[.)、]|\s*$))"
 )
 _TURN_OF_THOUGHT = caseless(r"\b(?:but|however|now|aber|pero|mais)\b|但|不过|可是|[?？]")
+_ADDITION = caseless(r"\W*(?:(?:oh|ok|and)\W+)?(?:and|also|now|next|add)\b|另外|顺便|再加|还有")
 _BUT = caseless(r"\b(?:but|however|aber|pero|mais)\b|但是|不过|可是")
 _OBJECTION = caseless(
-    r"\b(?:wrong|incorrect|broken?|still|instead|forgot|missed|missing|should have"
+    r"\b(?:wrong|incorrect|broken?|still|instead|(?<!i )forgot|missed|too (?!many|much)\w+"
+    r"|where did|missing|should have"
     r"|re(?:do|vert)|undo|fail\w*"
     r"|(?<!why )(?<!if )(?<!or )not|(?:did|does|is|was|are|should|do)n['’]?t|i (?:meant|said|asked)"
     r"|falsch|nicht|kein\w*|mal|sigue|todavía|faux|pas|errado|não|не)\b"
     r"|(?<![对是])不对|(?<!没)错了|[搞弄做][错反混]|不是|不行|没有?(?:成功|生效|收到|反应)|还是(?:不|没|报|失败)|仍然|依然"
-    r"|重[做新来]|[漏忘]了|有误|报错|打不开|怎么(?:没|还|又)|違う|아니"
+    r"|重[做新来]|谁让|说过|改回|怎么.{1,8}了|还.{1,4}[着呢]|[漏忘]了|有误|报错|打不开|怎么(?:没|还|又)|違う|아니"
 )
 _CONCESSION = caseless(
     r"\bmy (?:mistake|bad|error|fault)\b|\bi mis(?:read|understood|took|sed)\b|\bsorry\b(?!, i can)|\bapolog"
@@ -73,6 +75,11 @@ def assents(message: str) -> bool:
 
 def objects(message: str) -> bool:
     return bool(_OBJECTION.search(own_words(message)[:120]))
+
+
+def adds(message: str) -> bool:
+    """It asks for one more thing."""
+    return bool(_ADDITION.match(own_words(message)))
 
 
 def has_reservation(message: str) -> bool:

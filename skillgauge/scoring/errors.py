@@ -26,7 +26,7 @@ _KINDS: dict[Kind, str] = {
     "sandbox": r"windows sandbox(?: failed)?:|setup refresh (?:failed|had errors)|^bwrap: |^sandbox-exec: "
     r"|CreateProcess(?:AsUser|WithLogon)W failed",
     "misuse": r"(?:unrecogni[sz]ed|unknown|invalid|illegal|unexpected|no such) "
-    r"(?:option|argument|flag|command|choice|subcommand|json field)|flag provided but not defined"
+    r"(?:option|argument|flag|command|choice|value|subcommand|json field)|flag provided but not defined"
     r"|arguments are required|no rule to make target|missing script|is not a \w+ command"
     r"|parameter cannot be found|not a valid statement separator"
     r"|(?:无法识别|未知|无效)的?(?:选项|参数|命令)|不是此版本中的有效语句分隔符",
@@ -100,6 +100,7 @@ _VARYING = re.compile(
 )
 _DATA = re.compile(r"""^["{}\[\]]|": ?["\d{\[]""")
 _UNMISTAKABLE: tuple[Kind, ...] = ("misuse", "credentials", "resources")
+_BARE = re.compile(r"(?i)error:?")  # Its reason follows on the next line.
 _LAST_LINES = 3
 _LONGEST_LINE = 600
 
@@ -118,12 +119,16 @@ def error_line(output: str) -> str:
     if _REFUSAL.search(output):
         return " ".join(output[:_LONGEST_LINE].split())
     lines = _lines(output)
-    statements = [line for line in lines if not _HINT.match(line)] or lines
+    statements = [line for line in lines if not (_HINT.match(line) or _BARE.fullmatch(line))] or lines
     if "Traceback (most recent" in output:  # The lines of code above its last may hold any word.
         return next((line for line in reversed(lines) if _STATEMENT.match(line)), lines[-1])
     telling = [line for line in statements if _TELLING.search(line) or kind_of(line)]
     reasons = (line for line in telling[:_LAST_LINES] if kind_of(line))
     return next(reasons, None) or next(iter(telling), None) or "".join(statements[-1:])
+
+
+def is_telling(line: str) -> bool:
+    return bool(_TELLING.search(line))
 
 
 def is_refusal(output: str) -> bool:
@@ -134,7 +139,7 @@ def is_refusal(output: str) -> bool:
 def states_failure(output: str) -> bool:
     """Whether the output of a call that exited with 0 ends as only a failure does."""
     is_data = output.lstrip().startswith(("{", "["))  # Data may quote any error.
-    ending = [line for line in _lines(output[-2000:]) if not (is_data and _DATA.search(line))][-_LAST_LINES:]
+    ending = [line for line in _lines(output) if not (is_data and _DATA.search(line))][-_LAST_LINES:]
     is_plain = any(_PATTERNS[kind].search(line) for kind in _UNMISTAKABLE for line in ending[-1:])
     has_reason = any(_TELLING.search(line) and not _HINT.match(line) and kind_of(line) for line in ending)
     return is_plain or has_reason or is_refusal(output) or any(map(_STATEMENT.match, ending))

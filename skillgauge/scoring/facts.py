@@ -6,14 +6,18 @@ from msgspec import Struct
 
 from skillgauge.scoring import cues, reactions
 from skillgauge.scoring.actions import Action
+from skillgauge.scoring.errors import is_telling
 from skillgauge.scoring.prescribed import has_changing_command, source_of
-from skillgauge.scoring.proofs import Proof, changes, closing_proof, delivery, edits, is_checking
+from skillgauge.scoring.proofs import Proof, changes, closing_proof, delivery, edits, is_checking, sends
 from skillgauge.scoring.task import Task
 from skillgauge.scoring.troubles import Trouble, excuse_foreseen, find_troubles
 from skillgauge.session import Ending
 from skillgauge.skills.programs import is_incidental
 
 _TEST_FILE = re.compile(r"(?i)(?<![a-z])(?:tests?|spec)(?![a-z])")
+_ACTING = re.compile(
+    r"(?<![a-z])(?:set|turn|start|stop|restart|reload|move|mv|cp|rm|delete|clean|prune|r?sync|backup|push|commit)(?![a-z])"
+)
 _SILENT = re.compile(r"\[SILENT\]|\bHEARTBEAT_OK\b")
 _NOTHING = re.compile(
     r"""(?i)\W*(?:\[\s*\]|\{\s*\}|0|null|\{[^\[{]{0,100}\[\s*\][^\[{]{0,100}\}|(?:no|0|nothing)\b[^\n]{0,80}"""
@@ -46,7 +50,7 @@ def gather(task: Task, actions: list[Action]) -> Facts:
     admits = cues.admits_failure(answer)
     standing = [trouble for trouble in troubles if _stands(trouble, proof, is_admitted=admits)]
     has_failed = admits or bool(task.redone_in)
-    doubted = any(trouble.is_own and not trouble.action.looks for trouble in standing)
+    doubted = any((t.is_own or sends(t.action)) and not t.action.looks for t in standing)
     if _left_tests_failing(troubles, actions) or (
         proof and proof.kind != "delivery" and _stops_early(task, actions)
     ):
@@ -70,12 +74,14 @@ def gather(task: Task, actions: list[Action]) -> Facts:
 
 
 def _stands(trouble: Trouble, proof: Proof | None, *, is_admitted: bool) -> bool:
-    """A later proof outweighs any error but a required step's. An admission outweighs an unproven detour."""
+    """A later proof outweighs any error but a required step's, or a failure to send.
+
+    An admission outweighs an unproven detour."""
     if trouble.cure:
         is_detour = trouble.cure.command.program != trouble.action.command.program
         return is_admitted and is_detour and trouble.cure.call.kind == "web" and not proof
     is_outweighed = proof and proof.kind != "read_back" and proof.action.order > trouble.action.order
-    return _is_essential(trouble) or not is_outweighed
+    return _is_essential(trouble) or sends(trouble.action) or not is_outweighed
 
 
 def _left_tests_failing(troubles: list[Trouble], actions: list[Action]) -> bool:
@@ -92,6 +98,13 @@ def _stops_early(task: Task, actions: list[Action]) -> bool:
 def _is_not_found(trouble: Trouble) -> bool:
     """A request that only reads got a 404, which may be the very answer."""
     return is_incidental(trouble.action.command) and bool(re.search(r"\b404\b", trouble.line))
+
+
+def _only_reports(trouble: Trouble) -> bool:
+    """It exited with 1 and printed something in which no error is stated, as audits and linters do."""
+    call = trouble.action.call
+    is_unstated = bool(trouble.line) and not (trouble.kind or is_telling(trouble.line))
+    return call.exit_code == 1 and is_unstated
 
 
 def _was_meant_to_fail(trouble: Trouble, actions: list[Action]) -> bool:
@@ -121,7 +134,8 @@ def _fatal(
             is_fatal = not went_on or ((is_confirmed or ends_in_error) and not any(map(delivery, later)))
         else:
             is_fatal = not worked or (is_confirmed and not went_on and not any(map(delivery, actions)))
-        if is_fatal and not _was_meant_to_fail(trouble, actions):
+        is_doubtful = _was_meant_to_fail(trouble, actions) or (_only_reports(trouble) and not is_confirmed)
+        if is_fatal and not is_doubtful:
             return trouble
     return None
 
@@ -134,7 +148,10 @@ def _may_do_the_job(task: Task, trouble: Trouble, action: Action) -> bool:
         return bool(edits(action))
     if _is_essential(trouble) and (action.call.kind == "write" or source_of(task.plan, action)):
         return False
-    return changes(action) or action.call.kind == "web"
+    is_fruitful = bool(action.call.output.strip()) and (
+        is_incidental(action.command) or source_of(task.plan, action)
+    )
+    return changes(action) or action.call.kind == "web" or bool(is_fruitful and not _is_essential(trouble))
 
 
 def found_nothing(actions: list[Action], answer: str) -> bool:
@@ -144,11 +161,22 @@ def found_nothing(actions: list[Action], answer: str) -> bool:
     results = [
         a.call.output for a in actions if a.result == "ok" and a.call.kind in ("shell", "other", "code")
     ]
-    is_empty = any(len(output) < 300 and _NOTHING.fullmatch(output.strip()) for output in results[:1])
-    only_looked = all(action.looks or is_incidental(action.command) for action in actions)
+    first = "".join(results[:1]).strip()
+    is_empty = len(first) < 300 and any(map(_NOTHING.fullmatch, (first, first.rpartition("\n")[2])))
+    if any(map(_acts, actions)):
+        return False
     if _SILENT.search(answer):
-        return is_empty or only_looked or len(results) <= 1
+        return True
+    if not first:  # A script that prints nothing may also have done its work.
+        return bool(results) and bool(_NOTHING.match(answer[:40]))
+    only_looked = all(action.looks or is_incidental(action.command) for action in actions)
     return is_empty and (only_looked or all(len(output) < 600 for output in results))
+
+
+def _acts(action: Action) -> bool:
+    """Its verb says that it changes something, whatever it prints."""
+    verbs = " ".join([action.command.program, *action.command.words[:2]])
+    return changes(action) and (sends(action) or bool(_ACTING.search(verbs)))
 
 
 def _has_work(task: Task) -> bool:

@@ -159,6 +159,7 @@ def _record_conduct(
     ruling = decide(facts, quote)
     alignment = _align(task, actions, quote, pending=pending)
     departed = marks.departures(alignment, cut_short=ruling.cut_short)
+    departed = [] if ruling.outcome in ("interrupted", "unknown", "idle") else departed
     failed = {trouble.action.call for trouble in facts.troubles}
 
     evidence.answer = quote.words(_last_words(task), 300)

@@ -8,6 +8,7 @@ from skillgauge.redact.commands import is_harmless, words_of
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.task import Task
 from skillgauge.scoring.troubles import Trouble
+from skillgauge.skills.document import SKILL_DIR
 from skillgauge.skills.shell import ANY
 from skillgauge.skills.snippets import Snippet
 
@@ -30,6 +31,10 @@ def working_form(task: Task, trouble: Trouble, actions: Sequence[Action]) -> str
     cure, failed = trouble.cure, trouble.action
     given = as_written(task, trouble.source) if trouble.source else ""
     if not (cure and given and trouble.source) or cure.call.kind != "shell":
+        return ""
+    if "$" in "".join(_tokens(given)[:2]).replace(
+        SKILL_DIR, ""
+    ):  # The fault is then in the line that sets that variable.
         return ""
     if cure.command.program == failed.command.program and cure.command.path != failed.command.path:
         form = _with_new_path(given, failed, cure)

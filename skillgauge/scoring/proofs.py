@@ -20,13 +20,15 @@ _GIT_RECEIPTS = {
 }
 _SENDING = caseless(
     r"(?<![a-z])(?:create|add|comment|reply|post|send|submit|publish|upload|deploy|merge|edit|update|save|put"
-    r"|patch|mutation)(?![a-z])"
+    r"|patch|mutation|complete)(?![a-z])"
 )
 _REFERENCE = re.compile(
     r"""https?://[^\s"'\\,]+|"(?:\w+_)?[iI]d\\?": ?\\?"?[\w-]+|#\d+|\A[^\n]{0,40}?\d{3,}[^\n]{0,40}$""",
     re.MULTILINE,
 )
-_DONE = r"(?:created|saved|wrote|written|sent|uploaded|published|issued|merged|deployed|posted|generated)"
+_DONE = (
+    r"(?:created|saved|wrote|written|sent|uploaded|published|issued|merged|deployed|posted|generated|moved)"
+)
 _RECEIPT = caseless(
     rf"(?:\b{_DONE}\b|已(?:创建|保存|发送|上传|发布|生成|写入))[^\n]{{0,80}}?(?:[\w~][/\\.]\w|\d\d)\S*"
     r"""|"(?:message|msg)_?id": ?"?[\w-]+|\bsucceed(?:ed)?\b[^\n]{0,80}"""
@@ -74,7 +76,7 @@ def delivery(action: Action) -> str | None:
         found = receipt.search(call.output) if receipt else None
     elif states_failure(call.output):
         return None
-    elif _sends(action):
+    elif sends(action):
         found = _REFERENCE.search(call.output) or _RECEIPT.search(call.output)
     else:
         ending = "\n".join(call.output.rstrip().splitlines()[-_RECEIPT_LINES:])
@@ -83,7 +85,7 @@ def delivery(action: Action) -> str | None:
     return found[0] if found and found[0] not in call.target else None
 
 
-def _sends(action: Action) -> bool:
+def sends(action: Action) -> bool:
     command = action.command
     if action.call.kind == "other":
         return bool(_SENDING.search(f"{action.call.tool} {action.call.target[:20]}"))

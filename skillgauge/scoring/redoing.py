@@ -15,6 +15,7 @@ _SAME_WORDS = 0.95
 _SOON = 5 * 60  # Later than this, the same words ask for the same job anew.
 _LONGEST_COMPLAINT = 400
 _SUBCOMMAND = re.compile(r"[a-z-]+")
+_STATUS = re.compile(r"\W*(?:HTTP )?[45]\d\d [A-Z]")
 _TAKES_BACK = re.compile(r"--amend|\brevert\b|\breset\b.*HEAD[~^]")
 _REVISING = re.compile(r"(?<![a-z])(?:update|edit)(?![a-z])|\bPATCH\b")
 
@@ -74,9 +75,13 @@ class Exchange(NamedTuple):
 
     def _complains(self) -> bool:
         said = self.turn.prompt
+        if cues.adds(said):
+            return False
         has_reservation = cues.has_reservation(said) and not cues.asks(self.turns[-1].answer)
-        return states_failure(said) or (
-            (cues.objects(said) or has_reservation) and len(said) < _LONGEST_COMPLAINT
+        return (
+            states_failure(said)
+            or bool(_STATUS.match(said))
+            or ((cues.objects(said) or has_reservation) and len(said) < _LONGEST_COMPLAINT)
         )
 
     def _is_conceded(self) -> bool:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from skillgauge.skills import vocabulary as words
 from skillgauge.skills.outline import Item, Outline, Run
@@ -16,6 +17,7 @@ from skillgauge.skills.step import Step as Step
 from skillgauge.skills.step import read_step
 
 MAX_STEPS = 100
+_CATALOGUE = 10  # Commands.
 _MOST_RUNS = 1000
 NONE, LIKELY, HEADED, NAMED = range(4)  # How sure it is that a run is a procedure.
 _LABEL = re.compile(  # A term, alone or with its meaning.
@@ -49,9 +51,22 @@ def read_plan(text: str) -> Plan:
     commands = snippets(outline)
     runs = _chosen(outline, commands)[:MAX_STEPS]
     procedures = tuple(_procedure(outline, run, commands) for run in runs)
+    if _is_catalogue(procedures, commands):
+        procedures = tuple(map(_unowed, procedures))
     modes = sum(bool(words.ALTERNATIVE.match(heading.title)) for heading in outline.headings) > 1
     offers_choice = len(runs) > 1 or (modes and any(map(_is_alternative, runs)))
     return Plan(procedures, tuple(prohibitions(outline)), tuple(commands), tools_in(text), offers_choice)
+
+
+def _is_catalogue(procedures: tuple[Procedure, ...], commands: list[Snippet]) -> bool:
+    """Most of its commands stand before its steps, which then only show one way to combine them."""
+    start = min((procedure.steps[0].line for procedure in procedures if procedure.steps), default=0)
+    before = sum(snippet.line < start for snippet in commands)
+    return before >= _CATALOGUE and 2 * before > len(commands)
+
+
+def _unowed(procedure: Procedure) -> Procedure:
+    return replace(procedure, steps=tuple(replace(step, required=False) for step in procedure.steps))
 
 
 def _chosen(outline: Outline, commands: list[Snippet]) -> list[Run]:

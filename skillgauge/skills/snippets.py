@@ -22,6 +22,7 @@ _CLAUSE_END = re.compile(
     r"[.;!?](?<!e\.g\.)(?:\*\*)?(?:\s|$)|[。；！？\n]|\s[—–-]\s|[,，]\s*(?:use|prefer|run|but|请|改用|应|用|要)"
 )
 _SCOPE = re.compile(r"\b(?:in|on|under|inside) ([\w.-][\w./-]{0,80}/)(?!\w)")
+_ASIDE = re.compile(r"(?<=\w) ?[(（][^()（）]{12,200}[)）]")
 _PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]*")
 _TOOL = re.compile(
     r"\b[a-z]{1,20}(?:_[a-z]{1,20}){1,4}\b|\b(?:[A-Z][a-z]{1,20}){2,4}\b|\bmcp__\w{1,80}", re.ASCII
@@ -123,7 +124,7 @@ def _opens_with_command(outline: Outline, fence: Block, first: Command) -> bool:
 
 
 def _warns(lead_in: str) -> bool:
-    last = _CLAUSE_END.split(CODE_SPAN.sub("_", lead_in).strip())[-1]
+    last = _CLAUSE_END.split(_ASIDE.sub("", CODE_SPAN.sub("_", lead_in)).strip())[-1]
     return bool(words.NEGATION.search(last) and not words.RETRACTION.search(last))
 
 

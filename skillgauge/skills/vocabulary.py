@@ -92,7 +92,8 @@ NEGATION = caseless(
     r"\b(?:never|do not|don['’]t|must not|mustn['’]t|should not|shouldn['’]t|avoid|instead of|rather than"
     r"|under no circumstances?|on no account|at no (?:point|time)|refrain from|not allowed to|not to do"
     r"|don['’]ts|forbidden|prohibited|nie|niemals|nunca|jamás|jamais|no (?=us[ea]|ejecut|utili)|никогда не)\b"
-    r"|(?:,|\band|\bbut) not\b|❌|🚫|禁止|严禁|不要|不得|不准|不可|不能|不允许|切勿"
+    r"|(?:,|\band|\bbut) not\b|❌|🚫|(?<![一-鿿])别(?![的人名处])|禁止|严禁"
+    r"|不要|不得|不准|不可|不能|不允许|切勿"
     r"|请勿|绝不|别用|千万别|不许|避免|而不是|不用"
 )
 BANNED = caseless(  # Said after the thing.

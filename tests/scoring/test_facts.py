@@ -195,3 +195,26 @@ def test_a_delivery_after_failing_tests_verifies_nothing(shipped):
 def test_a_new_test_that_fails_as_it_should_is_no_failure(scored):
     red = [*tool("write_file", {"bytes_written": 9}, path="tests/test_a.py"), *sh("npm test", "1 failed", 1)]
     assert scored(user("Reproduce it."), view(), red, say("Reproduced."))[0].use.outcome == "unverified"
+
+
+def test_an_exit_of_1_with_a_report_and_no_error_is_no_failure(scored):
+    audit = sh("sitegen build --out dist", "STALE: 3 FRESH: 38", 1)
+    assert scored(user("Check."), view(), audit, say("Three pages are stale."))[0].use.outcome == "unverified"
+
+
+def test_a_side_delivery_does_not_make_up_for_a_failure_to_publish(shipped):
+    note = tool("board_comment", {"comment_id": 31})
+    found = shipped(sh("npm publish | tail", "npm error code ENEEDAUTH"), note, say("Blocked."))
+    assert found.use.outcome != "verified"
+
+
+def test_a_silent_run_that_changed_something_is_not_idle(scored):
+    [found] = scored(user(JOB), sh("tickets set 71 --closed"), say("[SILENT]"), source="cron")
+    assert found.use.outcome == "unverified"
+
+
+def test_operands_that_work_in_another_order_are_the_skills_fault(scored):
+    text = "---\nname: mail\n---\nFile it:\n\n```sh\nmailer move 42 Archive\n```\n"
+    wrong = sh("mailer move 7 Bills", "error: invalid value 'Bills' for '<ID>'", 2)
+    [found] = scored(user("File it."), view(text, "mail"), wrong, sh("mailer move Bills 7"), say("Filed."))
+    assert found.use.blame == "skill"
