@@ -21,6 +21,7 @@ from skillgauge.sources.base import Reported, Rewritable
 from store import registry
 from store.alerts import examine
 from store.database import Store, is_database_fault
+from store.opinions import uncounted
 from store.registry import Claim
 
 if TYPE_CHECKING:
@@ -83,7 +84,15 @@ class Worker:
             if advance:
                 advance(min(done, total), total)
         if not stop():
+            self.follow_opinions()
             examine(self.store)
+
+    def follow_opinions(self) -> None:
+        opinions_count = self.settings.judge.opinions_count
+        if uncounted(self.store, opinions_count=opinions_count):
+            from store.marks import count_opinions
+
+            count_opinions(self.store, opinions_count=opinions_count)
 
     def _work(self, claims: list[Claim], stop: Callable[[], bool]) -> int:
         from store.forms import Forms

@@ -93,7 +93,8 @@ class Use(Struct, kw_only=True):
     inlet: str | None = None
     eval_time: float = 0
     marked: Literal["right", "wrong"] | None = None  # The owner's word, which `outcome` then follows.
-    measured_outcome: Outcome | None = None  # Ours, where the owner's replaced it.
+    judged: Literal["right", "wrong"] | None = None  # The judge's, where the owner lets it count.
+    measured_outcome: Outcome | None = None  # Ours, where one of those replaced it.
     origin: str | None = None  # IMPORTED for a result that came with its scores and is never graded here.
 
 

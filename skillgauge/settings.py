@@ -66,6 +66,7 @@ class Judge(Section, frozen=True):
     api_key_env: str | None = None
     max_tokens: Annotated[int, Ge(256)] = 4096
     timeout: Seconds = 120
+    opinions_count: bool = False
 
     def __post_init__(self) -> None:
         """What is sent must go where the user thinks, so a table that says two things is refused."""

@@ -23,12 +23,13 @@ from skillgauge_cli.findings import print_findings
 from skillgauge_cli.judging import judge_for, judge_option, keep_opinions
 from skillgauge_cli.lookup import find_skill, installed
 from skillgauge_cli.output import progress, say, warn
-from store.alerts import coverage
+from store.alerts import coverage, examine
 from store.database import Store
 from store.evaluations import JudgeCache, evaluation_scores, save_evaluation
 from store.findings import list_findings, open_findings
 from store.health import all_skills, used_skills
 from store.history import Hindsight, points_of, texts_of
+from store.marks import count_opinions
 from store.uses import evidence_of, get_use
 
 _MOST_USES_READ = 200
@@ -93,6 +94,9 @@ def evaluate(
         for evaluation, stored in zip(done, fields, strict=True):
             save_evaluation(store, evaluation.subject.key, evaluation.at, stored)
             keep_opinions(store, evaluation.detailed, evaluation.reviews)
+        if review:
+            count_opinions(store, opinions_count=app.settings.judge.opinions_count)
+            examine(store)
     if compare and skill:
         pair = {skill: done[0], compare if compare != skill else f"{compare} ": done[1]}
         change = diff(subjects[1].text, subjects[0].text) if subjects[0].key == subjects[1].key else ""

@@ -1,4 +1,4 @@
-"""The owner's word on a use, which overrides ours."""
+"""The owner's word on a use, which overrides ours, and the judge's where the owner lets it count."""
 
 import time
 from typing import Literal
@@ -9,6 +9,7 @@ from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Use
 from store.alerts import examine
 from store.database import Store
+from store.opinions import uncounted
 from store.results import Batch, with_mark
 from store.uses import get_use
 
@@ -25,3 +26,13 @@ def mark_use(store: Store, use_id: str, mark: Literal["right", "wrong"] | None) 
         batch.grade()
     examine(store)
     return get_use(store, use.id)
+
+
+def count_opinions(store: Store, *, opinions_count: bool) -> None:
+    """Makes outcomes follow the judge's opinions, or cease to. Alerts are left to the next `examine`."""
+    with store.transaction():
+        batch = Batch(store, time.time())
+        for use_id, word in uncounted(store, opinions_count=opinions_count):
+            use = structs.replace(get_use(store, use_id), judged=word, rubric=0)
+            batch.replace(with_mark(use, use.marked))
+        batch.grade()

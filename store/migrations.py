@@ -206,6 +206,8 @@ CREATE TRIGGER spend_deleted AFTER DELETE ON spend BEGIN
     DELETE FROM spend_days WHERE day = old.day AND input + output + cache_read + cache_write <= 0;
 END;
 
+ALTER TABLE uses ADD COLUMN judged TEXT;
+CREATE INDEX uses_judged ON uses (id) WHERE judged IS NOT NULL;
 -- The judge's word on a doubtful use, as that stood with so many calls and so long a time.
 CREATE TABLE opinions (
     use_id TEXT PRIMARY KEY REFERENCES uses (id) ON DELETE CASCADE, calls INTEGER, lasted_ms INTEGER,

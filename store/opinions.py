@@ -16,6 +16,7 @@ class Opinion(Struct):
     at: float
 
 
+_DOUBTFUL = ("unverified", "unknown")
 _COLUMNS = ", ".join(Opinion.__struct_fields__)
 # A use that went on after it was judged is no longer the one that the judge saw.
 _IS_CURRENT = "opinions.calls IS uses.tool_calls AND opinions.lasted_ms IS uses.duration_ms"
@@ -24,7 +25,7 @@ _IS_CURRENT = "opinions.calls IS uses.tool_calls AND opinions.lasted_ms IS uses.
 def is_doubtful(use: Use) -> bool:
     """It was scored here, and nothing shows whether the job was done."""
     ours = use.measured_outcome or use.outcome
-    return ours in ("unverified", "unknown") and not (use.skipped or use.origin)
+    return ours in _DOUBTFUL and not (use.skipped or use.origin)
 
 
 def put_opinion(store: Store, use: Use, opinion: Opinion) -> None:
@@ -46,6 +47,20 @@ def opinion_of(store: Store, use_id: str) -> Opinion | None:
     for row in store.rows(query, use_id):
         return convert(dict(zip(Opinion.__struct_fields__, row, strict=True)), Opinion, strict=False)
     return None
+
+
+def uncounted(store: Store, *, opinions_count: bool) -> list[tuple[str, Literal["right", "wrong"] | None]]:
+    """The uses whose `judged` is not what their opinion and the setting make it, with what it should be."""
+    query = f"""SELECT id, due FROM (
+            SELECT id, judged, (
+                SELECT CASE achieved WHEN 'yes' THEN 'right' WHEN 'no' THEN 'wrong' END FROM opinions
+                WHERE ? AND use_id = id AND {_IS_CURRENT} AND coalesce(skipped, origin) IS NULL
+                AND coalesce(measured_outcome, outcome) IN (?, ?)
+            ) AS due FROM uses WHERE id IN (
+                SELECT use_id FROM opinions UNION SELECT id FROM uses WHERE judged NOT NULL AND origin IS NULL
+            )
+        ) WHERE judged IS NOT due"""
+    return store.rows(query, opinions_count, *_DOUBTFUL)
 
 
 def drop_opinions(store: Store, before: float) -> None:

@@ -21,6 +21,7 @@ from store.findings import put_run
 from store.forms import Form
 from store.identity import assign_key
 from store.losses import Loss
+from store.opinions import is_doubtful
 from store.readings import note_reading
 from store.registry import note_oddities
 from store.spend import put_lines, queue_session
@@ -129,7 +130,7 @@ class Batch:
                 WHERE skill = ? AND digest = ? AND coalesce(first_at > ?1, 1)"""
             self.store.run(query, use.started_at, use.skill, use.skill_digest)
         if old:
-            use = use if use.origin else with_mark(use, old.marked)
+            use = use if use.origin else with_mark(structs.replace(use, judged=old.judged), old.marked)
             use.scripts_digest = old.scripts_digest or use.scripts_digest
             use = structs.replace(use, **{name: getattr(old, name) for name in _KEPT})
         if use != old:
@@ -233,11 +234,14 @@ class Batch:
 
 
 def with_mark(use: Use, mark: Literal["right", "wrong"] | None) -> Use:
+    """The owner's word decides the outcome, and failing that the judge's on a doubtful use."""
     ours = use.measured_outcome or use.outcome
-    if mark is None:
+    judged = use.judged if is_doubtful(use) else None
+    use = structs.replace(use, judged=judged)
+    if not (word := mark or judged):
         return structs.replace(use, marked=None, measured_outcome=None, outcome=ours)
     return structs.replace(
-        use, marked=mark, measured_outcome=ours, outcome="verified" if mark == "right" else "failed"
+        use, marked=mark, measured_outcome=ours, outcome="verified" if word == "right" else "failed"
     )
 
 

@@ -21,11 +21,15 @@ _COPIED = (
     ),
     *("skipped", "outcome", "settled", "overall_score", "provisional", "rubric", "deviated"),
     *("tool_calls", "tool_errors", "total_tokens", "tokens_estimated", "cost_usd", "duration_ms"),
-    *("marked", "origin", "corrected", "lost_calls"),
+    *("marked", "judged", "origin", "corrected", "lost_calls"),
 )
 _MARKS = {
     "right": note("the owner marked this use as right"),
     "wrong": note("the owner marked this use as wrong"),
+}
+_JUDGED = {
+    "right": note("the judge found the job done, and the settings let that count"),
+    "wrong": note("the judge found the job not done, and the settings let that count"),
 }
 _PRUNED = note("the evidence was pruned")
 _NOT_IMPORTED = note("not in the imported result")
@@ -104,9 +108,8 @@ def _detail(said: str, call: str | None, step: str) -> str:
 def _dimensions(use: Use, evidence: Evidence, lang: Lang) -> dict[str, Any]:
     found = (_imported if use.origin == IMPORTED else _graded)(use, evidence, lang)
     first = found["effectiveness"]
-    for remark in filter(
-        None, (_PRUNED if evidence.pruned else None, _MARKS[use.marked] if use.marked else None)
-    ):
+    word = _MARKS[use.marked] if use.marked else _JUDGED[use.judged] if use.judged else None
+    for remark in filter(None, (_PRUNED if evidence.pruned else None, word)):
         if (said := remark.render(lang)) not in first["evidence"]:
             first |= {"details": f"{said}; {first['details']}", "evidence": [said, *first["evidence"]]}
     return found

@@ -137,3 +137,50 @@ def test_an_opinion_is_removed_with_the_evidence(home, review, cli, data_folder,
     assert REASON.encode() in stored(data_folder)
     cli(*(("forget", session) if command == "forget" else ("prune", "--older-than", "1")))
     assert REASON.encode() not in stored(data_folder)
+
+
+def let_count(data_folder, *, is_on=True):
+    file = data_folder / "config.toml"
+    file.write_text(
+        file.read_text().replace("opinions_count = true\n", "") + "opinions_count = true\n" * is_on
+    )
+
+
+@pytest.mark.parametrize(
+    ("said", "outcome"), [("yes", "verified"), ("no", "failed"), ("unclear", "unverified")]
+)
+def test_an_opinion_counts_for_as_long_as_it_is_let(home, review, cli, data_folder, said, outcome):
+    home.add(doubtful())
+    cli("scan")
+    before = cli.json("uses")["uses"]
+    let_count(data_folder)
+    shown = cli.json("show", review(said))
+    assert (shown["outcome"], shown["marked"]) == (outcome, None)
+    assert (shown["overall_score"] != before[0]["overall_score"]) == (said != "unclear")
+    assert ("the judge found" in shown["dimensions"]["effectiveness"]["details"]) == (said != "unclear")
+    let_count(data_folder, is_on=False)
+    cli("scan")
+    assert cli.json("uses")["uses"] == before
+
+
+def test_a_persons_mark_wins_and_the_opinion_returns_without_it(home, review, cli, data_folder):
+    home.add(doubtful())
+    use = review("no")
+    cli("mark", use, "right")
+    let_count(data_folder)
+    cli("scan")
+    assert cli.json("show", use)["outcome"] == "verified"
+    assert cli.json("mark", use, "clear")["outcome"] == "failed"
+
+
+def test_a_counted_opinion_outlasts_scoring_again_but_not_a_prune(home, review, cli, data_folder):
+    session = home.add(doubtful())
+    let_count(data_folder)
+    use = review("no")
+    cli("tick")
+    home.add(user("Tell me a joke about cats."), say("No."), session=session)
+    assert cli("tick").stdout == ""
+    assert cli.json("show", use)["outcome"] == "failed"
+    cli("prune", "--older-than", "1")
+    cli("scan")
+    assert cli.json("show", use)["outcome"] == "unverified"
