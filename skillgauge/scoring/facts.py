@@ -103,7 +103,8 @@ def _is_not_found(trouble: Trouble) -> bool:
 def _only_reports(trouble: Trouble) -> bool:
     """It exited with 1 and printed something in which no error is stated, as audits and linters do."""
     call = trouble.action.call
-    is_unstated = bool(trouble.line) and not (trouble.kind or is_telling(trouble.line))
+    is_signed = trouble.line.startswith(f"{trouble.action.command.program}:")
+    is_unstated = bool(trouble.line) and not (trouble.kind or is_signed or is_telling(trouble.line))
     return call.exit_code == 1 and is_unstated
 
 
