@@ -50,6 +50,7 @@ def announce(
         news = News(
             [one.item for one in ours if one.aloud and not (quiet and _is_praise(one))], [*fresh.values()]
         )
+        news.takes_replies = True
         silent = alerts.muted(store)
         if again or not quiet:
             news.troubles = _apart_from_outages(
@@ -76,6 +77,8 @@ def announce(
 
 def _is_about(notice: Notice, skill: str | None) -> bool:
     finding, alert = notice.item.finding, notice.item.alert
+    if verdict := notice.item.verdict:
+        return skill in (None, verdict.watch.skill)
     return skill is None or (skill in finding.skills if finding else bool(alert and alert.skill == skill))
 
 

@@ -67,7 +67,7 @@ def evaluate(
     app, form = App.load(lang), chosen_form(form, output, as_json)
     if (every and (use_id or compare)) or (use_id and (last or compare)) or (compare and not skill):
         raise click.UsageError("--use, --all and --compare don't go together, and --compare needs a SKILL")
-    with Store(app.folder) as store:
+    with Store(app.folder, or_copy=True) as store:
         with progress(app.tr("Scoring")) as advance:
             for fault in catch_up(store, app.settings, find_homes(app.settings), advance=advance).faults[:10]:
                 warn(fault)
@@ -126,7 +126,7 @@ def _give_findings(app: App, store: Store, form: str, output: Path | None) -> No
             say("\n".join(["", *offer]))
         return
     items = [
-        "\n".join(wording.brief(one, app.lang)) + f" (skillgauge findings {one.id})"
+        "\n".join(wording.brief(one, app.lang)) + f" ({wording.command(one)})"
         for one in found
         if one.state == "open"
     ]

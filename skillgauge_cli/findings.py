@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from skillgauge.fixes.offers import can_be_fixed
 from skillgauge.reports import findings as wording
 from skillgauge.reports import labels
 from skillgauge.results import Finding
@@ -83,7 +84,7 @@ def print_findings(
         say(f"{number}. {first}{state}")
         for line in rest[:-1]:
             say(f"   {line}")
-        say(f"   {rest[-1]}  (skillgauge findings {finding.id})")
+        say(f"   {rest[-1]}  ({wording.command(finding)})")
     if listed and (caveat := wording.caveats(covered, app.lang)):
         say(caveat)
     if closed := len(found) - len(listed):
@@ -107,6 +108,8 @@ def _print_whole(app: App, finding: Finding) -> None:
     if finding.patch:
         say(f"\n{finding.patch.rstrip()}")
     say(f"\n→ {finding.action.render(lang)}")
+    if can_be_fixed(finding):
+        say(app.tr("Make the change: skillgauge fix {id}", id=finding.id))
 
 
 @click.command()

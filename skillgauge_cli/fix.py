@@ -185,7 +185,7 @@ def _has_terminal() -> bool:
 
 def _the_one_on_offer(app: App, store: Store) -> Finding:
     fixable = list(filter(can_be_fixed, open_findings(store)))
-    offered = [finding for finding in fixable if finding.id == store.get("offered")]
+    offered = [finding for finding in fixable if finding.id in (store.get("offered") or "").split()]
     if len(found := offered or fixable) == 1:
         return found[0]
     if not found:

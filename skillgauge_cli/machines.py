@@ -14,7 +14,7 @@ machine_option = click.option("--machine", metavar="NAME", help="Only this machi
 
 @contextmanager
 def reading(app: App, machine: str | None) -> Iterator[Store]:
-    with Store(app.folder) as store:
+    with Store(app.folder, or_copy=True) as store:
         if machine:
             from store.team import machines, only_machine
 

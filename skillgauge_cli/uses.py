@@ -91,7 +91,7 @@ def _row(use: Use, lang: Lang) -> list[str]:
 def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
     """Show one use with its evidence. The start of its id is enough."""
     app = App.load(lang)
-    with Store(app.folder) as store:
+    with Store(app.folder, or_copy=True) as store:
         use = get_use(store, use_id)
         hindsight = Hindsight(store)
         shown, (alike, scored) = hindsight.record(use, app.lang), hindsight.recurrence(use)

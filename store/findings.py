@@ -12,7 +12,7 @@ from skillgauge.reports.ranking import ranked
 from skillgauge.results import Finding, Run
 from skillgauge.trends.alert import Alert
 from store.database import Store
-from store.fixes import is_answered, standing_changes
+from store.fixes import is_answered, is_back, last_changes
 from store.uses import evidence_of, select_uses
 
 RUNS = ""  # The scope of the findings that are about runs, where the others have a skill's key.
@@ -116,12 +116,15 @@ def list_findings(store: Store) -> list[Finding]:
     findings = [
         msgspec.json.decode(stored, type=Finding) for (stored,) in store.rows("SELECT json FROM findings")
     ]
-    changes = standing_changes(store)
+    changes = last_changes(store)
     for finding in findings:
+        change = changes.get(finding.id)
         if finding.id in dismissed:
             finding.state = "dismissed"
+        elif change and is_back(store, finding, change):
+            finding.state = "open"
         elif finding.state == "open" and (
-            is_answered(finding, changes) or (finding.job and _job_has_moved_on(store, finding))
+            (change and is_answered(finding, change)) or (finding.job and _job_has_moved_on(store, finding))
         ):
             finding.state = "fixed"
     return ranked(findings, history_end(store))

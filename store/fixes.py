@@ -1,9 +1,9 @@
 """What the stored uses and runs say of the changes in the journal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from skillgauge.fixes.journal import Journal, Record
-from skillgauge.fixes.watching import Verdict, judge_runs, judge_uses
+from skillgauge.fixes.watching import CLEAN_USES, Verdict, judge_runs, judge_uses
 from skillgauge.results import Finding, Run
 from store.database import Store
 from store.uses import evidence_of, select_uses
@@ -11,21 +11,35 @@ from store.uses import evidence_of, select_uses
 _MOST_WATCHED = 200
 
 
-def standing_changes(store: Store) -> list[Record]:
-    return [record for record in Journal(store.folder).records() if record.state == "applied"]
+def last_changes(store: Store) -> dict[str, Record]:
+    """The latest change that answered each finding, by the finding's id."""
+    return {key: record for record in Journal(store.folder).records() for key in record.findings}
 
 
-def is_answered(finding: Finding, changes: Iterable[Record]) -> bool:
-    """A change took its cause away where the skill's text can't show that, and it has not come back."""
+def is_answered(finding: Finding, change: Record) -> bool:
+    """It took the cause away where the skill's text can't show that, and that has not come back."""
     is_unseen = finding.job or (finding.change and finding.change.old in finding.change.new)
-    return bool(is_unseen) and any(
-        finding.id in c.findings and c.at > (finding.last_at or 0) for c in changes
-    )
+    return bool(is_unseen) and change.state == "applied" and change.at > (finding.last_at or 0)
+
+
+def is_back(store: Store, finding: Finding, change: Record) -> bool:
+    """The broken command is in the text again, and the clean uses were those of the patched text."""
+    if not (finding.change and change.undone_at):
+        return False
+    since = "SELECT count(*) FROM uses WHERE skill = ? AND started_at > ? AND skipped IS NULL"
+    return bool(store.value(since, finding.skills[0], change.undone_at) < CLEAN_USES)
+
+
+def is_own_doing(finding: Finding, change: Record) -> bool:
+    """It closed because the owner changed something, or opened because they took that back."""
+    if finding.state == "fixed":
+        return change.state == "applied"
+    return (change.undone_at or 0) > (finding.last_at or 0)
 
 
 def verdict_on(store: Store, record: Record) -> Verdict | None:
     """None until there are enough uses. Only this machine's count, since only it has the change."""
-    if not (watch := record.watch):
+    if record.state != "applied" or not (watch := record.watch):
         return None
     if watch.job:
         runs = _runs_with_loads(store, watch.job, watch.skill, record.at)

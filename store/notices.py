@@ -1,4 +1,4 @@
-"""Which findings and alerts are news, and which have been told."""
+"""Which findings, alerts and verdicts on changes are news, and which have been told."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from skillgauge.fixes.journal import Journal
+from skillgauge.fixes.offers import can_be_fixed
 from skillgauge.reports.news import Item
 from skillgauge.results import Finding
 from skillgauge.trends.alert import Alert
@@ -13,6 +15,7 @@ from skillgauge.trends.standing import regression_id
 from store import alerts, ledgers
 from store.database import Store
 from store.findings import list_findings
+from store.fixes import is_own_doing, last_changes, verdict_on
 
 _SUMMARY = "summary"  # The row that says that the first message is behind us.
 _SETTLED_ENOUGH = 3
@@ -33,13 +36,15 @@ def waiting(store: Store) -> list[Notice]:
     """Findings by rank, then alerts. A muted skill's findings wait, and its alerts are passed over."""
     findings, silent = list_findings(store), alerts.muted(store)
     due = _changed(store, [one for one in findings if not (one.skills and silent.issuperset(one.skills))])
-    unsent = alerts.unsent(store)
+    unsent, verdicts = alerts.unsent(store), _verdicts(store)
     if not (due or unsent):
-        return []
+        return verdicts
+    changes = last_changes(store)
     present = {alert.id: alert for alert in alerts.as_they_stand(store, alerts.list_alerts(store), findings)}
     notices: dict[str, Notice] = {}
     for finding, told in due:
         aloud = not _is_told_by_another(store, finding, told, present.values())
+        aloud &= not (finding.id in changes and is_own_doing(finding, changes[finding.id]))
         own = [alert for alert in present.values() if alert.finding == finding.id and alert.state == "open"]
         item = Item(finding, own[0] if own and finding.kind != "outage" else None)
         notices[finding.id] = Notice(item, aloud, told, *_delivery(store, finding.id))
@@ -47,7 +52,29 @@ def waiting(store: Store) -> list[Notice]:
         alert = present.get(one.alert.id, one.alert)
         aloud = not (alert.finding or alert.skill in silent or alert.state == "fixed")
         notices[alert.id] = Notice(Item(None, alert), aloud, 0, one.sent_to, one.attempts, one.tried_at)
-    return list(notices.values())
+    return [*notices.values(), *verdicts]
+
+
+def _verdicts(store: Store) -> list[Notice]:
+    """Each change has one, once. It stands for the news that its finding has closed."""
+    query = "SELECT told FROM notices WHERE id = ?"
+    untold = (one for one in Journal(store.folder).records() if not store.value(query, _verdict_key(one.id)))
+    due = [verdict for record in untold if (verdict := verdict_on(store, record))]
+    told = _restore(store) if due else {}
+    return [
+        Notice(Item(None, None, verdict), True, 0, *_delivery(store, key))
+        for verdict in due
+        if not told.get(key := _verdict_key(verdict.change))
+    ]
+
+
+def _verdict_key(change: str) -> str:
+    return f"change:{change}"
+
+
+def _key(item: Item) -> str | None:
+    """Its row in `notices`. An alert has its own."""
+    return item.finding.id if item.finding else _verdict_key(item.verdict.change) if item.verdict else None
 
 
 def _changed(store: Store, findings: Sequence[Finding]) -> list[tuple[Finding, int]]:
@@ -110,8 +137,8 @@ def is_first(store: Store) -> bool:
 
 
 def note_attempt(store: Store, notice: Notice, now: float) -> None:
-    if finding := notice.item.finding:
-        values = (finding.id, notice.told, json.dumps(notice.sent_to), notice.attempts + 1, now)
+    if key := _key(notice.item):
+        values = (key, notice.told, json.dumps(notice.sent_to), notice.attempts + 1, now)
         store.run("INSERT OR REPLACE INTO notices VALUES (?, ?, ?, ?, ?)", *values)
     elif notice.item.alert:
         alerts.note_attempt(store, notice.item.alert, notice.sent_to, now)
@@ -119,12 +146,14 @@ def note_attempt(store: Store, notice: Notice, now: float) -> None:
 
 def mark_sent(store: Store, notices: Sequence[Notice], *, summary: bool) -> list[str]:
     """Returns their names for `note_told`, to be called once this is committed."""
-    told = {n.item.finding.id: n.told + 1 for n in notices if n.item.finding} | (
-        {_SUMMARY: 1} if summary else {}
-    )
+    told = {key: n.told + 1 for n in notices if (key := _key(n.item))} | ({_SUMMARY: 1} if summary else {})
     sent = [n.item.alert for n in notices if n.item.alert and not n.item.finding]
     store.run_many("INSERT OR REPLACE INTO notices (id, told) VALUES (?, ?)", told.items())
     alerts.mark_sent(store, sent)
+    if offered := [
+        found.id for n in notices if n.aloud and (found := n.item.finding) and can_be_fixed(found)
+    ]:
+        store.set("offered", " ".join(offered))
     return [*(f"notice {key} {times}" for key, times in told.items()), *(alert.id for alert in sent)]
 
 

@@ -86,7 +86,7 @@ def _undo(journal: Journal, plan: Plan) -> Record:
         raise RefusedError(note("There is no such change to undo."))
     whole = {one.path: _reversed(one) for one in journal.made(record).job_files if _is_as_left(one, plan)}
     _make_all([*whole.values(), *(edit for edit in plan.edits if edit.path not in whole)])
-    record.state = "undone"
+    record.state, record.undone_at = "undone", time.time()
     journal.put(record)
     journal.drop(record, keep_record=True)
     return record

@@ -26,6 +26,7 @@ class Record(Struct, kw_only=True):
     skills: list[str]
     findings: list[str]
     watch: Watch | None
+    undone_at: float | None = None
 
 
 class Made(Struct):

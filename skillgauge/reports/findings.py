@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
+from skillgauge.fixes.offers import can_be_fixed
 from skillgauge.redact import excerpt
 from skillgauge.reports import labels
 from skillgauge.results import Finding
@@ -74,6 +75,11 @@ def headline(finding: Finding, lang: Lang) -> str:
         return tr(lang, "job “{job}”: {title}", job=finding.job, title=title) if finding.job else title
     is_of_one = len(finding.skills) == 1 and finding.kind != "dead_weight"
     return f"{finding.skills[0]}: {title}" if is_of_one else title
+
+
+def command(finding: Finding) -> str:
+    """What to run next. Both only show, until the user agrees to a change."""
+    return f"skillgauge {'fix' if can_be_fixed(finding) else 'findings'} {finding.id}"
 
 
 def figures(finding: Finding, lang: Lang) -> str:

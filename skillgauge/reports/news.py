@@ -4,9 +4,11 @@ import re
 
 from msgspec import Struct
 
+from skillgauge.fixes.offers import can_be_fixed
+from skillgauge.fixes.watching import Verdict
 from skillgauge.redact import excerpt
 from skillgauge.reports import findings as wording
-from skillgauge.reports import labels
+from skillgauge.reports import labels, verdicts
 from skillgauge.results import Evidence, Finding, Use
 from skillgauge.trends.alert import Alert
 from skillgauge.wording import Lang, tr
@@ -37,10 +39,11 @@ class Tally(Struct):
 
 
 class Item(Struct):
-    """A finding that has opened or closed, an alert, or both where they are one story."""
+    """A finding that has opened or closed, an alert, or both where they are one story; or a verdict."""
 
     finding: Finding | None
     alert: Alert | None
+    verdict: Verdict | None = None
 
 
 class Totals(Struct):
@@ -50,13 +53,17 @@ class Totals(Struct):
 
 
 class News(Struct):
-    """`history` is set for the first message, which sums up the whole of it."""
+    """`history` is set for the first message, which sums up the whole of it.
+
+    A message that `takes_replies` goes to the agent's own chat, and ends with what to say there.
+    """
 
     items: list[Item]
     faults: list[str] = []
     troubles: list[Trouble] = []
     tallies: list[Tally] = []
     history: Totals | None = None
+    takes_replies: bool = False
 
 
 def inert(text: str) -> str:
@@ -87,9 +94,31 @@ def compose(news: News, lang: Lang) -> str:
         is_all_findings = shown == len(parts) and not news.faults[3:]
         places = "findings" if is_all_findings else "findings, skillgauge alerts, skillgauge status"
         lines.append(tr(lang, "…and {count} more: skillgauge {command}", count=left, command=places))
+    told = [item for item in items if item not in held_back][: max(shown - len(news.faults[:3]), 0)]
+    ending = _what_to_reply(told, troubles, lang) if news.takes_replies else []
     if news.tallies:
-        lines.append(_tallies(news.tallies, lang, LONGEST - len("\n".join(lines)) - 2))
-    return "\n".join(lines)
+        lines.append(_tallies(news.tallies, lang, LONGEST - len("\n".join(lines + ending)) - 2))
+    return "\n".join(lines + ending)
+
+
+def _what_to_reply(items: list[Item], troubles: list[Trouble], lang: Lang) -> list[str]:
+    """A reply names us and an id, since the agent is not shown the notice that it answers."""
+    judged = sorted((item.verdict for item in items if item.verdict), key=lambda verdict: verdict.held)
+    found = [item.finding for item in items if item.finding]
+    fixable = list(filter(can_be_fixed, found))
+    skills = [item.alert.skill for item in items if item.alert and item.alert.skill]
+    if judged and not (fixable and judged[0].held):
+        return [tr(lang, "Reply “skillgauge undo {id}” to take the change back.", id=judged[0].change)]
+    if len(fixable) == 1:
+        return [tr(lang, "Reply “skillgauge fix {id}” to make this change.", id=fixable[0].id)]
+    if fixable:
+        return [tr(lang, "Reply “skillgauge fix” and an id to make that change.")]
+    if len(found) == 1:
+        return [tr(lang, "Reply “skillgauge findings {id}” to see the evidence.", id=found[0].id)]
+    if not found and (skill := next(iter([*skills, *(trouble.use.skill for trouble in troubles)]), None)):
+        name = inert(excerpt(skill, 60))
+        return [tr(lang, "Reply “skillgauge evaluate {skill}” to look into it.", skill=name)]
+    return [tr(lang, "Reply “skillgauge findings” to see what is worth changing.")] if items else []
 
 
 def _opening(history: Totals | None, lang: Lang) -> str:
@@ -117,6 +146,8 @@ def _one_for_each_outage(items: list[Item]) -> list[Item]:
 
 def _urgency(item: Item) -> int:
     """A dangerous edit first, and good news last."""
+    if item.verdict:  # It is told once, and nowhere else.
+        return 0
     if item.finding:
         return 1 if item.finding.state == "open" else 3
     return {"lint": 0, "better": 3, "digest": 4}.get(item.alert.kind if item.alert else "", 2)
@@ -137,6 +168,9 @@ def _tells_of(item: Item, trouble: Trouble) -> bool:
 
 
 def _item(item: Item, lang: Lang, *, brief: bool) -> str:
+    if verdict := item.verdict:
+        said = excerpt(verdicts.sentence(verdict, lang), 300)
+        return inert(f"• {said}" + ("" if verdict.held else f"\n  → skillgauge undo {verdict.change}"))
     lines = _finding(item.finding, item.alert, lang) if item.finding else []
     if brief and lines:
         lines = [lines[0], lines[-1]]
@@ -146,7 +180,7 @@ def _item(item: Item, lang: Lang, *, brief: bool) -> str:
 
 
 def _finding(finding: Finding, alert: Alert | None, lang: Lang) -> list[str]:
-    command = f"→ skillgauge findings {finding.id}"
+    command = f"→ {wording.command(finding)}"
     if finding.state == "fixed":
         what = excerpt(wording.claim(finding, lang), 300)
         is_outage = finding.kind == "outage"

@@ -46,7 +46,7 @@ def _lines(finding: Finding, lang: Lang, ids: bool) -> list[str]:
     changed = wording.changed_lines(finding)
     patch = [line for sign in "-+" for line in [one for one in changed if one[0] == sign][:1]]
     proof = [*wording.quotes(finding)[: 1 if patch else 2], *patch]
-    action, command = f"→ {finding.action.render(lang)}", f"(skillgauge findings {finding.id})" if ids else ""
+    action, command = f"→ {finding.action.render(lang)}", f"({wording.command(finding)})" if ids else ""
     if patch or cell_len(f"{action} {command}") <= _ROOM:
         ending = [f"{cut(action, _ROOM - len(command) - 1)} {command}".rstrip()]
     else:

@@ -1,6 +1,7 @@
 """What `scan`, `skills`, `evaluate`, `alerts` and chat make of findings."""
 
 import random
+import re
 import time
 
 import pytest
@@ -48,7 +49,8 @@ def test_a_finding_is_told_once_when_it_opens_and_once_when_it_is_fixed(cli, hom
     go_wrong(home)
     message = chat()
     assert message.count("•") == 1
-    assert "--fast" in cli(*message.split()[-2:]).stdout
+    reply = re.fullmatch(r"Reply “skillgauge (fix \w+)” to make this change.", message.splitlines()[-1])
+    assert "--fast" in cli(*reply[1].split(), "--dry-run").stdout
     home.add(worked_round())
     assert chat() == ""
     home.install()
@@ -111,7 +113,7 @@ def test_the_first_message_is_a_short_summary(cli, home):
     many_broken(home, "skill")
     message = cli("tick", "--quiet").stdout
     assert message.startswith("skillgauge read your history: 14 use(s) of 7 skill(s)")
-    assert (message.count("•"), message.splitlines()[-1]) == (5, "…and 2 more: skillgauge findings")
+    assert (message.count("•"), message.splitlines()[-2]) == (5, "…and 2 more: skillgauge findings")
     assert cli("tick", "--quiet").stdout == ""
 
 
@@ -143,7 +145,7 @@ def test_the_daemon_pushes_a_finding_until_every_url_has_it_once(cli, home, chat
 def test_scan_fits_one_screen(cli, home, lang, stem):
     many_broken(home, stem)
     lines = cli("scan", "--lang", lang).stdout.splitlines()
-    assert sum("(skillgauge findings " in line for line in lines) == 5
+    assert sum("(skillgauge fix " in line for line in lines) == 5
     assert len(lines) <= 42 and max(map(cell_len, lines)) <= 100
 
 
