@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote
 from skillgauge.redact import MASK, excerpt, printable, redact
 from skillgauge.redact.commands import LEFT_OUT, is_plain_path, without_literals, words_of
 from skillgauge.redact.prose import passwords_in
-from skillgauge.redact.secrets import find_secrets, is_opaque, looks_random
-from skillgauge.session import Call, Session
+from skillgauge.redact.secrets import OUTPUT_CLUES, find_labelled, is_opaque, looks_random
+from skillgauge.session import Call, Session, Turn
 
 _SHORTEST = 4
 _MOST_READ = 20_000  # Characters of one message or call. Nothing past them is ever quoted.
@@ -45,12 +45,17 @@ class Secrets:
 
 @lru_cache(maxsize=512)  # A skill's text comes up in every use.
 def secret_values(text: str) -> tuple[str, ...]:
-    return tuple(text[start:end] for start, end, sure in find_secrets(text) if sure)
+    return tuple(text[start:end] for start, end, sure in find_labelled(text) if sure)
 
 
 def secrets_of(session: Session) -> Secrets:
-    texts = (printable(text[:_MOST_READ]) for text in _texts(session) if text)
+    turns = [turn for member in session.family() for turn in member.turns]
+    texts = (printable(text[:_MOST_READ]) for turn in turns for text in _written_in(turn) if text)
     found = [value for text in texts for value in secret_values(text)]
+    printed = "\n".join([call.output for turn in turns for call in turn.calls()])
+    found += [
+        printable(printed[start:end]) for start, end, sure in find_labelled(printed, OUTPUT_CLUES) if sure
+    ]
     return Secrets([*found, *_given_on_request(session), *_in_prose(session)])
 
 
@@ -61,14 +66,13 @@ def _in_prose(session: Session) -> Iterator[str]:
             yield from passwords_in(text[:_MOST_PROSE])
 
 
-def _texts(session: Session) -> Iterator[str | None]:
-    for turn in (turn for member in session.family() for turn in member.turns):
-        yield from turn.said()
-        yield from (load.text for load in turn.loads)
-        for reply in turn.replies:
-            yield reply.text
-            for call in reply.calls:
-                yield from (call.target, call.output, *(load.text for load in call.loads))
+def _written_in(turn: Turn) -> Iterator[str | None]:
+    yield from turn.said()
+    yield from (load.text for load in turn.loads)
+    for reply in turn.replies:
+        yield reply.text
+        for call in reply.calls:
+            yield from (call.target, *(load.text for load in call.loads))
 
 
 def _given_on_request(session: Session) -> Iterator[str]:
@@ -84,6 +88,11 @@ def _given_on_request(session: Session) -> Iterator[str]:
 def mask_random(text: str, known: frozenset[str] = frozenset()) -> str:
     """Mask what has the look of a generated key, whoever issued it."""
     return _WORD.sub(lambda word: MASK if word[0] not in known and looks_random(word[0]) else word[0], text)
+
+
+@lru_cache(maxsize=4096)  # A skill's commands come up in every use.
+def _quoted_command(masked: str, known: frozenset[str], limit: int) -> str:
+    return excerpt(mask_random(without_literals(masked, known), known), limit)
 
 
 _words_of = lru_cache(maxsize=64)(words_of)
@@ -107,7 +116,7 @@ class Quoter:
         return excerpt(mask_random(masked, self._known), limit)
 
     def command(self, text: str, limit: int = 160) -> str:
-        return self.words(without_literals(self.secrets.mask(text[: limit + _MARGIN]), self._known), limit)
+        return _quoted_command(self.secrets.mask(text[: limit + _MARGIN]), self._known, limit)
 
     def target(self, call: Call, limit: int = 160) -> str:
         """What a call was given. Only a command has a program, and only a goal or a question is prose."""

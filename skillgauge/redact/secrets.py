@@ -102,6 +102,12 @@ _RULES = (
     (["://"], _IN_URL),
 )
 _CLUES = frozenset((*_NAME_CLUES, *_SENTENCE_CLUES, *(clue for clues, _ in _RULES for clue in clues)))
+# A program prints settings and addresses, and runs no command.
+OUTPUT_CLUES = frozenset((*_NAME_CLUES, *_SENTENCE_CLUES, "://", "bearer"))
+# Spares a line the slower search for names, which most lines that hold "passed" or "tokens" don't need.
+_MAY_NAME_ONE = re.compile(
+    r"pass(?!ed|ing|es)|pw|key|secret|token(?!s)|credential|auth(?!or\b)|psk|[密秘令授]"
+)
 _WORDS = re.compile(r"[A-Za-z_][A-Za-z_.-]*[?!,.:;)\]}]*")
 _RUN = re.compile(r"[A-Za-z0-9]{10,}")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
@@ -123,15 +129,20 @@ def find_secrets(text: str) -> Iterator[Secret]:
     for word in _LONG_WORD.finditer(text):
         if not word[0].islower() or any(map(str.isdigit, word[0])):
             yield from (Secret(*found.span()) for found in _KEY_SHAPES.finditer(text, *word.span()))
-    for (start, end), clues in _lines_with_clues(text).items():
-        for secret in _in_line(text[start:end], clues):
+    yield from find_labelled(text)
+
+
+def find_labelled(text: str, clues: frozenset[str] = _CLUES) -> Iterator[Secret]:
+    """Those that something beside them marks as secrets, and that would not be known standing alone."""
+    for (start, end), present in _lines_with_clues(text, clues).items():
+        for secret in _in_line(text[start:end], present):
             yield Secret(start + secret.start, start + secret.end, secret.sure)
 
 
-def _lines_with_clues(text: str) -> dict[tuple[int, int], set[str]]:
+def _lines_with_clues(text: str, clues: frozenset[str]) -> dict[tuple[int, int], set[str]]:
     lowered = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
     lines: dict[tuple[int, int], set[str]] = {}
-    for clue in filter(lowered.__contains__, _CLUES):
+    for clue in filter(lowered.__contains__, clues):
         end = 0
         while (at := lowered.find(clue, end)) >= 0:
             end = lowered.find("\n", at) % (len(text) + 1)
@@ -143,6 +154,8 @@ def _in_line(line: str, present: set[str]) -> Iterator[Secret]:
     for clues, pattern in _RULES:
         if not present.isdisjoint(clues):
             yield from (Secret(*found.span("value")) for found in _compiled(pattern).finditer(line))
+    if not _MAY_NAME_ONE.search(line.lower()):
+        return
     if not present.isdisjoint(_NAME_CLUES):
         yield from _named(line)
     if not present.isdisjoint(_SENTENCE_CLUES):

@@ -69,7 +69,7 @@ _KINDS: dict[Kind, str] = {
 }
 _PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _KINDS.items()}
 _TELLING = re.compile(
-    r"(?i)error|fatal|fail|denied|reject|not found|cannot|can't|unable|refused"
+    r"error|fatal|fail|denied|reject|not found|cannot|can't|unable|refused"
     r"|exception|invalid|错误|失败|无法|拒绝"
 )
 _HINT = re.compile(
@@ -82,8 +82,9 @@ _STATEMENT = re.compile(
     r"|[\w.]{0,60}(?:Error|Exception): |npm (?:ERR!|error)|make: \*\*\* |curl: \(\d+\)|FAIL(?:ED)?\b"
     r"|[\w ]{1,30} failed: |.{0,40}\b[1-9]\d* failed\b"
     r"|(?i:exit|rc)(?i:[ _]?(?:code|status))?[=: ]{1,3}[1-9]\d*$"
-    r"|.{0,200}(?:command not found|No such file|Permission denied"
-    r"|CommandNotFoundException|\(HTTP [45]\d\d\))"
+)
+_SHELL_SAYS = re.compile(
+    r"command not found|No such file|Permission denied|CommandNotFound|\(HTTP [45]\d\d\)"
 )
 # A service's refusal, which a client prints with exit code 0.
 _REFUSAL = re.compile(
@@ -92,9 +93,10 @@ _REFUSAL = re.compile(
     r"""|"(?:error|errors)": ?(?!null|false|""|0|\[\]|\{\})\S|"err_?code": ?-?[1-9]"""
     r"""|"status": ?"(?:error|fail))"""
     r"""|^\s*\{(?!.*(?:success|"ok"|成功))[^\[]{0,100}?"code": ?-?(?!200\b)[1-9]\d*, ?"(?:msg|message)":"""
-    r"|<title>[45]\d\d |^HTTP/[\d.]+ [45]\d\d",
+    r"|^HTTP/[\d.]+ [45]\d\d",
     re.IGNORECASE,
 )
+_ERROR_PAGE = re.compile(r"<title>[45]\d\d ")
 _VARYING = re.compile(
     r"\S*[/\\](?:tmp|temp|folders)[/\\]\S*|\b(?=[\w-]*\d)(?![45]\d\d\b)[\w-]+", re.IGNORECASE
 )
@@ -116,33 +118,43 @@ def _lines(output: str) -> list[str]:
 
 def error_line(output: str) -> str:
     """Of a call that failed, the line that states why: not the usage before it, nor the hint after it."""
-    if _REFUSAL.search(output):
+    if is_refusal(output):
         return " ".join(output[:_LONGEST_LINE].split())
     lines = _lines(output)
     statements = [line for line in lines if not (_HINT.match(line) or _BARE.fullmatch(line))] or lines
     if "Traceback (most recent" in output:  # The lines of code above its last may hold any word.
         return next((line for line in reversed(lines) if _STATEMENT.match(line)), lines[-1])
-    telling = [line for line in statements if _TELLING.search(line) or kind_of(line)]
+    telling = [line for line in statements if is_telling(line) or kind_of(line)]
     reasons = (line for line in telling[:_LAST_LINES] if kind_of(line))
     return next(reasons, None) or next(iter(telling), None) or "".join(statements[-1:])
 
 
 def is_telling(line: str) -> bool:
-    return bool(_TELLING.search(line))
+    return bool(_TELLING.search(line.lower()))
 
 
 def is_refusal(output: str) -> bool:
-    return bool(_REFUSAL.search(output))
+    return bool(_REFUSAL.match(output) or ("<title>" in output and _ERROR_PAGE.search(output)))
 
 
 @lru_cache(maxsize=256)  # Each command of a line asks it of the same output.
 def states_failure(output: str) -> bool:
     """Whether the output of a call that exited with 0 ends as only a failure does."""
-    is_data = output.lstrip().startswith(("{", "["))  # Data may quote any error.
-    ending = [line for line in _lines(output) if not (is_data and _DATA.search(line))][-_LAST_LINES:]
-    is_plain = any(_PATTERNS[kind].search(line) for kind in _UNMISTAKABLE for line in ending[-1:])
-    has_reason = any(_TELLING.search(line) and not _HINT.match(line) and kind_of(line) for line in ending)
-    return is_plain or has_reason or is_refusal(output) or any(map(_STATEMENT.match, ending))
+    ending = _lines("\n".join(output.rstrip().rsplit("\n", 2 * _LAST_LINES)[-2 * _LAST_LINES :]))[
+        -_LAST_LINES:
+    ]
+    if output.lstrip().startswith(("{", "[")):  # Data may quote any error.
+        ending = [line for line in ending if not _DATA.search(line)]
+    return is_refusal(output) or any(map(_is_failure, ending)) or any(map(_is_unmistakable, ending[-1:]))
+
+
+def _is_failure(line: str) -> bool:
+    has_reason = is_telling(line) and not _HINT.match(line) and kind_of(line)
+    return bool(has_reason or _STATEMENT.match(line) or _SHELL_SAYS.search(line))
+
+
+def _is_unmistakable(line: str) -> bool:
+    return any(_PATTERNS[kind].search(line) for kind in _UNMISTAKABLE)
 
 
 def signature(line: str) -> str:

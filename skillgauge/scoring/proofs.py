@@ -122,14 +122,16 @@ def _reads_back(plan: Plan, action: Action, earlier: Sequence[Action]) -> bool:
     if action.call.kind != "shell" or action.result != "ok" or not output.strip():
         return False
     is_reading = action.looks or is_incidental(action.command)
-    if not is_reading or action.command.program in ("git", "echo") or states_failure(output):
+    if not is_reading or action.command.program in ("git", "echo"):
         return False
     makers = [one for one in earlier if changes(one) and source_of(plan, one) and one.call is not action.call]
     made = " ".join(
         f"{' '.join(one.command.words[-1:] + one.command.writes)} {one.call.output}" for one in makers
     )
     names = _NAME.findall(base_name(action.call.target[:500].partition("|")[0]))
-    return any(name in made for name in names) and not _NOT_YET.search(output[-500:])
+    return any(name in made for name in names) and not (
+        _NOT_YET.search(output[-500:]) or states_failure(output)
+    )
 
 
 def closing_proof(plan: Plan, actions: Sequence[Action]) -> Proof | None:
