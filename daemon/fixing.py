@@ -29,7 +29,7 @@ from skillgauge.settings import Settings
 from skillgauge.skills.catalog import SkillFile, read_skill, scripts_digest
 from skillgauge.skills.copies import Copies
 from skillgauge.skills.sameness import same_file
-from skillgauge.sources import Source, find_homes, open_home
+from skillgauge.sources import Source, find_homes, open_home, open_path
 from skillgauge.sources.listing import home_of
 from skillgauge.trends.versions import Version, pick_version, versions
 from skillgauge.wording import note
@@ -212,5 +212,8 @@ def _uses(store: Store, ids: Sequence[str]) -> list[Use]:
 
 def _homes(store: Store, settings: Settings) -> list[Source]:
     """The usual ones, and any that has been scanned."""
-    scanned = [open_home(Path(home)) for home in known_sources(store) if Path(home).is_dir()]
+    scanned: list[Source] = []
+    for path in filter(Path.is_dir, map(Path, known_sources(store))):
+        with suppress(SourceError):  # Of an old Hermes home, only the folder of sessions is known.
+            scanned += open_path(path) if path.name == "sessions" else [open_home(path)]
     return list({home.path: home for home in [*find_homes(settings), *scanned]}.values())

@@ -24,6 +24,7 @@ from skillgauge_cli.output import print_json, say, warn
 from store.alerts import examine
 from store.database import Store
 from store.findings import get_finding, open_findings
+from store.notices import has_another_patch, was_offered
 
 
 def change_options(command: F) -> F:
@@ -48,6 +49,7 @@ def fix(
         examine(store)
         finding = get_finding(store, finding_id) if finding_id else _the_one_on_offer(app, store)
         dialogue = Dialogue(app, store, fixing.plan_fix(store, app.settings, finding), yes, dry_run, as_json)
+        dialogue.differs_from_notice = has_another_patch(store, finding)
         dialogue.hold(f"fix {finding.id}", (lambda: _prove(dialogue, finding)) if prove else None)
 
 
@@ -101,6 +103,7 @@ class Dialogue(Struct):
     yes: bool
     dry_run: bool
     as_json: bool
+    differs_from_notice: bool = False
     more: dict[str, Any] = {}
 
     def hold(self, request: str, prove: Callable[[], None] | None = None) -> None:
@@ -152,6 +155,8 @@ class Dialogue(Struct):
             raise RefusedError(
                 note("Nothing was changed: there is no terminal to ask on. Give --yes to go ahead.")
             )
+        if self.yes and self.differs_from_notice and not shown:
+            raise RefusedError(note("Nothing was changed: the patch is no longer the one in the notice."))
         if prove:
             prove()
         if not (self.yes or click.confirm(self.app.tr("Make this change?"), err=True)):
@@ -185,7 +190,7 @@ def _has_terminal() -> bool:
 
 def _the_one_on_offer(app: App, store: Store) -> Finding:
     fixable = list(filter(can_be_fixed, open_findings(store)))
-    offered = [finding for finding in fixable if finding.id in (store.get("offered") or "").split()]
+    offered = [finding for finding in fixable if was_offered(store, finding)]
     if len(found := offered or fixable) == 1:
         return found[0]
     if not found:

@@ -213,6 +213,7 @@ class Store:
 @contextmanager
 def scratch_store(like: Path | None = None) -> Iterator[Store]:
     """A throw-away store, empty or a copy of the one in a folder."""
+    import shutil
     import tempfile
 
     with tempfile.TemporaryDirectory(prefix="skillgauge-") as folder:
@@ -226,5 +227,7 @@ def scratch_store(like: Path | None = None) -> Iterator[Store]:
                     old.backup(new)
             except sqlite3.Error as error:
                 raise StoreError(f"{like / FILE_NAME} can't be read ({error})") from None
+        if like and (like / "fixes").is_dir():  # What is news depends on the changes that were made.
+            shutil.copytree(like / "fixes", Path(folder, "fixes"), ignore=shutil.ignore_patterns("*.edits"))
         with Store(Path(folder)) as store:
             yield store

@@ -10,6 +10,7 @@ from skillgauge.fixes.journal import Journal
 from skillgauge.fixes.offers import can_be_fixed
 from skillgauge.reports.news import Item
 from skillgauge.results import Finding
+from skillgauge.skills.document import digest
 from skillgauge.trends.alert import Alert
 from skillgauge.trends.standing import regression_id
 from store import alerts, ledgers
@@ -150,11 +151,28 @@ def mark_sent(store: Store, notices: Sequence[Notice], *, summary: bool) -> list
     sent = [n.item.alert for n in notices if n.item.alert and not n.item.finding]
     store.run_many("INSERT OR REPLACE INTO notices (id, told) VALUES (?, ?)", told.items())
     alerts.mark_sent(store, sent)
-    if offered := [
-        found.id for n in notices if n.aloud and (found := n.item.finding) and can_be_fixed(found)
-    ]:
-        store.set("offered", " ".join(offered))
+    if offered := {
+        found.id: _patch_mark(found)
+        for n in notices
+        if n.aloud and (found := n.item.finding) and can_be_fixed(found)
+    }:
+        store.set("offered", json.dumps(offered))
     return [*(f"notice {key} {times}" for key, times in told.items()), *(alert.id for alert in sent)]
+
+
+def was_offered(store: Store, finding: Finding) -> bool:
+    """By the last message that offered any change."""
+    return finding.id in json.loads(store.get("offered") or "{}")
+
+
+def has_another_patch(store: Store, finding: Finding) -> bool:
+    """Than the one that this message showed: later uses may have found another way round."""
+    mark = _patch_mark(finding)
+    return bool(json.loads(store.get("offered") or "{}").get(finding.id, mark) != mark)
+
+
+def _patch_mark(finding: Finding) -> str:
+    return digest(finding.change.old, finding.change.new) if finding.change else ""
 
 
 def note_told(store: Store, names: Sequence[str]) -> None:

@@ -9,6 +9,7 @@ from skillgauge.redact.commands import words_of
 from skillgauge.redact.secrets import find_secrets
 from skillgauge.results import Change
 from skillgauge.skills.catalog import SkillFile
+from skillgauge.skills.document import SKILL_DIR
 from skillgauge.wording import Note, note
 
 _PLACEHOLDER = re.compile(r"<[^<>\n]{1,60}>|\{+[^{}\n]+\}+|\[[^\]\n]+\]")
@@ -60,8 +61,11 @@ def objection_to_text(skill: SkillFile, text: str) -> Note | None:
         return note("The patch switches a lint rule off.")
     if text.count(MASK) > skill.text.count(MASK) or _secrets(text) - _secrets(skill.text):
         return note("The patch holds a secret.")
-    known = {(one.rule, one.evidence) for one in lint_skill(skill) if one.fails}
-    found = lint_skill(SkillFile(skill.name, skill.folder, text))
+    before, found = (  # Lint knows the skill's own files by that name for its folder.
+        lint_skill(SkillFile(skill.name, skill.folder, side.replace(str(skill.folder), SKILL_DIR)))
+        for side in (skill.text, text)
+    )
+    known = {(one.rule, one.evidence) for one in before if one.fails}
     if worse := next((one for one in found if one.fails and (one.rule, one.evidence) not in known), None):
         return _lint(worse.rule, worse.evidence)
     return next(map(_new_host, sorted(_hosts(text) - _hosts_named(skill.text))), None)

@@ -62,7 +62,8 @@ def brief_now(edit: JobEdit) -> Brief | None:
 
 
 def change_job(edit: JobEdit) -> None:
-    if hermes := shutil.which("hermes"):
+    hermes = shutil.which("hermes")
+    if hermes and not hermes.lower().endswith((".bat", ".cmd")):  # These would read a prompt as commands.
         _have_hermes_change(hermes, edit)
         return
     path = Path(edit.path)

@@ -81,7 +81,7 @@ def _for_claude_code(text: str, skills: Sequence[SkillFile], home: Path) -> str:
             _must_be_all_of(plugin, skill.folder.parent, {one.folder for one in skills})
             settings.setdefault("enabledPlugins", {})[f"{plugin}@{market}"] = False
         else:
-            settings.setdefault("skillOverrides", {})[skill.name] = "off"
+            settings.setdefault("skillOverrides", {})[skill.folder.name] = "off"
     if settings == json.loads(text.strip() or "{}"):
         return text
     indent = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
