@@ -1,19 +1,32 @@
-"""The errors that reach a user as one line."""
+"""The errors that reach a user as one line, in their language."""
 
 from pathlib import Path
 
+from skillgauge.wording import Lang, Note
+
 
 class SkillgaugeError(Exception):
-    """Bad usage or input. The message names the cause and, where there is one, the next step."""
+    """Bad usage or input. The message names the cause and, where there is one, the next step.
+
+    `said` is a template for `values`, which may be notes and errors themselves. With no values it is text.
+    """
+
+    def __init__(self, said: str | Note, /, **values: object) -> None:
+        self.note = _as_note(said, values)
+        super().__init__(self.render("en"))
+
+    def render(self, lang: Lang) -> str:
+        return _rendered(self.note, lang)
 
 
 class SourceError(SkillgaugeError):
     """An agent's file can't be read."""
 
-    def __init__(self, path: Path, cause: str) -> None:
-        super().__init__(f"{path}: {cause}")
+    def __init__(self, path: Path, cause: str | Note, /, **values: object) -> None:
+        why = _as_note(cause, values)
+        super().__init__("{path}: {cause}", path=path, cause=why)
         self.path = path
-        self.cause = cause
+        self.cause = _rendered(why, "en")
 
 
 class SourceBusyError(SourceError):
@@ -23,9 +36,30 @@ class SourceBusyError(SourceError):
 class MissingExtraError(SkillgaugeError):
     def __init__(self, extra: str) -> None:
         super().__init__(
-            f"this needs the `{extra}` extra: install again as `.[{extra}]` from your clone or URL"
+            "this needs the `{extra}` extra: install again as `.[{extra}]` from your clone or URL",
+            extra=extra,
         )
 
 
 class StoreError(SkillgaugeError):
     """Our own database can't be used."""
+
+
+def message_of(error: BaseException, lang: Lang) -> str:
+    """The system's own errors keep the system's words."""
+    return error.render(lang) if isinstance(error, SkillgaugeError) else str(error)
+
+
+def _as_note(said: str | Note, values: dict[str, object]) -> Note:
+    if isinstance(said, Note):
+        return said
+    return Note(said if values else said.replace("{", "{{").replace("}", "}}"), values)
+
+
+def _rendered(said: Note, lang: Lang) -> str:
+    def worded(value: object) -> object:
+        if isinstance(value, Note):
+            return _rendered(value, lang)
+        return value.render(lang) if isinstance(value, SkillgaugeError) else value
+
+    return Note(said.template, {name: worded(value) for name, value in said.values.items()}).render(lang)

@@ -1,14 +1,32 @@
 """Sums over time and pages of uses, for the dashboard."""
 
+import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
-from skillgauge.results import Use
+from skillgauge.ledger import Grouping
+from skillgauge.prices import Prices
+from skillgauge.results import Finding, Use
+from skillgauge.selection import EVERYTHING, Selection
+from skillgauge.session import Tokens
+from skillgauge.skills.catalog import SkillFile
 from store.database import Store
 from store.uses import select_uses
 
 _OWN = "FILTER (WHERE outcome IS NOT 'failed' OR blame IS NOT 'environment')"
 _SUCCEEDED = "FILTER (WHERE outcome IN ('verified', 'unverified'))"
+_LISTED = "id IN (SELECT value FROM json_each(?))"
+USE_ORDERS = {
+    "when": "started_at",
+    "name": "skill COLLATE NOCASE",
+    "outcome": "iif(skipped IS NULL, outcome, NULL)",
+    "fault": "iif(marked IS 'right', NULL, blame)",
+    "score": "overall_score",
+    "duration": "duration_ms",
+    "tokens": "total_tokens",
+    "cost": "cost_usd",
+}
 
 
 class Sums(NamedTuple):
@@ -20,6 +38,7 @@ class Sums(NamedTuple):
     points: float = 0
     graded: int = 0
     usd: float | None = None
+    priced: int = 0
     priced_successes: int = 0
     tokens: float = 0
     counted: int = 0
@@ -46,44 +65,147 @@ class Sums(NamedTuple):
         return self.tokens / self.counted if self.counted else None
 
 
-def extent(store: Store, skill: str | None = None) -> tuple[float, float] | None:
+class DaySpend(NamedTuple):
+    day: float
+    key: str | None
+    waste: str
+    tokens: int
+    usd: float | None
+
+
+class Narrowing(NamedTuple):
+    """Which uses a list shows. `outcome` is also `skipped`, `corrected`, or `worked` for all but idle."""
+
+    skill: str | None = None
+    outcome: str | None = None
+    within: Selection = EVERYTHING
+
+    def condition(self) -> tuple[str, *tuple[object, ...]]:
+        where, *values = self.within.condition()
+        if self.skill:
+            where, values = f"{where} AND skill = ?", [*values, self.skill]
+        if self.outcome == "skipped":
+            where += " AND skipped IS NOT NULL"
+        elif self.outcome == "worked":
+            where += " AND skipped IS NULL AND outcome IS NOT 'idle'"
+        elif self.outcome == "corrected":
+            where += " AND corrected"
+        elif self.outcome:
+            where, values = f"{where} AND skipped IS NULL AND outcome = ?", [*values, self.outcome]
+        return (where, *values)
+
+
+def extent(store: Store, skill: str, within: Selection = EVERYTHING) -> tuple[float, float] | None:
     """When the first and the last scored use began."""
-    where, values = ("AND skill = ?", [skill]) if skill else ("", [])
-    query = f"SELECT started_at FROM uses WHERE skipped IS NULL {where} ORDER BY started_at"
+    where, *values = Narrowing(skill, within=within).condition()
+    query = f"SELECT started_at FROM uses WHERE skipped IS NULL AND {where} ORDER BY started_at"
     first, last = (store.value(f"{query} {order} LIMIT 1", *values) for order in ("ASC", "DESC"))
     return None if first is None else (first, last)
 
 
-def sums(store: Store, skill: str, spans: Iterable[tuple[float, float]]) -> list[Sums]:
+def sums(store: Store, skill: str, spans: Iterable[Selection]) -> list[Sums]:
     """A range of the covering index for each span, which spares the sort that a GROUP BY would need."""
-    query = f"""SELECT count(*), count(*) {_SUCCEEDED}, count(*) FILTER (WHERE outcome = 'failed'),
-        total(overall_score) {_OWN}, count(overall_score) {_OWN}, sum(cost_usd), count(cost_usd) {_SUCCEEDED},
-        total(total_tokens), count(total_tokens)
-        FROM uses WHERE skill = ? AND started_at >= ? AND started_at < ? AND skipped IS NULL"""
-    return [Sums._make(store.rows(query, skill, *span)[0]) for span in spans]
+    figures = f"""count(*), count(*) {_SUCCEEDED}, count(*) FILTER (WHERE outcome = 'failed'),
+        total(overall_score) {_OWN}, count(overall_score) {_OWN}, sum(cost_usd), count(cost_usd),
+        count(cost_usd) {_SUCCEEDED}, total(total_tokens), count(total_tokens)"""
+    return [Sums._make(_over(store, figures, skill, span)) for span in spans]
 
 
-def dimension_means(
-    store: Store, skill: str, spans: Iterable[tuple[float, float]]
-) -> dict[str, list[float | None]]:
+def dimension_means(store: Store, skill: str, spans: Iterable[Selection]) -> dict[str, list[float | None]]:
     names = ("effectiveness", "efficiency", "cost")
-    query = f"""SELECT {", ".join(f"avg({name}) {_OWN}" for name in names)}
-        FROM uses WHERE skill = ? AND started_at >= ? AND started_at < ? AND skipped IS NULL"""
-    rows = [store.rows(query, skill, *span)[0] for span in spans]
+    rows = [_over(store, ", ".join(f"avg({name}) {_OWN}" for name in names), skill, span) for span in spans]
     return {name: [row[at] for row in rows] for at, name in enumerate(names)}
 
 
+def _over(store: Store, figures: str, skill: str, span: Selection) -> list[float | None]:
+    where, *values = Narrowing(skill, within=span).condition()
+    return list(store.rows(f"SELECT {figures} FROM uses WHERE skipped IS NULL AND {where}", *values)[0])
+
+
+def count_uses(store: Store, narrowing: Narrowing) -> int:
+    where, *values = narrowing.condition()
+    return int(store.value(f"SELECT count(*) FROM uses WHERE {where}", *values))
+
+
 def page_of_uses(
-    store: Store, skill: str | None, outcome: str | None, limit: int, offset: int = 0
+    store: Store,
+    narrowing: Narrowing,
+    limit: int,
+    offset: int = 0,
+    order: str = "when",
+    *,
+    rising: bool = False,
 ) -> list[Use]:
-    """Newest first. The outcome `skipped` stands for the uses that were not scored."""
-    where, values = ("skill = ?", [skill]) if skill else ("1", [])
-    if outcome == "skipped":
-        where += " AND skipped IS NOT NULL"
-    elif outcome:
-        where, values = f"{where} AND skipped IS NULL AND outcome = ?", [*values, outcome]
-    return select_uses(store, f"{where} ORDER BY started_at DESC LIMIT ? OFFSET ?", *values, limit, offset)
+    """By one of `USE_ORDERS`, with what is unknown last. Only ids are sorted, since whole rows are wide."""
+    where, *values = narrowing.condition()
+    by = f"{USE_ORDERS[order]} {'ASC' if rising else 'DESC'}"
+    by += "" if order == "when" else " NULLS LAST, started_at DESC, id"
+    rows = store.rows(
+        f"SELECT id FROM uses WHERE {where} ORDER BY {by} LIMIT ? OFFSET ?", *values, limit, offset
+    )
+    found = uses_by_id(store, [use_id for (use_id,) in rows])
+    return [found[use_id] for (use_id,) in rows if use_id in found]
+
+
+def uses_by_id(store: Store, ids: list[str]) -> dict[str, Use]:
+    return {use.id: use for use in select_uses(store, _LISTED, json.dumps(ids))}
+
+
+def latest_outcomes(store: Store, skill: str, within: Selection, limit: int) -> list[str | None]:
+    """Oldest first."""
+    where, *values = Narrowing(skill, within=within).condition()
+    query = f"SELECT outcome FROM uses WHERE skipped IS NULL AND {where} ORDER BY started_at DESC LIMIT ?"
+    return [outcome for (outcome,) in reversed(store.rows(query, *values, limit))]
+
+
+def occurrences(store: Store, finding: Finding) -> list[float]:
+    """When it showed, in order. Empty where the stored rows are not exactly those that it counts."""
+    if finding.kind in ("idle_job", "outage"):
+        rows = store.rows(
+            """SELECT started_at FROM runs WHERE started_at BETWEEN ? AND ? AND outcome = ?
+            AND (?4 IS NULL OR job = ?4) ORDER BY 1""",
+            *(
+                finding.first_at,
+                finding.last_at,
+                "idle" if finding.kind == "idle_job" else "died",
+                finding.job,
+            ),
+        )
+    else:
+        rows = store.rows(
+            f"SELECT started_at FROM uses WHERE {_LISTED} ORDER BY 1", json.dumps(finding.seen_in)
+        )
+    return [at for (at,) in rows] if len(rows) == finding.uses else []
+
+
+def spend_by_day(store: Store, by: Grouping, prices: Prices, within: Selection) -> list[DaySpend]:
+    """In order, of the days that begin `within`."""
+    where, *values = within.condition("day")
+    query = f"""SELECT day, {"''" if by == "day" else by}, waste, model, is_priced, total(usd), total(input),
+        total(output), total(cache_read), total(cache_write) FROM spend_days WHERE {where}
+        GROUP BY 1, 2, 3, 4, 5 ORDER BY 1"""
+    found = []
+    for day, key, waste, model, is_priced, usd, *counts in store.rows(query, *values):
+        tokens = Tokens(*map(round, counts))
+        own = prices.own(model, tokens)
+        found.append(
+            DaySpend(day, key or None, waste, tokens.total, usd if own is None and is_priced else own)
+        )
+    return found
+
+
+def installed_skills(store: Store) -> dict[str, SkillFile]:
+    """By key, as the last scan saw them on disk, without their texts."""
+    query = """SELECT coalesce(skill, name), name, folder
+        FROM installed LEFT JOIN skill_folders USING (name, folder) WHERE name IS NOT NULL"""
+    return {key: SkillFile(name, Path(folder), "") for key, name, folder in store.rows(query)}
 
 
 def is_known(store: Store, skill: str) -> bool:
-    return bool(store.value("SELECT 1 FROM uses WHERE skill = ? LIMIT 1", skill))
+    query = """SELECT 1 FROM uses WHERE skill = ?1 UNION ALL SELECT 1 FROM installed WHERE name = ?1
+        UNION ALL SELECT 1 FROM alerts WHERE skill = ?1 LIMIT 1"""
+    return bool(store.value(query, skill))
+
+
+def has_history(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM uses UNION ALL SELECT 1 FROM spend_days LIMIT 1"))

@@ -9,7 +9,7 @@ from skillgauge.trends.portfolio import RECENT, Recent, Verdict, judge_skill
 from store.alerts import present_alerts
 from store.database import Store
 from store.findings import CHECKED, count_checked, open_findings
-from store.health import all_skills
+from store.health import all_skills, used_skills
 
 _RECENT = f"""SELECT coalesce(sum(outcome = 'failed'), 0), count(*) FROM (
     SELECT outcome FROM uses WHERE skill = ? AND {CHECKED} AND outcome IN {DECIDED}
@@ -26,6 +26,13 @@ def portfolio(
     if within != EVERYTHING:
         skills = [one for one in all_skills(store, installed, within) if one.uses or one.skipped]
     return [(skill, verdicts[skill.key]) for skill in skills if skill.key in verdicts]
+
+
+def verdict_of(store: Store, key: str) -> Verdict:
+    """One skill's, as `portfolio` gives it."""
+    skill = used_skills(store, key).get(key) or Health(key, key)
+    skill.skipped = store.value("SELECT count(*) FROM uses WHERE skill = ? AND skipped != 'not_found'", key)
+    return _verdict(store, skill, open_findings(store))
 
 
 def _verdict(store: Store, skill: Health, findings: list[Finding]) -> Verdict:

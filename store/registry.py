@@ -10,6 +10,7 @@ from msgspec import Struct
 from skillgauge.sources.base import Problem, Revision
 from store.database import Store
 
+MOST_PROBLEMS = 100  # That are kept of one home.
 PARKED_AFTER = 3  # Errors in a row.
 _FATAL_AFTER = 8  # Claims in a row that ended with the worker's death.
 _DAY = 86_400
@@ -222,7 +223,7 @@ def source_stamp(store: Store, home: str) -> str | None:
 
 
 def note_source(store: Store, home: str, stamp: str, problems: Sequence[Problem]) -> None:
-    said = json.dumps([(str(path), cause, serious) for path, cause, serious in problems[:100]])
+    said = json.dumps([(str(path), cause, serious) for path, cause, serious in problems[:MOST_PROBLEMS]])
     store.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", home, stamp, said)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from skillgauge.evaluation.report import Evaluation
 from skillgauge.reports import labels
 from skillgauge.reports.blocks import Block, Heading, Table, Text
+from skillgauge.skills.document import digest
 from skillgauge.trends.figures import Figures
 from skillgauge.wording import Lang, tr
 
@@ -57,7 +58,7 @@ def lay_out_comparison(pair: dict[str, Evaluation], lang: Lang) -> list[Block]:
         if apart
         else tr(lang, "These uses don't show that either succeeds more often.")
     )
-    return [Heading(" · ".join(pair), 1), table, Text(verdict)]
+    return [Heading(" · ".join(pair), 1), table, Text(verdict), legend(lang)]
 
 
 def lay_out_overview(evaluations: Sequence[Evaluation], lang: Lang) -> list[Block]:
@@ -82,4 +83,19 @@ def lay_out_overview(evaluations: Sequence[Evaluation], lang: Lang) -> list[Bloc
         ]
         for e in evaluations
     ]
-    return [Heading(tr(lang, "All skills"), 1), Table(head, rows, range(1, 8))]
+    links = {e.subject.key: anchor_of(e) for e in evaluations}
+    return [Heading(tr(lang, "All skills"), 1), Table(head, rows, range(1, 8), links), legend(lang)]
+
+
+def anchor_of(evaluation: Evaluation) -> str:
+    return f"skill-{digest(evaluation.subject.key, size=8)}"
+
+
+def legend(lang: Lang) -> Text:
+    return Text(
+        tr(
+            lang,
+            "CPSR: the cost of a success, with what the failures cost. Off path: the share of uses that "
+            "skipped or changed a step, or broke a rule.",
+        )
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from skillgauge.evaluation.comparison import figures_table
+from skillgauge.evaluation.comparison import anchor_of, figures_table, legend
 from skillgauge.evaluation.report import Evaluation
 from skillgauge.judge import DIMENSIONS, Answer
 from skillgauge.redact import excerpt
@@ -20,9 +20,8 @@ _OPINIONS = {"yes": note("yes"), "no": note("no"), "unclear": note("unclear")}
 
 def lay_out(evaluation: Evaluation, lang: Lang) -> list[Block]:
     subject = evaluation.subject
-    blocks: list[Block] = [
-        Heading(" ".join(filter(None, (subject.key, excerpt(field(subject.text, "version"), 40)))), 1)
-    ]
+    name = " ".join(filter(None, (subject.key, excerpt(field(subject.text, "version"), 40))))
+    blocks: list[Block] = [Heading(name, 1, anchor_of(evaluation))]
     if description := excerpt(field(subject.text, "description"), 200):
         blocks.append(Text(description))
     for title, section in (
@@ -55,6 +54,7 @@ def _scores(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:
             "reached without an error. – is unknown.",
         )
     )
+    yield legend(lang)
 
 
 def _advice(evaluation: Evaluation, lang: Lang) -> Iterator[Block]:

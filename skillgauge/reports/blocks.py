@@ -10,6 +10,7 @@ from skillgauge.results import Row
 class Heading(Struct):
     text: str
     level: int = 2
+    anchor: str = ""  # Makes it the start of a part that can be linked to.
 
 
 class Text(Struct):
@@ -24,6 +25,7 @@ class Table(Struct):
     head: list[str]
     rows: list[list[str]]
     right: Collection[int] = ()
+    links: dict[str, str] = {}  # The anchor to which a row's first cell leads.
 
 
 class Diff(Struct):

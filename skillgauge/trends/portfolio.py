@@ -53,6 +53,15 @@ def judge_skill(
         return Verdict("keep" if is_sound else None, outside.title, outside.id)
     if skill.uses and not checked:
         return Verdict(None, note("none of its uses could be checked"))
+    if recent.finished < _ENOUGH <= skill.uses:
+        return Verdict(
+            None,
+            note(
+                "only {finished} of its {uses} uses show whether it works",
+                finished=recent.finished,
+                uses=skill.uses,
+            ),
+        )
     if recent.finished < _ENOUGH:
         return Verdict(None, note("too few uses to say"))
     if not is_sound:

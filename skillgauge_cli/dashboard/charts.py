@@ -1,13 +1,14 @@
 """The geometry of charts, in percent of the plot, so that they fit any width and text keeps its size."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from math import ceil, floor, log10
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from skillgauge.reports import labels
+from skillgauge.reports import labels, units
 from skillgauge.wording import Lang, tr
 from store.dashboard import Sums
 
@@ -44,10 +45,7 @@ class Axis(NamedTuple):
     def label(self, at: float, lang: Lang) -> str:
         if self.width * self.size <= 2 * DAY:
             return f"{_local(at):%m-%d %H:%M}"
-        if self.width * self.size > 300 * DAY:
-            return f"{_local(at):%Y-%m-%d}"
-        day = _local(at)
-        return f"{day.month}月{day.day}日" if lang == "zh" else f"{day.day} {day:%b}"
+        return day_label(_local(at), lang, with_year=self.width * self.size > 300 * DAY)
 
 
 class Line(NamedTuple):
@@ -73,9 +71,42 @@ class Chart(Struct):
     grid: list[tuple[float, str]]
     ticks: list[tuple[float, str]]
     tips: list[str]
-    marks: list[tuple[float, str, bool]]
+    marks: list[tuple[float, str, bool]] = []
     lines: list[Line] = []
     bars: list[Bar] = []
+    periods: list[tuple[date, date]] = []  # The first and last day of each span, where it can be opened.
+    days: int = 1  # In one of those.
+
+
+def day_label(day: date, lang: Lang, *, with_year: bool) -> str:
+    if with_year:
+        return f"{day:%Y-%m-%d}"
+    return f"{day.month}月{day.day}日" if lang == "zh" else f"{day.day} {day:%b}"
+
+
+def frame(
+    names: Sequence[str], low: float, high: float, word: Callable[[float], str], tips: Iterable[str]
+) -> Chart:
+    """An empty chart with a span for each of `names`."""
+    ticked = sorted({int(len(names) * share) for share in (0.12, 0.5, 0.88)})
+    return Chart(
+        grid=[(100 - 25 * at, word(low + (high - low) * at / 4)) for at in range(5)],
+        ticks=[(round(100 * (at + 0.5) / len(names), 2), names[at]) for at in ticked],
+        tips=[f"{name}: {tip}" for name, tip in zip(names, tips, strict=True)],
+    )
+
+
+def stack(spans: Sequence[Iterable[tuple[str, float]]], top: float) -> list[Bar]:
+    """For each span, its kinds and amounts from the bottom up."""
+    slot, bars = 100 / len(spans), []
+    width = min(0.76 * slot, 8)
+    for at, parts in enumerate(spans):
+        y = 100.0
+        for kind, amount in (part for part in parts if part[1]):
+            y -= (height := 100 * amount / top)
+            box = ((at + 0.5) * slot - width / 2, y, width, height)
+            bars.append(Bar(kind, *(round(side, 2) for side in box)))
+    return bars
 
 
 def _local(at: float) -> datetime:
@@ -99,11 +130,6 @@ def ceiling(largest: float) -> float:
     """The top of a scale whose quarters are round."""
     unit = 10.0 ** floor(log10(largest / 4)) if largest > 0 else 1
     return next(4 * step * unit for step in (1, 2, 3, 5, 10, 20) if 4 * step * unit >= largest)
-
-
-def sparkline(sums: Sequence[Sums]) -> Line:
-    """Scores in a third as many spans, since one skill has few uses in each."""
-    return Line("overall", _points([Sums.of(sums[at : at + 3]).score for at in range(0, len(sums), 3)], 1, 5))
 
 
 class Plotter:
@@ -131,22 +157,30 @@ class Plotter:
 
     def costs(self, values: Values, word: Callable[[float | None], str]) -> Chart | None:
         top = ceiling(max((value for value in values if value is not None), default=0))
-        tick = "${:.3g}".format if word is labels.usd else word
+        tick = "${:.3g}".format if word is units.usd else word
         return self._lines({"spend": values}, 0, top, tick, map(word, values))
 
     def outcomes(self, sums: Sequence[Sums]) -> Chart | None:
         if not any(span.uses for span in sums):
             return None
-        top, slot = ceiling(max(4, *(span.uses for span in sums))), 100 / len(sums)
+        top = ceiling(max(4, *(span.uses for span in sums)))
         tips = (tr(self._lang, "{uses} use(s), {failed} failed", uses=s.uses, failed=s.failed) for s in sums)
-        chart, width = self._frame(0, top, labels.tokens, tips), min(0.7 * slot, 8)
-        for at, span in enumerate(sums):
-            y, other = 100.0, span.uses - span.failed - span.succeeded
-            for kind, count in (("bad", span.failed), ("fine", span.succeeded), ("unseen", other)):
-                if count:
-                    y -= (height := 100 * count / top)
-                    box = ((at + 0.5) * slot - width / 2, y, width, height)
-                    chart.bars.append(Bar(kind, *(round(side, 2) for side in box)))
+        chart = self._frame(0, top, "{:,g}".format, tips)
+        chart.bars = stack(
+            [
+                (("bad", s.failed), ("fine", s.succeeded), ("unseen", s.uses - s.failed - s.succeeded))
+                for s in sums
+            ],
+            top,
+        )
+        return chart
+
+    def counts(self, times: Iterable[float]) -> Chart:
+        found = Counter(int((at - self._axis.start) // self._axis.width) for at in times)
+        counts = [found[at] for at in range(self._axis.size)]
+        top = ceiling(max(4, *counts))
+        chart = self._frame(0, top, "{:,g}".format, map(str, counts))
+        chart.bars = stack([[("bad", count)] for count in counts], top)
         return chart
 
     def _lines(
@@ -161,15 +195,9 @@ class Plotter:
         chart.lines = [
             Line(name, found) for name, values in series.items() if (found := _points(values, low, high))
         ]
-        return chart if chart.lines else None
+        return chart if any(line.points[1:] for line in chart.lines) else None  # One point is no trend.
 
     def _frame(self, low: float, high: float, word: Callable[[float], str], tips: Iterable[str]) -> Chart:
-        axis = self._axis
-        starts = [axis.label(start, self._lang) for start, _ in axis.spans]
-        ticked = sorted({int(axis.size * share) for share in (0.12, 0.5, 0.88)})
-        return Chart(
-            grid=[(100 - 25 * at, word(low + (high - low) * at / 4)) for at in range(5)],
-            ticks=[(round(100 * (at + 0.5) / axis.size, 2), starts[at]) for at in ticked],
-            tips=[f"{start}: {tip}" for start, tip in zip(starts, tips, strict=True)],
-            marks=self._marks,
-        )
+        chart = frame([self._axis.label(at, self._lang) for at, _ in self._axis.spans], low, high, word, tips)
+        chart.marks = self._marks
+        return chart

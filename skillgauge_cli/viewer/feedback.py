@@ -10,10 +10,13 @@ from msgspec import Struct
 
 from skillgauge import files
 from skillgauge.reports.labels import iso
-from skillgauge_cli.viewer.rounds import Review, read_feedback, read_json
+from skillgauge_cli.viewer.rounds import read_feedback, read_json
 
 
-class Edit(Review):
+class Edit(Struct):
+    run_id: str
+    feedback: str = ""
+    timestamp: str = ""
     was: str | None = None
     """The saved text from which the page started."""
 
@@ -27,7 +30,7 @@ class Sent(Struct):
 
 def overtaken(folder: Path, sent: Sent) -> list[str]:
     """The runs whose saved feedback the page has never seen, and would replace."""
-    saved = {review.run_id: review.feedback for review in read_feedback(folder).reviews}
+    saved = read_feedback(folder)
     return [
         edit.run_id
         for edit in sent.reviews
@@ -39,8 +42,8 @@ def merge(folder: Path, sent: Sent, runs: Sequence[str]) -> None:
     """All else in the file stays, such as the fields of other tools."""
     file = folder / "feedback.json"
     whole = read_json(file, dict[str, Any]) or {}
-    reviews = whole.setdefault("reviews", [])
-    by_run = {review["run_id"]: review for review in reviews}
+    reviews = whole["reviews"] = whole.get("reviews") or []
+    by_run = {review.get("run_id"): review for review in reviews if review}
     edits = {edit.run_id: edit for edit in sent.reviews}
     for run in runs:
         # Once submitted, every run has a review, and an empty one means no complaint.

@@ -1,19 +1,16 @@
 """One page that holds its own style, script and files. Only that style and that script are allowed."""
 
 from base64 import b64encode
-from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from skillgauge.judge.prompt import safe
 from skillgauge.lab.benchmark import report
 from skillgauge.redact import printable
-from skillgauge.reports import labels
-from skillgauge.reports.page import block_html
-from skillgauge.wording import Lang, tr
+from skillgauge.reports.templates import fill
+from skillgauge.wording import Lang
 from skillgauge_cli.viewer.outputs import Gallery
 from skillgauge_cli.viewer.rounds import previous_round, read_cases, read_feedback, read_json
 
@@ -32,34 +29,26 @@ POLICY = (
 
 
 def render(folder: Path, lang: Lang, *, served: bool) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(_HERE),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(redact=safe, tokens=labels.tokens, duration=labels.duration)
     saved, before = read_json(folder / "benchmark.json", report.Saved), previous_round(folder)
     blocks = list(report.blocks(saved, lang))[1:] if saved else []
-    feedback = {review.run_id: review.feedback for review in read_feedback(folder).reviews}
+    feedback = read_feedback(folder)
     # A page that is a file gets passed on, so it holds no secret; and masked text must never be saved.
     locked = not served and any(safe(text) != printable(text) for text in feedback.values())
-    return environment.get_template("viewer.html").render(
-        title=(saved and saved.metadata.skill_name) or folder.parent.name,
-        round=folder.name,
-        cases=read_cases(folder),
-        feedback=feedback,
-        locked=locked,
-        before=before,
-        earlier={run.id: run for case in read_cases(before) for run in case.runs} if before else {},
-        earlier_feedback={r.run_id: r.feedback for r in read_feedback(before).reviews} if before else {},
-        outputs=Gallery().of,
-        benchmark=Markup("".join(block_html(block, lang) for block in blocks)),  # Escaped by block_html.
-        served=served,
-        policy=POLICY,
-        style=Markup(_STYLE),
-        script=Markup(_SCRIPT),
-        lang=lang,
-        tr=partial(tr, lang),
-    )
+    values = {
+        "title": (saved and saved.metadata.skill_name) or folder.parent.name,
+        "round": folder.name,
+        "cases": read_cases(folder),
+        "feedback": feedback,
+        "locked": locked,
+        "before": before,
+        "earlier": {run.id: run for case in read_cases(before) for run in case.runs} if before else {},
+        "earlier_feedback": read_feedback(before) if before else {},
+        "outputs": Gallery().of,
+        "benchmark": blocks,
+        "masked": safe,
+        "served": served,
+        "policy": POLICY,
+        "style": Markup(_STYLE),
+        "script": Markup(_SCRIPT),
+    }
+    return fill("viewer.html", lang, values, _HERE)

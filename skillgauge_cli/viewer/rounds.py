@@ -18,14 +18,14 @@ _MAX_BYTES = 50 * 2**20
 
 
 class Review(Struct):
-    run_id: str
-    feedback: str = ""
-    timestamp: str = ""
+    run_id: str | None = None
+    feedback: str | None = None
 
 
 class Feedback(Struct):
-    reviews: list[Review] = []
-    status: str = "in_progress"
+    """Other tools write this file too, and may put null for anything that they lack."""
+
+    reviews: list[Review | None] | None = None
 
 
 class Metadata(Struct):
@@ -72,8 +72,10 @@ def read_json(file: Path, shape: type[T]) -> T | None:
         raise SourceError(file, str(error)) from None
 
 
-def read_feedback(folder: Path) -> Feedback:
-    return read_json(folder / "feedback.json", Feedback) or Feedback()
+def read_feedback(folder: Path) -> dict[str, str]:
+    """The text for each run."""
+    saved = read_json(folder / "feedback.json", Feedback) or Feedback()
+    return {one.run_id: one.feedback or "" for one in saved.reviews or () if one and one.run_id}
 
 
 def previous_round(folder: Path) -> Path | None:

@@ -18,11 +18,12 @@ function show(position) {
   all(".case").forEach((section, at) => (section.hidden = at !== position));
   back.disabled = position <= 0;
   next.disabled = position >= picker.length - 1;
+  history.replaceState(null, "", `#${position + 1}`);
 }
 picker.onchange = () => show(picker.selectedIndex);
 back.onclick = () => show(picker.selectedIndex - 1);
 next.onclick = () => show(picker.selectedIndex + 1);
-show(0);
+show(Math.max(0, Math.min(parseInt(location.hash.slice(1)) || 1, picker.length) - 1));
 
 const served = "served" in document.body.dataset;
 const unsaved = new Set();
@@ -44,19 +45,28 @@ function markSaved(box, text) {
   if (box.value === text) unsaved.delete(box);
 }
 
+function tell(text, hasFailed = false) {
+  state.textContent = text;
+  state.classList.toggle("failed", hasFailed);
+}
+
 // Saves go one after another, so that an older text never lands last.
 function save(status) {
   clearTimeout(timer);
   saving = saving.then(async () => {
     const boxes = [...unsaved];
     const texts = boxes.map((box) => box.value);
-    try {
-      const response = await fetch("feedback", { method: "POST", body: feedback(boxes, status) });
-      if (!response.ok) throw new Error(await response.text());
+    const response = await fetch("feedback", { method: "POST", body: feedback(boxes, status) }).catch(() => null);
+    if (response?.ok) {
       boxes.forEach((box, at) => markSaved(box, texts[at]));
-      state.textContent = state.dataset.saved;
-    } catch (error) {
-      state.textContent = `${state.dataset.failed} ${error.message}`;
+      return tell(state.dataset.saved);
+    }
+    const why = await response?.text().catch(() => null);
+    tell(`${state.dataset.failed} ${why ?? state.dataset.retrying}`, true);
+    // A refusal would only be repeated, but a full disk or a lost connection may pass.
+    if (!response || response.status >= 500) {
+      clearTimeout(timer);
+      timer = setTimeout(save, 2000, status);
     }
   });
 }
@@ -67,18 +77,18 @@ function download() {
   link.download = "feedback.json";
   link.click();
   [...unsaved].forEach((box) => markSaved(box, box.value));
-  state.textContent = state.dataset.downloaded;
+  tell(state.dataset.downloaded);
 }
 
 document.addEventListener("input", ({ target }) => {
   if (!target.matches("textarea")) return;
   unsaved.add(target);
-  state.textContent = "";
+  if (!state.matches(".failed")) tell("");
   clearTimeout(timer);
   if (served) timer = setTimeout(save, 600, "in_progress");
 });
 submit.onclick = () => {
-  state.textContent = "";
+  tell("");
   if (served) save("complete");
   else download();
 };

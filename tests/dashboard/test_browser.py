@@ -1,9 +1,12 @@
 import threading
 import time
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from playwright.sync_api import expect
 
+from skillgauge.wording import tr
 from tests.support.browser import chromium
 from tests.support.hermes_home import DEPLOY, say, sh, user, view
 
@@ -14,25 +17,64 @@ def browser():
         yield running
 
 
-def test_from_the_overview_to_the_broken_step_and_a_mark_with_scripts_off(cli, history, serving, browser):
-    with serving() as url, browser.new_context(java_script_enabled=False) as context:
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize(("width", "height"), [(1366, 768), (390, 700)])
+def test_a_newcomer_s_jobs_with_scripts_off(cli, lately, serving, browser, lang, width, height):
+    size, said = {"width": width, "height": height}, partial(tr, lang)
+    with serving() as url, browser.new_context(java_script_enabled=False, viewport=size) as context:
+        page = context.new_page()
+        page.goto(f"{url}&lang={lang}")
+        for first_screen in (".figure", ".findings li >> nth=1"):
+            box = page.locator(first_screen).bounding_box()
+            assert box["y"] + box["height"] < height
+
+        totals = []
+        for days in (30, 7):
+            page.get_by_role("link", name=said("{days} days", days=days)).click()
+            totals.append(page.inner_text(".figure strong"))
+            assert page.locator(".bar").count()
+        assert len(set(totals)) == 2
+        page.locator("nav").get_by_role("link", name=said("Spend")).click()
+        page.get_by_role("link", name=said("Job"), exact=True).click()
+        assert page.inner_text(".tile strong") == totals[1] and page.locator(".bar.waste").count()
+        assert "100%" in page.locator("tr", has_text="Inbox watch").inner_text()
+
+        page.get_by_role("searchbox").fill("DEPLOY")
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/skills?*")
+        row = page.locator("tbody tr")
+        assert row.locator(f"[data-label='{said('Failed')}']").inner_text() == "4"
+        row.get_by_role("link").click()
+        assert "days=7" in page.url and page.inner_text("h1 .pill") == said("Fix")
+        assert [step.locator(".deviated").count() for step in page.locator(".step").all()] == [0, 4, 0]
+
+        page.locator(".findings a").click()
+        assert page.locator(".bar").count() > 1
+        for button, state in (("Dismiss", "dismissed"), ("Bring it back", "open")):
+            page.get_by_role("button", name=said(button)).click()
+            assert cli.json("findings", "--skill", "deploy-site")["findings"][0]["state"] == state
+        page.locator(".quotes a").first.click()
+        expect(page.locator(":target")).to_be_in_viewport()
+        assert "unknown option --fast" in page.inner_text(":target")
+        for button, outcome in (("Right", "verified"), ("Clear the mark", "failed")):
+            page.get_by_role("button", name=said(button)).click()
+            assert page.inner_text("h1 .pill") == said(outcome)
+
+        page.locator("nav").get_by_role("link", name=said("All uses")).click()
+        page.select_option("[name=outcome]", "failed")
+        page.get_by_role("button", name=said("Show")).click()
+        assert page.get_by_role("status").inner_text() == said("{count} found", count=4)
+        for label in ("Fault", "Cost"):
+            assert page.locator(f"[data-label='{said(label)}']").first.is_visible()
+
+
+def test_the_first_finding_is_reached_by_keyboard(lately, serving, browser):
+    with serving() as url, browser.new_context() as context:
         page = context.new_page()
         page.goto(url)
-        assert page.locator(".tile strong").all_inner_texts()[:2] == ["26", "77%"]
-        page.get_by_text("got worse").click()
-        assert page.locator(".chart").first.locator(".version").all_text_contents() == ["#2"]
-        assert "--fast" in page.locator(".added").last.inner_text()
-        assert [step.locator(".deviated").count() for step in page.locator(".step").all()] == [0, 6, 0]
-        page.locator(".step .deviated").last.click()
-        assert "sitegen build" in page.locator(".alignment svg").text_content()
-        assert "sitegen build" in page.locator(".timeline li", has=page.locator(".pill.bad")).inner_text()
-        for button, outcome in (("Right", "verified"), ("Clear the mark", "failed")):
-            page.get_by_role("button", name=button).click()
-            assert page.locator("h1 .pill").inner_text() == outcome
-            assert cli.json("show", history[-1]["id"])["outcome"] == outcome
-        page.get_by_role("link", name="deploy-site").click()
-        page.get_by_role("link", name="Map its steps").last.click()
-        assert (page.locator(".step .done").count(), page.locator(".step .deviated").count()) == (60, 0)
+        for key in ("Tab", "Enter", *["Tab"] * 7, "Enter"):
+            page.keyboard.press(key)
+        page.wait_for_url("**/findings/*")
 
 
 def test_the_theme_follows_the_system_and_choices_are_remembered(serving, browser):
@@ -45,23 +87,27 @@ def test_the_theme_follows_the_system_and_choices_are_remembered(serving, browse
             page.get_by_role("link", name=name).click()
         page.wait_for_load_state()
         assert (page.inner_text("h1"), page.evaluate(red) > 200) == ("队列", True)
+        page.go_back()
+        assert (page.get_attribute("html", "lang"), page.evaluate(red) > 200) == ("zh", True)
 
 
 def test_every_page_fits_a_phone_loads_only_its_own_files_and_keeps_text_as_text(
-    cli, home, history, serving, browser
+    cli, home, lately, serving, browser
 ):
     markup = "<u id=planted>" + "x" * 70
     text = DEPLOY.replace("Run the tests", "Run <u id=planted> tests")
     home.add(user(f"Deploy {markup}"), view(text), sh("npm test", f"error: {markup}", 1), say(markup))
     cli("scan")
     use = cli.json("uses")["uses"][-1]["id"]
+    findings = [f"findings/{one['id']}?" for one in cli.json("findings")["findings"]]
+    lists = ("?", "findings?", "spend?", "skills?", "skill?name=deploy-site&", "uses?", "alerts?", "queue?")
     with serving() as url, browser.new_context(viewport={"width": 360, "height": 740}) as context:
         page, asked, complaints = context.new_page(), [], []
         url = page.goto(url).url
         page.on("request", lambda request: asked.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))
         for lang in ("en", "zh"):
-            for path in ("?", "skill?name=deploy-site&", "uses?", "alerts?", "queue?", f"uses/{use}?"):
+            for path in (*lists, *findings, f"uses/{use}?"):
                 assert page.goto(f"{url}{path}lang={lang}").status == 200
                 assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
                 assert page.locator("#planted, script").count() == 0

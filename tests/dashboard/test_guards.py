@@ -39,6 +39,17 @@ def test_only_our_own_pages_can_mark(cli, visit, history):
     assert cli.json("show", use)["outcome"] == "failed"
 
 
+@pytest.mark.parametrize("verb", ["dismiss", "restore"])
+def test_only_our_own_pages_can_act_on_a_finding(cli, visit, history, verb):
+    [finding] = cli.json("findings")["findings"]
+    path, own = f"/findings/{finding['id']}/{verb}", {"origin": "http://127.0.0.1:8765"}
+    for origin in (None, "null", "http://example.test", "http://127.0.0.1:9"):
+        assert visit().post(path, headers={"origin": origin} if origin else {}).status_code == 403
+    assert stranger(App.load()).post(path, headers=own).status_code == 401
+    assert visit().get(path).status_code == 405
+    assert cli.json("findings")["findings"] == [finding]
+
+
 def test_a_token_is_asked_for_and_then_leaves_the_address():
     client = stranger(App.load())
     for path in ("/", "/static/style.css", "/?token=wrong", "/?token=令牌", "/?token="):

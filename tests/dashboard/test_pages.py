@@ -5,11 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jinja2 import nodes
 
+from skillgauge.reports.templates import environment
 from skillgauge.results import IMPORTED, Use
+from skillgauge.selection import Selection
 from skillgauge.sources.base import Revision
 from skillgauge.wording import chinese
 from skillgauge_cli.dashboard.charts import Axis, ceiling
-from skillgauge_cli.dashboard.site import templates
+from skillgauge_cli.dashboard.site import TEMPLATES
 from store import dashboard, registry
 from store.database import Store
 from store.health import used_skills
@@ -18,9 +20,9 @@ from tests.support.hermes_home import failing, say, user, view
 
 
 def test_every_sentence_in_a_template_has_a_translation():
-    environment = templates()
-    sources = [environment.loader.get_source(environment, name)[0] for name in environment.list_templates()]
-    calls = [call for source in sources for call in environment.parse(source).find_all(nodes.Call)]
+    pages = environment(TEMPLATES)
+    sources = [pages.loader.get_source(pages, name)[0] for name in pages.list_templates(["html"])]
+    calls = [call for source in sources for call in pages.parse(source).find_all(nodes.Call)]
     sentences = {call.args[0].value for call in calls if getattr(call.node, "name", "") == "tr"}
     assert "Overview" in sentences
     assert sorted(sentences - set(chinese())) == []
@@ -43,7 +45,14 @@ def test_a_bad_address_gets_a_page_that_says_why(visit, history):
         ("/uses/zz", 404, "no use has the id"),
         ("/uses?page=-1", 400, "must be a number"),
         ("/uses?page=" + "9" * 30, 400, "must be a number"),
-        ("/?days=7&sort=x&lang=x&theme=x", 200, "No figures for this period"),
+        ("/findings/zz", 404, "no such finding"),
+        ("/nothing?lang=zh", 404, "没有这个页面"),
+        ("/uses?page=x&lang=zh", 400, "页码"),
+        ("/uses?since=soon&lang=en", 400, "is no date"),
+        ("/spend?since=2026-03-02&until=2026-03-01", 400, "after the last"),
+        ("/?days=7&sort=x&lang=x&theme=x&by=x&agent=x&since=", 200, "No spend is on record"),
+        ("/skill?name=deploy-site&days=7", 200, "No figures for this period"),
+        ("/spend?since=1971-01-01&until=9000-01-01", 200, "USD a"),
     ]:
         response = client.get(path)
         assert (response.status_code, said in response.text) == (status, True), path
@@ -60,7 +69,7 @@ def test_the_charts_add_up_to_the_table_of_skills(cli, home, history, data_folde
     home.add(failing("curl: (6) Could not resolve host: web"))
     cli("scan")
     with Store(data_folder) as store:
-        spans = Axis.over(*dashboard.extent(store)).spans
+        spans = [Selection(*span) for span in Axis.over(*dashboard.extent(store, "deploy-site")).spans]
         total = dashboard.Sums.of(dashboard.sums(store, "deploy-site", spans))
         health = used_skills(store)["deploy-site"]
     assert (total.uses, total.failed, health.failed_environment) == (27, 7, 1)
@@ -81,16 +90,16 @@ def test_an_imported_use_without_figures_shows_unknowns_not_zeros(visit, data_fo
         put_use(store, use)
     client = visit()
     for path in (
-        "/",
+        "/skills",
         "/uses",
-        re.search(r'href="(/\w+/skill\?[^"]+)', client.get("/").text)[1],
+        re.search(r'href="(/\w+/skill\?[^"]+)', client.get("/skills").text)[1],
         "/uses/ab12",
     ):
         response = client.get(path)
         assert (response.status_code, "–" in response.text) == (200, True)
-        assert not re.search(r"None|\$0|>0\.0<", response.text)
+        assert not re.search(r"None(?! of)|\$0|>0\.0<", response.text)
     assert "No evidence is kept" in response.text
-    assert "<form" not in response.text and "unfinished" not in response.text
+    assert 'method="post"' not in response.text and "unfinished" not in response.text
 
 
 def test_a_skill_that_was_only_looked_at_has_pages(cli, home, visit):

@@ -146,6 +146,31 @@ def test_saved_feedback_is_never_masked_or_overwritten_from_an_old_tab(serve, wo
         assert (other / "feedback.json").read_bytes() == before
 
 
+@pytest.mark.slow
+def test_a_failed_save_stands_out_and_is_tried_again_and_a_reload_keeps_the_case(serve, workspace):
+    with chromium() as browser:
+        page = browser.new_context(color_scheme="dark").new_page()
+        page.goto(serve())
+        assert page.locator("img").first.evaluate("one => getComputedStyle(one).backgroundImage") != "none"
+        page.get_by_label("Next case").click()
+        page.reload()
+        assert page.get_by_label("Case", exact=True).input_value().startswith("2/2")
+        page.context.set_offline(True)
+        page.locator("textarea:visible").first.fill("Kept.")
+        page.locator("#state.failed").wait_for()
+        page.context.set_offline(False)
+        page.locator("#state:not(.failed)", has_text="Saved").wait_for()
+        assert "Kept." in (workspace / "iteration-2" / "feedback.json").read_text()
+
+
+def test_nulls_in_the_feedback_of_another_tool_are_empty(cli, workspace, tmp_path):
+    reviews = [None, {"run_id": "eval-1-with_skill-run-1", "feedback": None, "timestamp": None}]
+    reviews.append({"run_id": "eval-1-without_skill-run-1", "feedback": "Too vague."})
+    (workspace / "iteration-1" / "feedback.json").write_text(json.dumps({"reviews": reviews, "status": None}))
+    cli("benchmark", "--view", workspace, "--html", tmp_path / "review.html")
+    assert "Too vague." in (tmp_path / "review.html").read_text("utf-8")
+
+
 def test_the_guard_and_bad_feedback(serve, workspace, monkeypatch):
     url, _, token = serve().partition("/?token=")
     with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:

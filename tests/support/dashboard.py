@@ -1,9 +1,13 @@
 """The dashboard, called in this process."""
 
+import json
+import time
+
 from starlette.testclient import TestClient
 
 from skillgauge_cli.dashboard.access import Access
 from skillgauge_cli.dashboard.site import build
+from tests.support.hermes_home import say, sh, user
 
 TOKEN = "a-token-for-this-test"
 
@@ -18,3 +22,12 @@ def owner(app):
     client = stranger(app)
     client.headers["authorization"] = f"Bearer {TOKEN}"
     return client
+
+
+def idle_run(home, job, at, **options):
+    """A scheduled run that finds nothing to do."""
+    (home.path / "cron").mkdir(exist_ok=True)
+    (home.path / "cron" / "jobs.json").write_text(json.dumps({"jobs": [{"id": "ab12cd34ef56", "name": job}]}))
+    session = f"cron_ab12cd34ef56_{time.strftime('%Y%m%d_%H%M%S', time.gmtime(at))}"
+    messages = (user("Look for new mail."), sh("mailbox list --json", "[]"), say("[SILENT]"))
+    home.add(*messages, session=session, at=at, source="cron", **options)

@@ -64,7 +64,8 @@ def test_results_travel_once_without_the_conversation_and_can_be_told_apart(mach
     assert south.cli("tick", "--quiet", env=south.env).stdout == ""
     with owner(App(south.data, load_settings(south.data))) as browser:
         assert theirs["id"] in browser.get("/uses?machine=north").text
-        assert theirs["id"] not in browser.get("/uses?machine=south").text + browser.get("/uses").text
+        assert theirs["id"] not in (page := browser.get("/uses?machine=south").text)
+        assert "/spend?machine=south" in page
         assert [browser.get(path).status_code for path in ("/", "/alerts")] == [200, 200]
 
 

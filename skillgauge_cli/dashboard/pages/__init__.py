@@ -1,0 +1,1 @@
+"""What each page shows. A function fills the template of its name."""
