@@ -21,7 +21,7 @@ USE_ORDERS = {
     "when": "started_at",
     "name": "skill COLLATE NOCASE",
     "outcome": "iif(skipped IS NULL, outcome, NULL)",
-    "fault": "iif(marked IS 'right', NULL, blame)",
+    "fault": "iif(coalesce(marked, judged) IS 'right', NULL, blame)",
     "score": "overall_score",
     "duration": "duration_ms",
     "tokens": "total_tokens",

@@ -22,7 +22,7 @@ class RefusedError(SkillgaugeError):
     """A change can't be made, and nothing was changed."""
 
     def __init__(self, reason: Note) -> None:
-        super().__init__(reason.render())
+        super().__init__(reason)
         self.reason = reason
 
 

@@ -2,10 +2,15 @@
 
 from typing import Literal
 
+from daemon import fixing
+from skillgauge.fixes.plan import Plan, RefusedError
+from skillgauge.results import Finding
+from skillgauge.wording import note
 from skillgauge_cli.dashboard.pages.findings import find_finding
 from skillgauge_cli.dashboard.pages.uses import find_use
+from skillgauge_cli.dashboard.remedy import standing_change
 from skillgauge_cli.dashboard.visit import NotFoundError, Visit
-from store.findings import set_dismissed
+from store.findings import list_findings, set_dismissed
 from store.marks import mark_use
 
 _MARKS: dict[str, Literal["right", "wrong"] | None] = {"right": "right", "wrong": "wrong", "clear": None}
@@ -25,6 +30,25 @@ def dismiss(visit: Visit) -> str:
 
 def restore(visit: Visit) -> str:
     return _set_dismissed(visit, is_dismissed=False)
+
+
+def fix(visit: Visit) -> str:
+    finding = find_finding(visit.store, visit.asked["id"])
+    return _apply(visit, finding, fixing.plan_fix(visit.store, visit.app.settings, finding))
+
+
+def undo(visit: Visit) -> str:
+    finding = find_finding(visit.store, visit.asked["id"])
+    if not (made := standing_change(visit, finding)):
+        raise RefusedError(note("There is no such change to undo."))
+    return _apply(visit, finding, fixing.plan_undo(visit.store, made.id))
+
+
+def _apply(visit: Visit, finding: Finding, plan: Plan) -> str:
+    """Only if it is, to the byte, the change that the page showed."""
+    fixing.apply_plan(visit.store, visit.app.settings, plan, shown=visit.asked["shown"])
+    is_listed = any(one.id == finding.id for one in list_findings(visit.store))
+    return f"/findings/{finding.id}" if is_listed else "/findings"
 
 
 def _set_dismissed(visit: Visit, *, is_dismissed: bool) -> str:

@@ -13,6 +13,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from skillgauge.errors import SkillgaugeError, StoreError, message_of
+from skillgauge.fixes.offers import can_be_fixed
+from skillgauge.fixes.plan import RefusedError
 from skillgauge.redact import printable, redact
 from skillgauge.reports.findings import AGENTS
 from skillgauge.reports.templates import fill
@@ -28,7 +30,7 @@ from store.database import Store
 from store.team import machines, only_machine
 
 TEMPLATES = Path(__file__).with_name("templates")
-_STATUSES = {StoreError: 503, NotFoundError: 404}
+_STATUSES = {StoreError: 503, OSError: 500, NotFoundError: 404, RefusedError: 409}
 Handler = Callable[[Request], Response]
 
 
@@ -72,7 +74,8 @@ class Site:
         else:
             status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400)
             message = redact(message_of(error, lang))
-        return self._render(request, "error", {"status": status, "message": message}, status)
+        values = {"status": status, "message": message, "is_action": request.method == "POST"}
+        return self._render(request, "error", values, status)
 
     def _visit(self, request: Request, store: Store) -> Visit:
         return Visit(self._app, store, language(request, self._app.lang), _asked(request))
@@ -92,6 +95,7 @@ class Site:
             "asked": _asked(request),
             "link": lambda path, **query: self._link(request, path, **dropped | query),
             "here": lambda **changes: address(request, **dict.fromkeys(PREFERENCES) | changes),
+            "can_be_fixed": can_be_fixed,
             "AGENTS": AGENTS,
             "CARRIED": CARRIED,
             "PERIODS": PERIODS,
@@ -122,6 +126,8 @@ def build(app: App, access: Access) -> Starlette:
         "/uses/{id}/mark/{mark}": actions.mark,
         "/findings/{id}/dismiss": actions.dismiss,
         "/findings/{id}/restore": actions.restore,
+        "/findings/{id}/fix/{shown}": actions.fix,
+        "/findings/{id}/undo/{shown}": actions.undo,
     }
     return Starlette(
         routes=[
@@ -130,5 +136,5 @@ def build(app: App, access: Access) -> Starlette:
             Mount("/static", StaticFiles(directory=TEMPLATES.with_name("static"))),
         ],
         middleware=[Middleware(Guard, access, app.lang)],
-        exception_handlers={HTTPException: site.error, SkillgaugeError: site.error},
+        exception_handlers={HTTPException: site.error, SkillgaugeError: site.error, OSError: site.error},
     )

@@ -39,7 +39,7 @@ def test_only_our_own_pages_can_mark(cli, visit, history):
     assert cli.json("show", use)["outcome"] == "failed"
 
 
-@pytest.mark.parametrize("verb", ["dismiss", "restore"])
+@pytest.mark.parametrize("verb", ["dismiss", "restore", "fix/0", "undo/0"])
 def test_only_our_own_pages_can_act_on_a_finding(cli, visit, history, verb):
     [finding] = cli.json("findings")["findings"]
     path, own = f"/findings/{finding['id']}/{verb}", {"origin": "http://127.0.0.1:8765"}

@@ -4,6 +4,7 @@ from skillgauge.reports.findings import all_clear, caveats
 from skillgauge.results import Finding
 from skillgauge_cli.dashboard.charts import Axis, Plotter
 from skillgauge_cli.dashboard.pages.spend import spent
+from skillgauge_cli.dashboard.remedy import remedy
 from skillgauge_cli.dashboard.visit import Context, NotFoundError, Visit
 from store import dashboard
 from store.alerts import coverage, present_alerts
@@ -42,6 +43,7 @@ def finding(visit: Visit) -> Context:
     times = dashboard.occurrences(visit.store, found)
     return {
         "finding": found,
+        "remedy": remedy(visit, found),
         "chart": Plotter(Axis.over(times[0], times[-1]), visit.lang).counts(times) if times[1:] else None,
         "quoted": dashboard.uses_by_id(visit.store, [quote.use for quote in found.evidence if quote.use]),
     }

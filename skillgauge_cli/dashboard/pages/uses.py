@@ -48,8 +48,10 @@ def use(visit: Visit) -> Context:
     evidence = evidence_of(store, found.id)
     moments = evidence.timeline
     cures = {one.cured_at: at for at, one in reversed([*enumerate(moments)]) if one.cured_at is not None}
-    # The reason for our outcome is no reason for the owner's.
-    graded = structs.replace(evidence, outcome=None, attribution=[]) if found.marked else evidence
+    # The reason for our outcome is no reason for the owner's, or the judge's.
+    graded = (
+        structs.replace(evidence, outcome=None, attribution=[]) if found.marked or found.judged else evidence
+    )
     return {
         "use": found,
         "evidence": evidence,
