@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from skillgauge.errors import SkillgaugeError, SourceError
 from skillgauge.files import fingerprint
-from skillgauge.redact.quoting import Secrets, secret_values
 from skillgauge.wording import Note, note
 
 Action = Literal["fix", "revert", "retire", "undo"]
@@ -128,6 +127,8 @@ def text_of(content: Content | None, path: Path) -> str:
 
 
 def _diff(edit: Edit) -> Iterator[str]:
+    from skillgauge.redact.quoting import Secrets, secret_values  # Here, to keep an idle `tick` quick.
+
     if isinstance(edit, JobEdit):
         sides = ["".join(f"skill: {s}\n" for s in b.skills) + b.prompt for b in (edit.before, edit.after)]
         names, context = [f"{edit.path} ({edit.name})"] * 2, 1

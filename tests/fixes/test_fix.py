@@ -13,6 +13,9 @@ from skillgauge.fixes.plan import RefusedError
 from skillgauge.settings import Settings
 from store.database import Store
 from store.findings import open_findings
+from tests.lab import test_proof
+from tests.lab.conftest import command_agent  # noqa: F401
+from tests.lab.test_one_lab import deploying
 from tests.support.broken_edit import EDITED
 from tests.support.command import EXECUTABLE
 from tests.support.hermes_home import failing, good, say, sh, user, view
@@ -161,3 +164,13 @@ def test_the_stale_commands_of_a_recorded_home_are_mended_and_put_back(cli, reco
     for _ in patches:
         cli("undo", "--yes")
     assert [file.read_bytes() for file in files] == before
+
+
+def test_prove_lets_a_patch_through_that_the_lab_bears_out(cli, home, command_agent):  # noqa: F811
+    deploying(command_agent, can_mend=True)
+    file = home.install() / "SKILL.md"
+    for request in ("Deploy the site.", "Publish the site."):
+        home.add(test_proof.worked_round(request))
+    cli("scan")
+    report = cli.json("fix", "--prove", "--yes")
+    assert (report["proof"]["verdict"], "--dest <folder>" in file.read_text()) == ("proven", True)

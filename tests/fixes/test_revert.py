@@ -1,6 +1,7 @@
 """`revert` puts a whole version back, or nothing."""
 
 import os
+import time
 
 import pytest
 
@@ -90,3 +91,20 @@ def test_with_no_copy_only_a_whole_and_harmless_text_comes_from_history(cli, hom
     report = cli.json("revert", "deploy-site", "--yes", exits=(2 if refusal else 0,))
     assert refusal is None or refusal in report["refusal"]
     assert file.read_text() == (EDITED if refusal else DEPLOY)
+
+
+@pytest.mark.parametrize(("tokens", "said"), [(10_000, "tokens fewer each"), (40_000, "no cheaper")])
+def test_a_revert_of_a_costly_edit_holds_only_if_it_saves(cli, home, tokens, said):
+    file, wordy = home.install() / "SKILL.md", DEPLOY + "\nThink it all through first.\n"
+    for text, cost in ((DEPLOY, 10_000), (wordy, 40_000)):
+        home.install(text)
+        for n in range(15):
+            home.add(good(text), tokens=cost + n, pace=0.0001)
+        message = cli("tick", "--quiet").stdout
+    assert "Reply “skillgauge fix " in message
+    cli("fix", "--yes")
+    assert file.read_text() == DEPLOY
+    for _ in range(5):
+        home.add(good(), user("What day is it?"), say("Friday."), at=time.time(), tokens=tokens, pace=0.0001)
+    message = cli("tick", "--quiet").stdout
+    assert message.count("•") == 1 and said in message
