@@ -42,7 +42,7 @@ from store.health import used_skills
 from store.requests import own_history, uses_behind
 
 if TYPE_CHECKING:
-    from skillgauge.lab.queue import Queue
+    from skillgauge.lab.queue.sender import Queue
 
 _OPTIONS = (
     click.option(
@@ -193,7 +193,7 @@ def _open_queue(app: App, flags: LabFlags) -> Iterator["Queue | None"]:
     if not flags.queue:
         yield None
         return
-    from skillgauge.lab.queue import Queue
+    from skillgauge.lab.queue.sender import Queue
 
     url, agent = app.settings.team.server_url(), flags.overrides.get("agent")
     with Queue(url, agent, app.settings.lab.agent, lambda news: warn(news.render(app.lang))) as queue:

@@ -12,11 +12,11 @@ import psycopg
 import pytest
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.lab import queue
+from skillgauge.lab.queue import sender as queue
+from skillgauge.lab.queue.worker import run_queued
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Run, Trial
 from skillgauge.settings import Lab, Settings, load_settings
-from skillgauge_cli.team_worker import run_queued
 from tests.agents import hermes
 from tests.lab.conftest import write_lab_settings
 from tests.lab.test_benchmark import make_skill
@@ -70,7 +70,7 @@ class Farm:
             connection.execute(statement)
 
     def left(self):
-        tables = ("procrastinate_jobs", "procrastinate_events", "skillgauge_runs")
+        tables = ("procrastinate_jobs", "procrastinate_events", "skillgauge_trials")
         return sum(self.postgres.rows(f"SELECT count(*) FROM {table}")[0][0] for table in tables)
 
 
@@ -105,7 +105,7 @@ def gone(pid):
 
 def test_it_waits_for_workers_fills_them_all_and_leaves_nothing(farm):
     laptop = farm.benchmark("wait", repeats=4)
-    assert "No worker is listening" in laptop.stderr.readline()
+    assert any("No worker is listening" in line for line in laptop.stderr)
     farm.worker("one", jobs=7)
     farm.worker("two", jobs=1)
     eventually(lambda: len(farm.started()) == 8)
@@ -123,7 +123,7 @@ def test_a_killed_workers_run_is_done_again_and_counted_once(farm, how):
     eventually(farm.started)
     first.send_signal(getattr(signal, how))
     assert first.wait(60) == (0 if how == "SIGTERM" else -9)
-    farm.sql("UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1 h'")
+    farm.sql("UPDATE procrastinate_workers SET last_heartbeat = now() - interval '30 s'")
     farm.open_gate()
     farm.worker("two")
     rates, said = finish(laptop)
@@ -135,8 +135,8 @@ def test_ctrl_c_stops_the_workers_runs_and_the_same_command_resumes(farm, data_f
     laptop = farm.benchmark("quick", "wait")
     eventually(lambda: len(farm.started()) == 4 and len(list(data_folder.glob("lab/*/*.json"))) == 2)
     laptop.send_signal(signal.SIGINT)
-    assert (laptop.wait(60) != 0, farm.left()) == (True, 0)
-    eventually(lambda: all(map(gone, farm.started())))
+    assert (laptop.wait(60) != 0, farm.postgres.rows("SELECT id FROM skillgauge_trials")) == (True, [])
+    eventually(lambda: all(map(gone, farm.started())) and not farm.left())
     farm.open_gate()
     rates, said = finish(farm.benchmark())
     assert (rates, len(farm.started()), "Resuming: 2" in said) == ([1] * 4, 6, True)
@@ -148,7 +148,8 @@ def test_the_runs_of_a_killed_command_are_dropped(farm):
     eventually(lambda: len(farm.started()) == 2)
     laptop.kill()
     laptop.wait()
-    farm.sql("UPDATE skillgauge_runs SET wanted_at = now() - interval '1 h'")
+    senders = "id IN (SELECT sender FROM skillgauge_trials)"
+    farm.sql(f"UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1 h' WHERE {senders}")
     eventually(lambda: all(map(gone, farm.started())) and not farm.left())
 
 
@@ -161,6 +162,17 @@ def test_runs_outlast_a_restart_of_the_server(farm, postgres):
     farm.open_gate()
     postgres.start()
     assert (finish(laptop)[0], farm.left()) == ([1] * 4, 0)
+
+
+def test_a_sender_and_a_worker_that_were_pruned_start_again(farm):
+    farm.worker()
+    laptop = farm.benchmark("wait")
+    eventually(lambda: len(farm.started()) == 2)
+    farm.sql("DELETE FROM procrastinate_workers")
+    eventually(lambda: len(farm.started()) >= 4)
+    farm.open_gate()
+    assert finish(laptop)[0] == [1, 1]
+    eventually(lambda: not farm.left())
 
 
 def test_the_time_out_the_model_and_the_budget_are_the_senders(farm, postgres, tmp_path):
@@ -185,7 +197,7 @@ def test_the_time_out_the_model_and_the_budget_are_the_senders(farm, postgres, t
 def test_it_gives_up_where_no_worker_has_the_agent_asked_for(farm, postgres, monkeypatch):
     queue.Server(postgres.url).prepare()
     farm.worker()
-    eventually(lambda: postgres.rows("SELECT FROM skillgauge_workers"))
+    eventually(lambda: postgres.rows("SELECT FROM skillgauge_slots"))
     monkeypatch.setattr(queue, "PATIENCE", 0)
     with (
         pytest.raises(SkillgaugeError, match="no worker is listening"),
