@@ -111,6 +111,15 @@ def test_a_change_is_proven_only_where_the_error_goes(home, finding, command_age
     assert (ERROR in "".join(proof.lines("zh"))) == (old == DEPLOY)
 
 
+def test_fix_writes_a_patch_once_it_is_proven(cli, home, finding, command_agent):
+    deploying(command_agent, can_mend=True)
+    report = cli.json("fix", finding.id, "--prove", "--yes")
+    assert (report["proof"]["verdict"], read_skill(home.path / "skills/deploy-site").text) == (
+        "proven",
+        MENDED,
+    )
+
+
 def test_an_agent_that_leaves_no_transcript_proves_nothing(home, finding, command_agent):
     command_agent("print('It is live.')")
     proof = prove_change(App.load(), LabFlags(yes=True), finding, read_skill(home.install()), MENDED)
