@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Collection, Iterable
@@ -54,6 +55,13 @@ def plan_detach(key: str, name: str, job_name: str, homes: Iterable[Path], *, on
 def carrying(path: Path, name: str) -> list[Job]:
     """The jobs that a skill is attached to."""
     return [job for job in _jobs(_load(path)) if any(split_name(s)[1] == name for s in _brief(job).skills)]
+
+
+def needing(path: Path, name: str) -> list[Job]:
+    """The jobs that carry a skill, or whose prompt loads it on demand."""
+    before, _, after = _ON_DEMAND.partition("{name}")
+    loads = re.compile(rf'{re.escape(before)}(?:[^"\n]*[/:])?{re.escape(name + after)}')
+    return [*carrying(path, name), *(job for job in _jobs(_load(path)) if loads.search(_brief(job).prompt))]
 
 
 def brief_now(edit: JobEdit) -> Brief | None:

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 import yaml
 
-from skillgauge.fixes.jobs import carrying
+from skillgauge.fixes.jobs import needing
 from skillgauge.fixes.plan import Content, FileEdit, Plan, RefusedError, text_of
 from skillgauge.fixes.yaml_text import with_names
 from skillgauge.redact import excerpt
@@ -32,7 +32,7 @@ def plan_retire(keys: Sequence[str], homes: Sequence[Source], is_meant: Callable
         if skills and (edit := _switched_off(source, skills)):
             plan.edits.append(edit)
         for skill in skills if source.agent == "hermes" else ():
-            for job in carrying(home_of(source) / "cron" / "jobs.json", skill.name):
+            for job in needing(home_of(source) / "cron" / "jobs.json", skill.name):
                 plan.refusal = note(
                     "The job “{job}” needs {skill}. Take it off that job first.",
                     job=excerpt(str(job.get("name") or job.get("id"))),

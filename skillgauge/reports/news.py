@@ -16,7 +16,7 @@ from skillgauge.wording import Lang, tr
 LONGEST = 1500
 _DIFF_LINES = 4
 _IN_A_SUMMARY = 5
-_WITH_PROOF = 2  # Of more findings than these, a message gives only the claims.
+_WITH_PROOF = 2  # Of more findings than these, a message gives only the claims, and a sole patch.
 _ROOM_FOR_ENDING = 300
 # Mentions, chat markup, and the words by which Hermes silences a message or attaches a file to it.
 _INERT = str.maketrans({"@": "＠", "<": "‹", ">": "›", "[": "［", "]": "］"})
@@ -78,10 +78,12 @@ def compose(news: News, lang: Lang) -> str:
     items = sorted(_one_for_each_outage(news.items), key=_urgency)
     findings = [item for item in items if item.finding]
     held_back = findings[_IN_A_SUMMARY:] if news.history else []
+    fixable = [i for i in findings if i not in held_back and i.finding and can_be_fixed(i.finding)]
+    with_proof = findings if len(findings) <= _WITH_PROOF else fixable if len(fixable) == 1 else []
     troubles = [t for t in news.troubles if not any(_tells_of(item, t) for item in items)]
     parts = (
         [_fault(fault, lang) for fault in news.faults[:3]]
-        + [_item(item, lang, brief=len(findings) > _WITH_PROOF) for item in items if item not in held_back]
+        + [_item(item, lang, brief=item not in with_proof) for item in items if item not in held_back]
         + [_trouble(trouble, lang) for trouble in troubles if not held_back]
     )
     shown = 0

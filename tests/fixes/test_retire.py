@@ -130,6 +130,8 @@ def test_skills_come_off_a_job_and_go_back(cli, recorded, monkeypatch, programs)
     assert cli.json("findings", ids["missing_skill"])["findings"][0]["state"] == "fixed"
     cli("fix", ids["unapplied"], "--yes")
     assert len(stored()["skills"]) == 1 and "skill_view" in stored()["prompt"]
+    for name in before["skills"][:2]:
+        assert "needs" in cli("retire", name, "--yes", exits=(2,)).stderr
     cli("undo", "--yes")
     cli("undo", "--yes")
     assert file.read_bytes() == saved
