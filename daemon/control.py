@@ -50,6 +50,6 @@ def stop(folder: Path, patience: float = 60) -> bool:
     deadline = time.monotonic() + patience
     while is_running(folder):
         if time.monotonic() > deadline:
-            raise SkillgaugeError(f"the daemon has not stopped after {patience:g} s")
+            raise SkillgaugeError("the daemon has not stopped after {patience:g} s", patience=patience)
     stop_request(folder).unlink(missing_ok=True)
     return True

@@ -41,11 +41,11 @@ def catch_up(
     check_installed(store, sources, thorough=thorough)
     queue_digest(store, settings, time.time())
     problems += worker.busy.values()
-    faults = [f"{problem.path}: {problem.cause}" for problem in problems if problem.serious]
+    faults = [problem.said(settings.lang) for problem in problems if problem.serious]
     faults += [
         error if home in error else f"{home}: {error}"
         for home, _, error in map(structs.astuple, registry.parked(store))
         if home in worker.sources
     ]
-    cautions = [f"{problem.path}: {problem.cause}" for problem in problems if not problem.serious]
+    cautions = [problem.said(settings.lang) for problem in problems if not problem.serious]
     return Round(worker.counts, list(dict.fromkeys(faults)), cautions)

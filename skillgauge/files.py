@@ -195,7 +195,9 @@ def _backed_up(path: Path) -> Iterator[Path | None]:
         private_folder(folder)
         write(backup, content)
     except (OSError, SourceError) as error:
-        raise SourceError(path, f"was left as it is, since no backup could be made ({error})") from None
+        raise SourceError(
+            path, "was left as it is, since no backup could be made ({error})", error=error
+        ) from None
     try:
         yield backup
     except (OSError, SourceError):
@@ -213,4 +215,6 @@ def _naming(path: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise SourceError(path, f"could not be written: {error.strerror or error}") from None
+        raise SourceError(
+            path, "could not be written: {strerror}", strerror=error.strerror or error
+        ) from None

@@ -48,7 +48,8 @@ def span_of(typed: str, now: float) -> tuple[float, float]:
         return _dated(words)
     except (ValueError, OverflowError, OSError):
         raise SkillgaugeError(
-            f"{typed!r} is no date; write one like 2026-03-31 or '2026-03-31 14:00', or an age like 7d"
+            "{typed!r} is no date; write one like 2026-03-31 or '2026-03-31 14:00', or an age like 7d",
+            typed=typed,
         ) from None
 
 
@@ -72,7 +73,11 @@ def _dated(words: str) -> tuple[float, float]:
         low, high = sorted((one, other))
         if 0 < low < high <= 12:
             raise SkillgaugeError(
-                f"{words!r} is ambiguous; write {year}-{low:02}-{high:02} or {year}-{high:02}-{low:02}"
+                "{words!r} is ambiguous; write {year}-{low:02}-{high:02} or {year}-{high:02}-{low:02}",
+                words=words,
+                year=year,
+                low=low,
+                high=high,
             )
         return _whole(datetime(year, low, high))
     for form in _IN_WORDS:

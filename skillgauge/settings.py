@@ -147,17 +147,21 @@ def load_settings(folder: Path) -> Settings:
     file = folder / "config.toml"
     try:
         if file.stat().st_size > MAX_SETTINGS_BYTES:
-            raise SkillgaugeError(f"{file}: over the limit of {MAX_SETTINGS_BYTES >> 20} MB")
+            raise SkillgaugeError(
+                "{file}: over the limit of {size} MB",
+                file=file,
+                size=MAX_SETTINGS_BYTES >> 20,
+            )
         text = file.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
         return Settings()
     except UnicodeDecodeError:
-        raise SkillgaugeError(f"{file}: not UTF-8 text; save it again as UTF-8") from None
+        raise SkillgaugeError("{file}: not UTF-8 text; save it again as UTF-8", file=file) from None
     except (OSError, ValueError) as error:
-        raise SkillgaugeError(f"{file}: {error}") from None
+        raise SkillgaugeError("{file}: {error}", file=file, error=error) from None
     from skillgauge.settings_file import validated
 
     try:
         return validated(text, Settings)
     except ValueError as error:
-        raise SkillgaugeError(f"{file}: {error}") from None
+        raise SkillgaugeError("{file}: {error}", file=file, error=error) from None

@@ -79,7 +79,7 @@ def benchmark(
     """Run cases with a skill and without it, or against an older version."""
     app = App.load(lang)
     if html and not html.parent.is_dir():
-        raise SkillgaugeError(f"{html}: there is no folder {html.parent}")
+        raise SkillgaugeError("{html}: there is no folder {parent}", html=html, parent=html.parent)
     if view and as_json:
         raise SkillgaugeError("--view shows a page; the figures of a round are in its benchmark.json")
     if view:
@@ -89,7 +89,9 @@ def benchmark(
         key, file = skill_on_disk(app, store, skill)
         if not (suite := find_suite(app, file, evals_file, (*EVALS, *CHECKUP, *PLUGIN, *TRIGGERS))):
             raise SourceError(
-                file.folder / "evals" / "evals.json", f"no such file; write the cases as {EXAMPLE}"
+                file.folder / "evals" / "evals.json",
+                "no such file; write the cases as {example}",
+                example=EXAMPLE,
             )
         evals, workspace = fitting(app, suite, comparable(suite.cases)), _workspace(app, file, workspace)
         configurations: dict[str, Bundle | None] = {"with_skill": Bundle.of(file)}
@@ -135,7 +137,9 @@ def _last_round(app: App, typed: str, workspace: Path | None) -> Path:
     for candidate in [*reversed(rounds(folder).values()), folder]:
         if case_folders(candidate):
             return candidate.resolve()
-    raise SkillgaugeError(f"{folder}: no round has been run there; run `skillgauge benchmark` without --view")
+    raise SkillgaugeError(
+        "{folder}: no round has been run there; run `skillgauge benchmark` without --view", folder=folder
+    )
 
 
 def _show(app: App, folder: Path, html: Path | None, port: int) -> None:

@@ -17,8 +17,8 @@ from skillgauge.lab.drafts import Draft, first_drafts, save_drafts
 from skillgauge.lab.trial import Bundle
 from skillgauge.reports import labels
 from skillgauge.skills.catalog import SkillFile
-from skillgauge.wording import Lang
-from skillgauge_cli.context import App, report_options
+from skillgauge.wording import Lang, tr
+from skillgauge_cli.context import App, report_options, spoken
 from skillgauge_cli.judging import judge_for, judge_option
 from skillgauge_cli.lab_session import (
     CASES,
@@ -83,7 +83,7 @@ def checkup(
     if init + trend + bool(schedule) + (origin is not None) + bool(cases) > 1:
         raise SkillgaugeError(app.tr("Give only one of --init, --from, --cases, --trend and --schedule."))
     if (origin is not None or cases) and not skill:
-        raise click.UsageError("--from and --cases need a SKILL")
+        raise click.UsageError(tr(spoken(), "--from and --cases need a SKILL"))
     if schedule:
         if skill or compare or lab.overrides or lab.queue or runs != 3:
             raise SkillgaugeError(

@@ -83,7 +83,7 @@ def contract(
 def _chosen(suite: Suite, wanted: str | None) -> Case:
     if len(found := [case for case in suite.cases if wanted in (None, case.id)]) != 1:
         ids = excerpt(", ".join(case.id for case in suite.cases), 300)
-        raise SourceError(suite.file, f"choose one of its cases with --case: {ids}")
+        raise SourceError(suite.file, "choose one of its cases with --case: {ids}", ids=ids)
     return found[0]
 
 

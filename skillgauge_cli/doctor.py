@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from skillgauge.errors import SkillgaugeError
+from skillgauge.errors import SkillgaugeError, message_of
 from skillgauge.redact import excerpt, redact
 from skillgauge.sources import find_homes
 from skillgauge.wording import Lang
@@ -56,7 +56,9 @@ def _guarded(app: App, name: str, checks: Iterator[Check]) -> Iterator[Check]:
     try:
         yield from checks
     except (SkillgaugeError, OSError) as error:
-        yield Check(name, "failed", redact(str(error)), app.tr("Repair that file, then check again."))
+        yield Check(
+            name, "failed", redact(message_of(error, app.lang)), app.tr("Repair that file, then check again.")
+        )
 
 
 def _histories(app: App) -> Iterator[Check]:
@@ -67,7 +69,7 @@ def _histories(app: App) -> Iterator[Check]:
         if not source.problems:
             yield Check("history", "ok", str(source.path))
         for problem in sorted(source.problems, key=lambda problem: not problem.serious)[:PROBLEMS_SHOWN]:
-            detail = redact(f"{problem.path}: {problem.cause}")
+            detail = redact(problem.said(app.lang))
             repair = app.tr("Repair that file, then check again.")
             fix = repair if problem.serious else app.tr("Nothing needs repair: all that can be read is read.")
             yield Check("history", "failed" if problem.serious and relied_on else "warning", detail, fix)

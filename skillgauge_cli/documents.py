@@ -34,7 +34,9 @@ def document_options(command: F) -> F:
 def chosen_form(form: str | None, output: Path | None, as_json: bool) -> str:
     chosen = "json" if as_json else form or (_SUFFIXES.get(output.suffix.lower()) if output else "terminal")
     if chosen is None or (output and chosen == "terminal"):
-        raise SkillgaugeError(f"{output}: end the name in .md, .html or .json, or give --format")
+        raise SkillgaugeError(
+            "{output}: end the name in .md, .html or .json, or give --format", output=output
+        )
     return chosen
 
 

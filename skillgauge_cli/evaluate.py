@@ -16,8 +16,8 @@ from skillgauge.results import Finding
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources import find_homes
 from skillgauge.trends.versions import diff, pick_version, version_ids, versions
-from skillgauge.wording import Lang
-from skillgauge_cli.context import App
+from skillgauge.wording import Lang, tr
+from skillgauge_cli.context import App, spoken
 from skillgauge_cli.documents import chosen_form, deliver, document_options
 from skillgauge_cli.findings import print_findings
 from skillgauge_cli.judging import judge_for, judge_option, keep_opinions
@@ -66,7 +66,9 @@ def evaluate(
     """
     app, form = App.load(lang), chosen_form(form, output, as_json)
     if (every and (use_id or compare)) or (use_id and (last or compare)) or (compare and not skill):
-        raise click.UsageError("--use, --all and --compare don't go together, and --compare needs a SKILL")
+        raise click.UsageError(
+            tr(spoken(), "--use, --all and --compare don't go together, and --compare needs a SKILL")
+        )
     with Store(app.folder, or_copy=True) as store:
         with progress(app.tr("Scoring")) as advance:
             for fault in catch_up(store, app.settings, find_homes(app.settings), advance=advance).faults[:10]:
@@ -170,7 +172,9 @@ def _subject(
     if use_id:
         use = get_use(store, use_id)
         if not (points := [point for point in points if point.id == use.id]):
-            raise SkillgaugeError(f"{use.id} is not a scored use of {key}; see `skillgauge show {use.id}`")
+            raise SkillgaugeError(
+                "{id} is not a scored use of {key}; see `skillgauge show {id}`", id=use.id, key=key
+            )
     points = points[-last:] if last else points
     latest = points[-1].skill_digest if points else next(reversed(texts), None)
     text = file.canonical_text if file else texts.get(latest or "", "")

@@ -15,8 +15,8 @@ from skillgauge.exchange.reading import read_results
 from skillgauge.redact import redact
 from skillgauge.reports import labels
 from skillgauge.sources.values import Json
-from skillgauge.wording import Lang
-from skillgauge_cli.context import App, report_options
+from skillgauge.wording import Lang, tr
+from skillgauge_cli.context import App, error_text, report_options, spoken
 from skillgauge_cli.output import print_json, say, warn
 from store import imports
 from store.database import Store
@@ -50,7 +50,7 @@ def import_results(path: Path, as_json: bool, lang: Lang | None) -> None:
         raise SourceError(path, "holds no results (<skill>/<time>_auto.json, _manual.json or lines of JSON)")
     counts = {name: done[name] for name in ("imported", "evaluations", "already_there", "forgotten")}
     for fault in faults[:_MOST_WARNINGS]:
-        warn(str(fault))
+        warn(error_text(fault))
     if as_json:
         print_json(
             **counts, problems=[{"path": fault.path, "cause": redact(fault.cause)} for fault in faults]
@@ -90,14 +90,16 @@ def export(
     DEST is a folder, or a new file whose name ends in .jsonl or .csv. No file of yours is replaced.
     """
     if (dest is None) == (url is None) or (url and form):
-        raise click.UsageError("give either DEST, with --format if you like, or --otlp URL")
+        raise click.UsageError(tr(spoken(), "give either DEST, with --format if you like, or --otlp URL"))
     app = App.load(lang)
     form = form or (_format_of(dest) if dest else "otlp")
     counts, kept = Counter(uses=0, evaluations=0), list[str]()
     with Store(app.folder) as store:
         skills = imports.exported_skills(store, skill)
         if skill and not skills:
-            raise SkillgaugeError(f"there are no results for {skill!r}; `skillgauge skills` lists the names")
+            raise SkillgaugeError(
+                "there are no results for {skill!r}; `skillgauge skills` lists the names", skill=skill
+            )
         records = _records(store, skills, app.lang, counts, evaluations=form == _FOLDER)
         if dest is None:
             counts["events"] = otlp.send(url or "", records)
@@ -121,7 +123,7 @@ def export(
 def _format_of(dest: Path) -> str:
     if dest.suffix.lower() in _MISLEADING:
         raise SkillgaugeError(
-            f"can't write {dest.suffix} files; end the name in .jsonl or .csv, or give --format"
+            "can't write {suffix} files; end the name in .jsonl or .csv, or give --format", suffix=dest.suffix
         )
     return _BY_SUFFIX.get(dest.suffix.lower(), _FOLDER)
 

@@ -99,7 +99,7 @@ def improve(skill: str, apply: bool, lab: LabFlags, as_json: bool, lang: Lang | 
         proposal = _recall(kept) if apply and not lab.fresh else None
         if proposal and plan.only and (proposal.body if plan.only == "description" else proposal.description):
             raise SkillgaugeError(
-                f"the change last shown is not only to the {plan.only}; --fresh looks again"
+                "the change last shown is not only to the {only}; --fresh looks again", only=plan.only
             )
         if proposal:
             warn(app.tr("This is the change last shown; nothing is run. --fresh looks again."))
@@ -158,7 +158,7 @@ def _experiment(app: App, store: Store, lab: LabFlags, key: str, file: SkillFile
     if not (judge := judge_for(app, plan.use_judge, JudgeCache(store))):
         raise SkillgaugeError("the judge writes the proposals, so --no-judge leaves nothing to try")
     if judge.obstacle:
-        raise SkillgaugeError(f"the judge writes the proposals, and {judge.obstacle.render()}")
+        raise SkillgaugeError("the judge writes the proposals, and {obstacle}", obstacle=judge.obstacle)
     for message in left_out:
         warn(message)
     tried = [*split.train, *split.held_out] if split else []

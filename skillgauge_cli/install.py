@@ -9,7 +9,7 @@ import click
 
 from skillgauge.errors import SkillgaugeError
 from skillgauge.wording import Lang
-from skillgauge_cli.context import App, lang_option
+from skillgauge_cli.context import App, error_text, lang_option
 from skillgauge_cli.output import say, warn
 from skillgauge_cli.setup.chat_skill import ChatSkill
 from skillgauge_cli.setup.checkup_job import CheckupJob
@@ -50,7 +50,7 @@ class Changes:
                     say(sentence)
                     changed = True
             except (SkillgaugeError, OSError) as error:
-                warn(str(error))
+                warn(error_text(error))
                 self.failed = True
         return changed
 
@@ -247,7 +247,7 @@ def _homes_to_set_up(app: App, agent: str, chosen: tuple[Path, ...]) -> list[Pat
 def _refuse_containers(app: App, homes: list[Path]) -> None:
     for home in homes:
         if check := in_container(app, home):
-            raise SkillgaugeError(f"{check.detail} {check.fix}")
+            raise SkillgaugeError("{detail} {fix}", detail=check.detail, fix=check.fix)
 
 
 def _point_out(check: Check | None) -> None:

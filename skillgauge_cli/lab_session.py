@@ -92,7 +92,9 @@ def lab_options(command: Callable[..., None]) -> Callable[..., None]:
 def skill_on_disk(app: App, store: Store, typed: str) -> tuple[str, SkillFile]:
     key, file = find_skill(app, store, typed)
     if not file or not file.text:
-        raise SkillgaugeError(f"{key} is not installed, or its SKILL.md can't be read; give its folder")
+        raise SkillgaugeError(
+            "{key} is not installed, or its SKILL.md can't be read; give its folder", key=key
+        )
     return key, file
 
 

@@ -11,7 +11,7 @@ from skillgauge.errors import SkillgaugeError, SourceError
 from skillgauge.redact import excerpt, redact
 from skillgauge.skills.catalog import SkillFile, read_skill, skill_folders
 from skillgauge.wording import Lang
-from skillgauge_cli.context import App, report_options
+from skillgauge_cli.context import App, error_text, report_options
 from skillgauge_cli.output import print_json, say, warn
 
 
@@ -110,7 +110,7 @@ def _read(paths: tuple[Path, ...], skip_other_files: bool) -> tuple[list[SkillFi
         try:
             skills.append(read_skill(folder if folder.name not in ("", "..") else folder.resolve()))
         except SourceError as error:
-            errors.append(str(error))
+            errors.append(error_text(error))
     return skills, [redact(error) for error in errors]
 
 

@@ -7,6 +7,7 @@ from skillgauge.errors import SkillgaugeError
 from skillgauge.skills.catalog import SkillFile, installed_skills, read_skill
 from skillgauge.skills.document import split_name
 from skillgauge.sources import find_homes, open_home
+from skillgauge.wording import note
 from skillgauge_cli.context import App
 from store.database import Store
 from store.health import installed_keys, known_keys
@@ -35,5 +36,9 @@ def find_skill(app: App, store: Store, typed: str) -> tuple[str, SkillFile | Non
         if key := next((key for key in keys if wanted in (key, key.lower())), None):
             return key, files.get(key)
     close = get_close_matches(name, keys, 3)
-    hint = f"did you mean {', '.join(close)}?" if close else "`skillgauge skills` lists them"
-    raise SkillgaugeError(f"no skill is called {typed!r}; {hint}")
+    hint = (
+        note("did you mean {names}?", names=", ".join(close))
+        if close
+        else note("`skillgauge skills` lists them")
+    )
+    raise SkillgaugeError("no skill is called {typed!r}; {hint}", typed=typed, hint=hint)

@@ -21,7 +21,9 @@ def reading(app: App, machine: str | None) -> Iterator[Store]:
             own = app.settings.team.machine_name()
             if machine not in (known := machines(store, own) or [own]):
                 raise SkillgaugeError(
-                    f"no results are from {machine!r}; the machines are: {', '.join(known)}"
+                    "no results are from {machine!r}; the machines are: {names}",
+                    machine=machine,
+                    names=", ".join(known),
                 )
             only_machine(store, machine, own)
         yield store

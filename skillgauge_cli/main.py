@@ -73,9 +73,10 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except (SkillgaugeError, OSError) as error:
+            from skillgauge_cli.context import error_text
             from skillgauge_cli.output import warn
 
-            warn(str(error))
+            warn(error_text(error))
             ctx.exit(2)
 
 

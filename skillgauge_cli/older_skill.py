@@ -22,7 +22,7 @@ def older_skill(store: Store, key: str, file: SkillFile, wanted: str, agent: str
     if ((folder := path.parent if path.name == "SKILL.md" else path) / "SKILL.md").is_file():
         return Bundle.of(read_skill(folder.resolve()))
     if path.is_dir():
-        raise SkillgaugeError(f"{path}: holds no SKILL.md")
+        raise SkillgaugeError("{path}: holds no SKILL.md", path=path)
     texts, ran = texts_of(store, key), versions(points_of(store, key))
     only_read = [Version(d[:8], d, None, []) for d in texts if all(version.digest != d for version in ran)]
     version = pick_version(ran + only_read, wanted)
@@ -31,10 +31,12 @@ def older_skill(store: Store, key: str, file: SkillFile, wanted: str, agent: str
     text = texts.get(version.digest, "")
     if not text or MASK in text or len(text) >= MAX_SKILL_CHARS:
         raise SkillgaugeError(
-            f"history does not hold the exact text of {wanted!r}; give that version's folder"
+            "history does not hold the exact text of {wanted!r}; give that version's folder", wanted=wanted
         )
     if scripts_of(version) != scripts_digest(str(file.folder), math.inf):
-        raise SkillgaugeError(f"history does not hold the scripts of {wanted!r}; give that version's folder")
+        raise SkillgaugeError(
+            "history does not hold the scripts of {wanted!r}; give that version's folder", wanted=wanted
+        )
     if split_front(text)[0] is None and (front := split_front(file.text)[0]):
         text = f"---\n{front.strip()}\n---\n\n{text}"  # Some agents load a skill without its front matter.
     return Bundle.of(file, text.replace(SKILL_DIR, "${CLAUDE_SKILL_DIR}") if agent == "claude-code" else text)

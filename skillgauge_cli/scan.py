@@ -43,7 +43,7 @@ def scan(paths: tuple[Path, ...], as_json: bool, lang: Lang | None) -> None:
         try:
             sources += open_path(path)
         except SourceError as error:
-            unopened.append(str(error))
+            unopened.append(error.render(app.lang))
     with Store(app.folder) as store:
         done = _score(app, store, sources)
         faults = unopened + done.faults

@@ -42,7 +42,7 @@ def _selection(since: str | None, until: str | None, agent: str | None) -> Selec
     start = -inf if since is None else span_of(since, now)[0]
     end = inf if until is None else span_of(until, now)[1]
     if start >= end:
-        raise SkillgaugeError(f"--since {since} is not before --until {until}")
+        raise SkillgaugeError("--since {since} is not before --until {until}", since=since, until=until)
     return Selection(start, end, agent and AGENTS[agent])
 
 

@@ -52,7 +52,7 @@ def status(as_json: bool, lang: Lang | None) -> None:
     with Store(app.folder) as store:
         queue = registry.queue_health(store, time.time())
         problems = [
-            f"{p.path}: {p.cause}" for home in homes for p in registry.source_problems(store, str(home.path))
+            p.said(app.lang) for home in homes for p in registry.source_problems(store, str(home.path))
         ]
     running = control.is_running(app.folder)
     if as_json:

@@ -12,7 +12,7 @@ from skillgauge.reports.news import inert
 from skillgauge.settings import data_folder
 from skillgauge.sources import find_homes
 from skillgauge.wording import Lang
-from skillgauge_cli.context import App, lang_option
+from skillgauge_cli.context import App, error_text, lang_option
 from skillgauge_cli.output import warn
 from store.database import Store, scratch_store
 
@@ -59,7 +59,9 @@ def tick(
     except BrokenPipeError:
         raise
     except Exception as error:  # Whatever broke, it must not look like a quiet day.
-        message = excerpt(str(error) if isinstance(error, SkillgaugeError | OSError) else repr(error), 400)
+        message = excerpt(
+            error_text(error) if isinstance(error, SkillgaugeError | OSError) else repr(error), 400
+        )
         warn(message)
         if preview or breakdown_is_news(folder, message):
             _send(f"skillgauge: {inert(message)} → skillgauge doctor")

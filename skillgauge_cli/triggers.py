@@ -20,8 +20,8 @@ from skillgauge.redact import excerpt
 from skillgauge.reports.labels import percent, shell_word
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources import conversations, find_homes, open_home
-from skillgauge.wording import Lang
-from skillgauge_cli.context import App, report_options
+from skillgauge.wording import Lang, tr
+from skillgauge_cli.context import App, report_options, spoken
 from skillgauge_cli.lab_session import (
     CASES,
     FILE,
@@ -69,9 +69,9 @@ def triggers(
     SKILL is a name or a folder. Exits with 1 unless every case comes out as expected.
     """
     if from_history and (live or output):
-        raise click.UsageError("--harvest goes alone: review its cases before running them")
+        raise click.UsageError(tr(spoken(), "--harvest goes alone: review its cases before running them"))
     if not live and (contract or repeats > 1):
-        raise click.UsageError("--contract and --repeats need --live")
+        raise click.UsageError(tr(spoken(), "--contract and --repeats need --live"))
     app = App.load(lang)
     with Store(app.folder) as store:
         key, file = skill_on_disk(app, store, skill)
@@ -81,13 +81,13 @@ def triggers(
     suite = find_suite(app, file, cases, (*TRIGGERS, *CHECKUP, *PLUGIN, *EVALS))
     if not suite:
         raise SkillgaugeError(
-            f"{file.folder / 'evals'} has no trigger_cases.json; give --cases FILE, or draft some with "
-            f"--harvest"
+            "{path} has no trigger_cases.json; give --cases FILE, or draft some with --harvest",
+            path=file.folder / "evals",
         )
     suite.cases = fitting(app, suite, about_loading(suite.cases))
     output = output or file.folder / "reports" / "trigger-eval.json"
     if output.exists() and output.samefile(suite.file):
-        raise SkillgaugeError(f"{output} holds the cases; give another --output")
+        raise SkillgaugeError("{output} holds the cases; give another --output", output=output)
     verdicts = None
     if live:
         if contract:

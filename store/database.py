@@ -32,11 +32,19 @@ def is_database_fault(error: BaseException | None) -> bool:
 
 
 def too_new(path: Path, version: int) -> StoreError:
-    return StoreError(f"{path} was written by a newer skillgauge (format {version}); upgrade this one")
+    return StoreError(
+        "{path} was written by a newer skillgauge (format {version}); upgrade this one",
+        path=path,
+        version=version,
+    )
 
 
 def _unusable(path: Path, error: BaseException | None) -> StoreError:
-    return StoreError(f"{path} can't be used ({error}); check the folder's free space and permissions")
+    return StoreError(
+        "{path} can't be used ({error}); check the folder's free space and permissions",
+        path=path,
+        error=error,
+    )
 
 
 @contextmanager
@@ -47,7 +55,9 @@ def hold_lock(folder: Path, name: str, patience: float = 120) -> Iterator[None]:
         lock.acquire(timeout=patience, poll_interval=0.02)
     except Timeout:
         raise StoreError(
-            f"another skillgauge has held {lock.lock_file} for {patience:g} s; stop it"
+            "another skillgauge has held {lock_file} for {patience:g} s; stop it",
+            lock_file=lock.lock_file,
+            patience=patience,
         ) from None
     except OSError as error:
         raise _unusable(folder / FILE_NAME, error) from None
@@ -146,10 +156,14 @@ class Store:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             return StoreError(
-                f"{self.path} is damaged ({error}); `skillgauge rebuild` starts afresh and keeps the old file"
+                "{path} is damaged ({error}); `skillgauge rebuild` starts afresh and keeps the old file",
+                path=self.path,
+                error=error,
             )
         if name.startswith("SQLITE_BUSY"):
-            return StoreError(f"{self.path} stays locked by another program; close that and try again")
+            return StoreError(
+                "{path} stays locked by another program; close that and try again", path=self.path
+            )
         return _unusable(self.path, error)
 
     def lock(self, name: str, patience: float = 120) -> AbstractContextManager[None]:
@@ -226,7 +240,9 @@ def scratch_store(like: Path | None = None) -> Iterator[Store]:
                 ):
                     old.backup(new)
             except sqlite3.Error as error:
-                raise StoreError(f"{like / FILE_NAME} can't be read ({error})") from None
+                raise StoreError(
+                    "{path} can't be read ({error})", path=like / FILE_NAME, error=error
+                ) from None
         if like and (like / "fixes").is_dir():  # What is news depends on the changes that were made.
             shutil.copytree(like / "fixes", Path(folder, "fixes"), ignore=shutil.ignore_patterns("*.edits"))
         with Store(Path(folder)) as store:

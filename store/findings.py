@@ -162,9 +162,13 @@ def get_finding(store: Store, prefix: str) -> Finding:
     wanted = prefix.strip().lower()
     found = [finding for finding in list_findings(store) if wanted and finding.id.startswith(wanted)]
     if len(found) > 1:
-        raise SkillgaugeError(f"several findings have an id that starts with {prefix!r}; give more of it")
+        raise SkillgaugeError(
+            "several findings have an id that starts with {prefix!r}; give more of it", prefix=prefix
+        )
     if not found:
-        raise SkillgaugeError(f"no finding has the id {prefix!r}; `skillgauge findings --all` lists them")
+        raise SkillgaugeError(
+            "no finding has the id {prefix!r}; `skillgauge findings --all` lists them", prefix=prefix
+        )
     return found[0]
 
 

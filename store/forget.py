@@ -109,8 +109,9 @@ def _family(store: Store, typed: str, unknown_too: bool) -> set[str]:
     ):
         return {typed}
     raise SkillgaugeError(
-        f"no session has the id {typed!r}, so nothing was forgotten; `skillgauge show USE` names a use's "
-        f"session"
+        "no session has the id {typed!r}, so nothing was forgotten; `skillgauge show USE` names "
+        "a use's session",
+        typed=typed,
     )
 
 

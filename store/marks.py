@@ -19,7 +19,7 @@ def mark_use(store: Store, use_id: str, mark: Literal["right", "wrong"] | None) 
     with store.transaction():
         use = get_use(store, use_id)
         if use.skipped or use.origin:
-            raise SkillgaugeError(f"{use.id} was not scored here, so it has no outcome to mark")
+            raise SkillgaugeError("{id} was not scored here, so it has no outcome to mark", id=use.id)
         batch = Batch(store, time.time())
         batch.replace(structs.replace(with_mark(use, mark), rubric=0))
         store.run("DELETE FROM outbox WHERE use_id = ?", use.id)  # The owner has seen it.

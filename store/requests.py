@@ -43,10 +43,11 @@ def use_or_finding(store: Store, prefix: str) -> Use | Finding:
         found += select_uses(store, "id >= ?1 AND id < ?1 || '~' LIMIT 2", wanted)
     if len(found) > 1:
         raise SkillgaugeError(
-            f"several uses or findings have an id that starts with {prefix!r}; give more of it"
+            "several uses or findings have an id that starts with {prefix!r}; give more of it", prefix=prefix
         )
     if not (found and wanted):
         raise SkillgaugeError(
-            f"no use or finding has the id {prefix!r}; `skillgauge uses` and `skillgauge findings` list them"
+            "no use or finding has the id {prefix!r}; `skillgauge uses` and `skillgauge findings` list them",
+            prefix=prefix,
         )
     return found[0]

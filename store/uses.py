@@ -114,7 +114,9 @@ def get_use(store: Store, prefix: str) -> Use:
         else []
     )
     if len(found) > 1:
-        raise SkillgaugeError(f"several uses have an id that starts with {prefix!r}; give more of it")
+        raise SkillgaugeError(
+            "several uses have an id that starts with {prefix!r}; give more of it", prefix=prefix
+        )
     if not found:
-        raise SkillgaugeError(f"no use has the id {prefix!r}; `skillgauge uses` lists them")
+        raise SkillgaugeError("no use has the id {prefix!r}; `skillgauge uses` lists them", prefix=prefix)
     return found[0]

@@ -58,7 +58,10 @@ def send(url: str, records: Iterable[Json]) -> int:
                 cause = "; ".join(entry.getMessage() for entry in complaints.buffer[-2:])
                 host = urlsplit(endpoint).hostname
                 raise SkillgaugeError(
-                    f"sending to {host} failed after {sent} event(s): {excerpt(cause, 400)}"
+                    "sending to {host} failed after {sent} event(s): {cause}",
+                    host=host,
+                    sent=sent,
+                    cause=excerpt(cause, 400),
                 )
             sent += len(batch)
     return sent

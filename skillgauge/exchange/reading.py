@@ -10,6 +10,7 @@ from skillgauge.errors import SourceError
 from skillgauge.exchange.parsing import Report, Result, parse
 from skillgauge.skills.catalog import read_text
 from skillgauge.sources.values import epoch
+from skillgauge.wording import Note, note
 
 Found = Result | Report | SourceError
 
@@ -65,23 +66,30 @@ def _lines(file: Path) -> Iterator[Found]:
         for number, line in enumerate(iter(lambda: stream.readline(LARGEST + 1), b""), start=1):
             if len(line) > LARGEST:
                 yield SourceError(
-                    file, f"line {number} is over the limit of {LARGEST:,} bytes; stopped there"
+                    file,
+                    "line {number} is over the limit of {largest:,} bytes; stopped there",
+                    number=number,
+                    largest=LARGEST,
                 )
                 return
             try:
                 if text := line.decode("utf-8-sig").strip():
-                    yield _parsed(text, file, f"line {number}: ")
+                    yield _parsed(text, file, note("line {number}: ", number=number))
             except UnicodeDecodeError:
-                yield SourceError(file, f"line {number}: not UTF-8 text; save it again as UTF-8")
+                yield SourceError(
+                    file, "line {number}: not UTF-8 text; save it again as UTF-8", number=number
+                )
 
 
-def _parsed(text: str, file: Path, where: str, skill: str | None = None, at: float | None = None) -> Found:
+def _parsed(
+    text: str, file: Path, where: Note | str, skill: str | None = None, at: float | None = None
+) -> Found:
     try:
         # Python's json module writes NaN for a figure that could not be worked out.
         return parse(json.loads(text, parse_constant=lambda _: None), skill, at)
     except json.JSONDecodeError as error:
-        return SourceError(file, f"{where}not valid JSON ({error})")
+        return SourceError(file, "{where}not valid JSON ({error})", where=where, error=error)
     except RecursionError:
-        return SourceError(file, f"{where}nested too deeply")
+        return SourceError(file, "{where}nested too deeply", where=where)
     except ValueError as error:
-        return SourceError(file, f"{where}{error}")
+        return SourceError(file, "{where}{error}", where=where, error=error)

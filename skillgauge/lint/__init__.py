@@ -45,7 +45,11 @@ def lint_text(text: str, *, disable: Collection[str] = ()) -> list[Finding]:
 
 def check_rules(names: Collection[str]) -> None:
     if unknown := sorted(set(names) - set(RULES)):
-        raise SkillgaugeError(f"unknown lint rule {', '.join(unknown)}; the rules are {', '.join(RULES)}")
+        raise SkillgaugeError(
+            "unknown lint rule {names}; the rules are {other_names}",
+            names=", ".join(unknown),
+            other_names=", ".join(RULES),
+        )
 
 
 def _lint(skill: Subject, disable: Collection[str]) -> list[Finding]:

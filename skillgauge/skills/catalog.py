@@ -39,7 +39,7 @@ def read_text(file: Path, limit: int) -> str:
         if not stat.S_ISREG((status := file.stat()).st_mode):
             raise SourceError(file, "not a regular file")
         if status.st_size > limit:
-            raise SourceError(file, f"over the limit of {limit:,} bytes")
+            raise SourceError(file, "over the limit of {limit:,} bytes", limit=limit)
         return file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise SourceError(file, "not UTF-8 text (ANSI, GBK or UTF-16?); save it again as UTF-8") from None

@@ -40,7 +40,9 @@ class Copies:
         """One of `copy.files`, to the byte."""
         file = self._files / copy.files[name].fingerprint
         if not file.is_file() or files.fingerprint(content := file.read_bytes()) != file.name:
-            raise SourceError(file, f"this copy of {name} is missing or damaged, so it can't be put back")
+            raise SourceError(
+                file, "this copy of {name} is missing or damaged, so it can't be put back", name=name
+            )
         return content
 
     def follow(self, folders: Iterable[Path]) -> None:

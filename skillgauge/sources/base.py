@@ -12,10 +12,11 @@ from typing import NamedTuple, Protocol
 
 from skillgauge.errors import SourceError
 from skillgauge.session import Session
+from skillgauge.wording import Lang, note
 
 MAX_RECORD_BYTES = 64 * 2**20  # One message or line. A context window holds a few megabytes.
 MAX_FILE_BYTES = 256 * 2**20  # A file that has to be decoded in one piece.
-_TOO_LONG = f"a line is over the limit of {MAX_RECORD_BYTES >> 20} MB"
+_TOO_LONG = note("a line is over the limit of {size} MB", size=MAX_RECORD_BYTES >> 20)
 ZEROED = "holds zero bytes in place of its records, as after a crash; restore or remove it"
 COMPRESSED = ".zst"
 _BLOCK = 2**16  # Small enough to stay in the processor's cache while it is searched and decoded.
@@ -38,6 +39,10 @@ class Problem(NamedTuple):
     path: Path
     cause: str
     serious: bool = True
+
+    def said(self, lang: Lang) -> str:
+        """A cause is stored as English text, so only one with no figure or name in it is translated."""
+        return SourceError(self.path, self.cause).render(lang)
 
 
 class Rewritable(Session):

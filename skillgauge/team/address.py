@@ -32,4 +32,4 @@ class Address:
     def fault(self, error: BaseException) -> SkillgaugeError:
         said = str(error.__cause__ or error)
         said = said.replace(self._password, MASK) if self._password else said
-        return SkillgaugeError(f"the team's server: {excerpt(said, 200)}")
+        return SkillgaugeError("the team's server: {said}", said=excerpt(said, 200))

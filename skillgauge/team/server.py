@@ -72,7 +72,7 @@ def connect(url: str) -> Iterator["Server"]:
             yield Server(connection)
     except psycopg.Error as error:
         raise SkillgaugeError(
-            f"{address.fault(error)}; local scoring goes on, and catches up later"
+            "{fault}; local scoring goes on, and catches up later", fault=address.fault(error)
         ) from None
 
 

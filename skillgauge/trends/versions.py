@@ -11,6 +11,7 @@ from skillgauge.errors import SkillgaugeError
 from skillgauge.skills.document import split_front
 from skillgauge.skills.sameness import same_file
 from skillgauge.trends.figures import Point
+from skillgauge.wording import note
 
 _COMPARED = 20  # The latest versions, which a new text is held against.
 
@@ -96,10 +97,14 @@ def pick_version(known: Sequence[Version], wanted: str) -> Version:
             return fits[0]
         if fits:
             raise SkillgaugeError(
-                f"{wanted!r} fits several versions; choose one of {', '.join(v.id for v in fits)}"
+                "{wanted!r} fits several versions; choose one of {names}",
+                wanted=wanted,
+                names=", ".join(v.id for v in fits),
             )
     raise SkillgaugeError(
-        f"no version {wanted!r} has run; there are: {', '.join(v.id for v in known) or 'none'}"
+        "no version {wanted!r} has run; there are: {names}",
+        wanted=wanted,
+        names=", ".join(v.id for v in known) or note("none"),
     )
 
 

@@ -219,7 +219,9 @@ class StateDatabase:
             self.close()
             if not any(self._columns.values()):
                 raise SourceError(self.path, "has no tables of Hermes: empty, half-written or another file")
-            raise SourceError(self.path, f"unknown schema, with no {missing[0]}; upgrade skillgauge")
+            raise SourceError(
+                self.path, "unknown schema, with no {missing}; upgrade skillgauge", missing=missing[0]
+            )
         return db
 
     def _explained(self, error: sqlite3.Error) -> SourceError:
@@ -227,12 +229,16 @@ class StateDatabase:
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             return SourceBusyError(self.path, "locked by another program; it will be read once it is free")
         if name == "SQLITE_TOOBIG":
-            return SourceError(self.path, f"a message is over the limit of {MAX_RECORD_BYTES >> 20} MB")
+            return SourceError(
+                self.path,
+                "a message is over the limit of {size} MB",
+                size=MAX_RECORD_BYTES >> 20,
+            )
         if not name and "decode" in str(error):  # Its message goes on to quote the text.
             return SourceError(self.path, "corrupt (text that is not UTF-8)")
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            return SourceError(self.path, f"corrupt ({error})")
-        return SourceError(self.path, f"can't be read ({error})")
+            return SourceError(self.path, "corrupt ({error})", error=error)
+        return SourceError(self.path, "can't be read ({error})", error=error)
 
 
 def _head(row: Sequence[object]) -> Head:

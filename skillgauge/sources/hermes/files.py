@@ -194,7 +194,7 @@ def _object(file: Path, data: bytes) -> Json:
     except RecursionError:
         raise SourceError(file, "nested too deeply") from None
     except ValueError as error:
-        raise SourceError(file, f"not valid JSON, so corrupt or half-written ({error})") from None
+        raise SourceError(file, "not valid JSON, so corrupt or half-written ({error})", error=error) from None
     if not isinstance(record, dict):
         raise SourceError(file, "not a JSON object")
     return record
@@ -208,7 +208,7 @@ def _read(entry: _Entry) -> list[Message]:
     else:
         try:
             if form == SNAPSHOT and file.stat().st_size > MAX_FILE_BYTES:
-                raise SourceError(file, f"over the limit of {MAX_FILE_BYTES >> 20} MB")
+                raise SourceError(file, "over the limit of {size} MB", size=MAX_FILE_BYTES >> 20)
             with file.open("rb") as stream:
                 stream.seek(offset)
                 record = _object(file, stream.read() if form == SNAPSHOT else stream.readline())
