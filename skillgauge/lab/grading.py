@@ -9,7 +9,7 @@ from msgspec import Struct
 from skillgauge.judge import Answer, Judge
 from skillgauge.lab.cases import Case
 from skillgauge.lab.checks.base import Prose, Unmade, Work
-from skillgauge.lab.checks.conduct import OUTCOME, errors_in, failure
+from skillgauge.lab.checks.conduct import errors_in, failure
 from skillgauge.lab.checks.judged import NO_JUDGE, Opinion, grade_prose, marks_of, score_rubric
 from skillgauge.lab.checks.quality import Scorers, scored_text
 from skillgauge.lab.results import Checked, Mark, Quality
@@ -34,15 +34,11 @@ class Result(Struct):
     opinion: Answer[Opinion] | None = None
     answers: list[Answer[Any]] = []  # All that the judge was asked for.
     errors: list[Fact] = []
+    failure: Note | None = None  # Why the run's outcome is `failed`, which is also among `checks`.
 
     @property
     def is_measured(self) -> bool:
         return self.run is None or self.run.status == "ok"
-
-    @property
-    def failure(self) -> Note | None:
-        """Why the run's outcome is `failed`, if it is."""
-        return next((c.evidence for c in self.checks if c.id == OUTCOME and c.passed is False), None)
 
     @property
     def by_code(self) -> list[Checked]:
@@ -117,7 +113,8 @@ class Grader(Struct):
             answer, graded = grade_prose(self.judge, self.lang, result.case, work, prose)
             result.answers.append(answer)
             checks |= {checked.id: checked for checked in graded}
-        return [*checks.values(), *filter(None, [failure(work)])]
+        result.failure = failure(work)
+        return [*checks.values(), *([Checked("outcome", False, result.failure)] if result.failure else [])]
 
 
 def fail_on_lasting_errors(results: Sequence[Result], besides: Container[str] = ()) -> Fact | None:

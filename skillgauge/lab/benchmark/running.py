@@ -9,7 +9,7 @@ from skillgauge.judge.prompt import safe
 from skillgauge.lab.benchmark.results import Benchmark, Graded, Outcome, Ungraded
 from skillgauge.lab.benchmark.workspace import new_round, write_grades, write_run, write_summary
 from skillgauge.lab.cases import Case
-from skillgauge.lab.checks.conduct import OUTCOME, Loads
+from skillgauge.lab.checks.conduct import Loads
 from skillgauge.lab.experiment import Arm, carry_out, plan
 from skillgauge.lab.grading import Grader, Result
 from skillgauge.lab.runner import Runner
@@ -81,7 +81,9 @@ def _outcome(result: Result, eval_id: int, has_skill: bool, lang: Lang) -> Outco
     outcome = Outcome(eval_id, result.arm, result.number, result.run)
     if has_skill and result.loaded is False:
         outcome.notes.append(tr(lang, "the agent did not load the skill"))
-    asked = [checked for checked in result.every_check if checked.id != OUTCOME] or result.every_check
+    asked = [
+        checked for checked in result.every_check if checked.evidence is not result.failure
+    ] or result.every_check
     for checked in asked:
         text, evidence = safe(checked.id), checked.evidence.render(lang)
         if result.failure:

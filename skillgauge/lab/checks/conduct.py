@@ -1,14 +1,12 @@
 """Checks on what the agent did, as its transcript shows it."""
 
 from skillgauge.lab.checks.base import UNSEEN, Check, Seen, Work
-from skillgauge.lab.results import Checked
 from skillgauge.lab.written import Text
 from skillgauge.redact import excerpt
 from skillgauge.results import Evidence, Fact
 from skillgauge.scoring.errors import signature
-from skillgauge.wording import note
+from skillgauge.wording import Note, note
 
-OUTCOME = "outcome"
 LOAD_CHECKS = {"skill_loaded": True, "skill_not_loaded": False}
 _NO_USE = note("no transcript shows the skill being carried out")
 
@@ -17,11 +15,11 @@ def errors_in(evidence: Evidence) -> list[Fact]:
     return [fact for fact in evidence.facts if fact.kind in ("broken", "lack")]
 
 
-def failure(work: Work) -> Checked | None:
-    """Made on every run, whatever its case asks: an answer can read well though the job was not done."""
+def failure(work: Work) -> Note | None:
+    """Why its outcome is `failed`. Asked of every run: an answer can read well with the job not done."""
     for last in work.uses[-1:]:
         if last.use.outcome == "failed":
-            return Checked(OUTCOME, False, last.evidence.outcome or note("the job was not done"))
+            return last.evidence.outcome or note("the job was not done")
     return None
 
 
