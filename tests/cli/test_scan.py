@@ -32,7 +32,7 @@ def test_show_gives_the_step_the_fault_and_the_fix_in_either_language(cli, home)
     home.add(failing())
     cli("scan")
     (use,) = cli.json("uses", "--skill", "deploy-site")["uses"]
-    assert cli.json("show", use["id"][:6]) == {"schema": 1, **use}
+    assert cli.json("show", use["id"][:6]) == {"schema": 1, "opinion": None, **use}
     assert "step 2 failed: sitegen: error" in cli("show", use["id"]).stdout
     assert "第 2 步失败" in cli("show", use["id"], "--lang", "zh").stdout
     assert "skillgauge uses" in cli("show", "zzz", exits=(2,)).stderr

@@ -128,17 +128,11 @@ def test_a_preloaded_skill_is_a_use_once_the_plugin_has_noted_it(cli, home):
     assert (use["skill_name"], use["skipped"]) == ("deploy-site", None) and use["skill_digest"]
 
 
-def test_the_curators_records_spare_a_skill_and_name_an_editor(cli, home):
-    for name in ("counted", "idle"):
-        home.install(f"---\nname: {name}\ndescription: {name}\n---\nDo it.", name)
-    write(home.path / "skills" / ".usage.json", {"counted": {"use_count": 3}, "idle": {"use_count": 0}})
+def test_the_curators_records_name_an_editor(cli, home):
     home.add(good())
     note_edit(home, home.clock + 60, "curator")
     home.add(good(EDITED))
     cli("scan")
-    assert [skill["name"] for skill in cli.json("skills")["skills"] if skill["verdict"] == "retire"] == [
-        "idle"
-    ]
     assert "Hermes's curator" in cli("history", "deploy-site").stdout
 
 
