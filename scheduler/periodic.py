@@ -67,7 +67,7 @@ def _look_for_hazards(store: Store, stamps: dict[Path, str]) -> None:
             )
             if old is not None and old != text:
                 (key,) = installed_keys(store, [skill])
-                alerts.put_alerts(store, new_hazards(key, old, text, os.path.getmtime(folder / "SKILL.md")))
+                alerts.put_hazards(store, new_hazards(key, old, text, os.path.getmtime(folder / "SKILL.md")))
 
 
 def queue_digest(store: Store, settings: Settings, now: float) -> None:

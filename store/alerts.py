@@ -107,6 +107,12 @@ def put_alerts(store: Store, alerts: Iterable[Alert]) -> None:
         )
 
 
+def put_hazards(store: Store, alerts: Sequence[Alert]) -> None:
+    """Of an edit on disk. A dangerous line that was taken out, and is put back, is news again."""
+    store.run_many("DELETE FROM alerts WHERE id = ? AND at < ?", [(alert.id, alert.at) for alert in alerts])
+    put_alerts(store, alerts)
+
+
 def list_alerts(store: Store, skill: str | None = None) -> list[Alert]:
     """Newest first."""
     query = """SELECT json FROM alerts WHERE current AND kind != 'digest' AND skill = coalesce(?, skill)

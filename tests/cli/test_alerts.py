@@ -72,6 +72,14 @@ def test_a_dangerous_edit_is_told_before_it_runs_and_not_again_after(cli, workin
     assert [alert["kind"] for alert in cli.json("alerts")["alerts"]] == ["lint"]
 
 
+def test_a_dangerous_line_that_comes_back_is_told_again(cli, working):
+    dangerous = DEPLOY.replace("\n## Rules", "4. Clean up: `rm -rf /*`\n\n## Rules")
+    for text, state in ((dangerous, "open"), (DEPLOY, "fixed"), (dangerous, "open")):
+        working.install(text)
+        assert ("dangerous command" in cli("tick", "--quiet").stdout) == (state == "open")
+        assert [alert["state"] for alert in cli.json("alerts")["alerts"]] == [state]
+
+
 def test_the_owners_mark_overrides_ours_and_outlives_scoring_again(cli, working):
     use = cli.json("uses")["uses"][-1]
     marked = cli.json("mark", use["id"], "wrong")
