@@ -123,7 +123,7 @@ class Worker:
                 if look:
                     read |= dict.fromkeys(look[0].members, claim.home)
             except SourceBusyError as error:
-                self.busy[claim.home] = Problem(error.path, error.cause)
+                self.busy[claim.home] = Problem.of(error)
                 untried.append(claim)
             except Exception as error:
                 looks.append((claim, _session_fault(error)))

@@ -19,11 +19,15 @@ class SkillgaugeError(Exception):
         return _rendered(self.note, lang)
 
 
+class BadValueError(SkillgaugeError, ValueError):
+    """A value is wrong. Whoever catches it knows the file, and says which."""
+
+
 class SourceError(SkillgaugeError):
     """An agent's file can't be read."""
 
     def __init__(self, path: Path, cause: str | Note, /, **values: object) -> None:
-        why = _as_note(cause, values)
+        self.why = why = _as_note(cause, values)
         super().__init__("{path}: {cause}", path=path, cause=why)
         self.path = path
         self.cause = _rendered(why, "en")

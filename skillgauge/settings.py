@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from annotated_types import Ge, Gt, Le, Predicate
 from msgspec import Struct
 
-from skillgauge.errors import SkillgaugeError
+from skillgauge.errors import BadValueError, SkillgaugeError
 from skillgauge.wording import Lang
 
 if TYPE_CHECKING:
@@ -71,13 +71,13 @@ class Judge(Section, frozen=True):
     def __post_init__(self) -> None:
         """What is sent must go where the user thinks, so a table that says two things is refused."""
         if self.agent and (self.api or self.base_url or self.api_key_env):
-            raise ValueError(
+            raise BadValueError(
                 "`agent` answers on its own login; leave out `api`, `base_url` and `api_key_env`"
             )
         if self.executable and not self.agent:
-            raise ValueError("`executable` needs `agent`, to say which agent it is")
+            raise BadValueError("`executable` needs `agent`, to say which agent it is")
         if self.api == "openai" and not self.model:
-            raise ValueError('`api = "openai"` needs `model`')
+            raise BadValueError('`api = "openai"` needs `model`')
 
 
 class Notify(Section, frozen=True):

@@ -9,6 +9,9 @@ from msgspec import Struct, structs
 from pydantic import GetCoreSchemaHandler, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, ErrorDetails, PydanticKnownError, core_schema
 
+from skillgauge.errors import BadValueError
+from skillgauge.wording import Note, note
+
 T = TypeVar("T")
 Place = Sequence[str | int]
 
@@ -55,49 +58,57 @@ def validated(text: str, record: type[T]) -> T:
     try:
         return TypeAdapter(record).validate_python(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"{error}{_hint(str(error), text)}") from None
+        raise BadValueError("{fault}{more}", fault=error, more=_hint(str(error), text)) from None
     except RecursionError:
-        raise ValueError("nested too deeply") from None
+        raise BadValueError("nested too deeply") from None
     except ValidationError as error:
         # A misspelt key explains the missing one.
         fault = min(error.errors(), key=lambda fault: fault["type"] == "missing")
         place = fault["loc"][:-1] if fault["type"] == "missing" else fault["loc"]
         line = _line_of(place, text)
-        raise ValueError(_worded(fault) + (f" (at line {line})" if line else "")) from None
+        more = note(" (at line {line})", line=line) if line else ""
+        raise BadValueError("{fault}{more}", fault=_worded(fault), more=more) from None
 
 
-def _hint(fault: str, text: str) -> str:
+def _hint(fault: str, text: str) -> Note | str:
     """For the usual causes of bad syntax that are hard to see on the line."""
     number = re.search(r"at line (\d+)", fault)
     line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
     if odd := re.search(r"[\u00a0\u3000“”‘’＝，]", re.sub(r"""".*?"|'.*?'|#.*""", "", line)):
-        return f"; write {odd[0]!r} as its plain ASCII form"
-    return "; write Windows paths in 'single quotes'" if "\\" in line else ""
+        return note("; write {sign!r} as its plain ASCII form", sign=odd[0])
+    return note("; write Windows paths in 'single quotes'") if "\\" in line else ""
 
 
-def _worded(fault: ErrorDetails) -> str:
+def _worded(fault: ErrorDetails) -> BadValueError:
     """A value of the wrong type is not repeated: it may be a URL with a password."""
     kind, place, given, context = fault["type"], fault["loc"], fault["input"], fault.get("ctx", {})
+    at = _at(place)
     if kind == "extra_forbidden":
-        return f"Object contains unknown field `{place[-1]}`{_at(place[:-1])}"
+        return BadValueError("Object contains unknown field `{name}`{at}", name=place[-1], at=_at(place[:-1]))
     if kind == "missing":
-        return f"Object missing required field `{place[-1]}`{_at(place[:-1])}"
+        return BadValueError("Object missing required field `{name}`{at}", name=place[-1], at=_at(place[:-1]))
     if kind == "literal_error" and isinstance(given, str):
-        return f"Invalid enum value {given!r}{_at(place)}; write {context['expected']}"
+        return BadValueError(
+            "Invalid enum value {given!r}{at}; write {expected}",
+            given=given,
+            at=at,
+            expected=context["expected"],
+        )
     if limit := next((name for name in _LIMITS if name in context), None):
-        number = type(context[limit]).__name__
-        return f"Expected `{number}` {_LIMITS[limit]} {context[limit]}{_at(place)}"
+        number, bound = type(context[limit]).__name__, f"{_LIMITS[limit]} {context[limit]}"
+        return BadValueError("Expected `{number}` {bound}{at}", number=number, bound=bound, at=at)
     if kind.endswith(("_type", "_parsing", "_from_float", "literal_error")):
         expected, got = kind.partition("_")[0], type(given).__name__
-        return f"Expected `{_EXPECTED.get(expected, expected)}`, got `{_GIVEN.get(got, got)}`{_at(place)}"
+        expected, got = _EXPECTED.get(expected, expected), _GIVEN.get(got, got)
+        return BadValueError("Expected `{expected}`, got `{got}`{at}", expected=expected, got=got, at=at)
     if kind == "predicate_failed":
-        return f"Expected `str` with no NUL character{_at(place)}"
-    return f"{context.get('error', fault['msg'])}{_at(place)}"
+        return BadValueError("Expected `str` with no NUL character{at}", at=at)
+    return BadValueError("{fault}{more}", fault=context.get("error", fault["msg"]), more=at)
 
 
-def _at(place: Place) -> str:
+def _at(place: Place) -> Note | str:
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
-    return f" - at `${path}`" if path else ""
+    return note(" - at `${path}`", path=path) if path else ""
 
 
 def _line_of(place: Place, text: str) -> int | None:

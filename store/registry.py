@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 from msgspec import Struct
 
 from skillgauge.sources.base import Problem, Revision
+from skillgauge.wording import Note
 from store.database import Store
 
 MOST_PROBLEMS = 100  # That are kept of one home.
@@ -223,13 +225,22 @@ def source_stamp(store: Store, home: str) -> str | None:
 
 
 def note_source(store: Store, home: str, stamp: str, problems: Sequence[Problem]) -> None:
-    said = json.dumps([(str(path), cause, serious) for path, cause, serious in problems[:MOST_PROBLEMS]])
+    said = json.dumps(msgspec.to_builtins(problems[:MOST_PROBLEMS], enc_hook=str))
     store.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", home, stamp, said)
 
 
 def source_problems(store: Store, home: str) -> list[Problem]:
     said = store.value("SELECT problems FROM sources WHERE home = ?", home) or "[]"
-    return [Problem(Path(path), cause, serious) for path, cause, serious in json.loads(said)]
+    rows = json.loads(said)
+    return [Problem(Path(path), cause, serious, *map(_as_note, why)) for path, cause, serious, *why in rows]
+
+
+def _as_note(stored: Any) -> Any:
+    """A note is stored as a list, and so is one among its values."""
+    if not isinstance(stored, list):
+        return stored
+    template, values = stored
+    return Note(template, {name: _as_note(value) for name, value in values.items()})
 
 
 def note_oddities(store: Store, home: str, session_id: str, counts: dict[str, int]) -> None:

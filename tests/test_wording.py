@@ -4,7 +4,9 @@ from string import Formatter
 from skillgauge.wording import chinese, note
 from tests.conftest import ROOT
 
-MESSAGE_AT = dict.fromkeys(("SkillgaugeError", "StoreError", "NotFoundError", "UsageError"), 0)
+MESSAGE_AT = dict.fromkeys(
+    ("SkillgaugeError", "StoreError", "NotFoundError", "BadValueError", "UsageError"), 0
+)
 MESSAGE_AT |= dict.fromkeys(("SourceError", "SourceBusyError"), 1)
 NOT_YET = ("skillgauge/lab/", "skillgauge/fixes/")
 
@@ -66,3 +68,11 @@ def test_an_error_is_told_in_the_language_of_the_flag_or_else_of_the_settings(cl
     assert "不是日期" in cli("uses", "--since", "soon", exits=(2,)).stderr
     assert "没有这个文件" in cli("scan", data_folder / "none", exits=(2,)).stderr
     assert "no use has the id 'zz{0}'" in cli("show", "zz{0}", "--lang", "en", exits=(2,)).stderr
+
+
+def test_a_cause_with_values_is_translated_also_from_the_store(cli, home, data_folder):
+    home.sql("UPDATE schema_version SET version = 999")
+    cli("scan")
+    assert "数据库结构 999" in cli("status", "--lang", "zh").stdout
+    (data_folder / "config.toml").write_text("[judge]\nmodle = 1\n")
+    assert "未知的设置项 `modle`" in cli("uses", "--lang", "zh", exits=(2,)).stderr

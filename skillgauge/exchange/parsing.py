@@ -7,6 +7,7 @@ from typing import Any, get_args
 import msgspec
 from msgspec import Struct
 
+from skillgauge.errors import BadValueError
 from skillgauge.exchange.portable import RESTORE
 from skillgauge.redact import excerpt, printable, redact
 from skillgauge.results import IMPORTED, Cause, Evidence, Mark, Outcome, Row, Target, Use
@@ -36,16 +37,16 @@ class Report(Struct):
 def parse(raw: object, skill: str | None = None, at: float | None = None) -> Result | Report:
     """`skill` and `at` are what the file's place says. Raises ValueError with the cause."""
     if not isinstance(raw, dict):
-        raise ValueError("not a result: it should be one JSON object")
+        raise BadValueError("not a result: it should be one JSON object")
     if not raw.keys() & {"skill_name", "eval_time", "overall_score", "dimensions"}:
-        raise ValueError("not a result: it has no skill_name, eval_time or scores")
+        raise BadValueError("not a result: it has no skill_name, eval_time or scores")
     fields: Json = _cleaned(raw)
     name = excerpt(word(fields.get("skill_name")) or skill or "", 200)
     when = epoch(fields["eval_time"]) if fields.get("eval_time") else at
     if not name:
-        raise ValueError("it has no skill_name")
+        raise BadValueError("it has no skill_name")
     if when is None:
-        raise ValueError("eval_time is missing or is not an ISO time")
+        raise BadValueError("eval_time is missing or is not an ISO time")
     rest = mapping(fields.pop(RESTORE, None))
     overall = _number(fields, "overall_score", 5)
     if evaluated_at := epoch(rest.get("evaluated_at")):
@@ -161,7 +162,7 @@ def _verbatim(text: str) -> Note:
 def _dimensions(fields: Json) -> dict[str, Json]:
     given = fields.get("dimensions") or {}
     if not isinstance(given, dict):
-        raise ValueError("dimensions should be an object")
+        raise BadValueError("dimensions should be an object")
     return {
         key: given[key] if isinstance(given.get(key), dict) else {"score": given.get(key)} for key in WEIGHTS
     }
@@ -191,7 +192,12 @@ def _number(fields: Json, key: str, most: float = _LARGEST) -> float | None:
             return number
     except (ValueError, OverflowError):
         pass
-    raise ValueError(f"{key} is {excerpt(str(value), 40)}, and should be a number from 0 to {most:,}")
+    raise BadValueError(
+        "{key} is {value}, and should be a number from 0 to {most:,}",
+        key=key,
+        value=excerpt(str(value), 40),
+        most=most,
+    )
 
 
 def _whole(fields: Json, key: str) -> int | None:

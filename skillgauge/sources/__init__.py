@@ -60,7 +60,7 @@ def conversations(source: Source, *, whole: bool = False) -> Iterator[Session]:
             try:
                 session = None if revision.key in seen else source.read(revision.key, whole=whole, once=whole)
             except SourceError as error:
-                source.problems.append(Problem(error.path, error.cause))
+                source.problems.append(Problem.of(error))
                 continue
             if session and session.id not in seen:
                 seen.update(part for member in session.family() for part in member.parts)

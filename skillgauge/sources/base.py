@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 
 from skillgauge.errors import SourceError
 from skillgauge.session import Session
-from skillgauge.wording import Lang, note
+from skillgauge.wording import Lang, Note, note
 
 MAX_RECORD_BYTES = 64 * 2**20  # One message or line. A context window holds a few megabytes.
 MAX_FILE_BYTES = 256 * 2**20  # A file that has to be decoded in one piece.
@@ -39,10 +39,14 @@ class Problem(NamedTuple):
     path: Path
     cause: str
     serious: bool = True
+    why: Note | None = None  # The cause before it was put into English, where it has values.
+
+    @classmethod
+    def of(cls, error: SourceError, *, serious: bool = True) -> "Problem":
+        return cls(error.path, error.cause, serious, error.why if error.why.values else None)
 
     def said(self, lang: Lang) -> str:
-        """A cause is stored as English text, so only one with no figure or name in it is translated."""
-        return SourceError(self.path, self.cause).render(lang)
+        return SourceError(self.path, self.why or self.cause).render(lang)
 
 
 class Rewritable(Session):

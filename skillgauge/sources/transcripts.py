@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from skillgauge.errors import SourceError
 from skillgauge.session import Session
 from skillgauge.sources.base import (
     COMPRESSED,
@@ -20,6 +21,7 @@ from skillgauge.sources.base import (
 )
 from skillgauge.sources.jsonl import Transcript
 from skillgauge.sources.values import word
+from skillgauge.wording import note
 
 TRANSCRIPTS = (".jsonl", f".jsonl{COMPRESSED}")
 
@@ -143,8 +145,9 @@ class TranscriptSource:
             except OSError as error:
                 self._unreadable(file, error)
         if empty:  # An agent may also leave one behind by itself.
-            others = f", as are {len(empty) - 1} other transcript(s)" if empty[1:] else ""
-            self.problems.append(Problem(Path(min(empty)), f"is empty{others}", serious=False))
+            others = note(", as are {count} other transcript(s)", count=len(empty) - 1) if empty[1:] else ""
+            blank = SourceError(Path(min(empty)), "is empty{others}", others=others)
+            self.problems.append(Problem.of(blank, serious=False))
 
     def _list(self, problems: list[Problem]) -> list[str]:
         """As strings: making a `Path` takes longer than asking the system about the file."""

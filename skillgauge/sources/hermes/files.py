@@ -173,7 +173,7 @@ def _index(file: Path) -> tuple[list[_Entry], list[Problem]]:
     except OSError as error:
         problems.append(Problem(file, error.strerror or str(error)))
     except SourceError as error:
-        problems.append(Problem(file, error.cause))
+        problems.append(Problem.of(error))
     return [entry for entry in entries if entry.head.id], problems
 
 
@@ -183,9 +183,11 @@ def _records(file: Path, problems: list[Problem]) -> Iterator[tuple[int, Json]]:
             yield offset, _object(file, line)
         except SourceError as error:
             if line.endswith(b"\n"):
-                problems.append(Problem(file, f"line {number} is {error.cause}"))
+                bad = SourceError(file, "line {number} is {cause}", number=number, cause=error.why)
+                problems.append(Problem.of(bad))
             else:
-                problems.append(Problem(file, f"line {number} is half-written, and waits", serious=False))
+                torn = SourceError(file, "line {number} is half-written, and waits", number=number)
+                problems.append(Problem.of(torn, serious=False))
 
 
 def _object(file: Path, data: bytes) -> Json:

@@ -93,14 +93,17 @@ class HermesSource:
         try:
             if database := self._present_database():
                 if (schema := database.schema() or 0) > NEWEST_SCHEMA:
-                    cause = (
-                        f"schema {schema} is newer than the {NEWEST_SCHEMA} that skillgauge knows; reading on"
+                    newer = SourceError(
+                        database.path,
+                        "schema {schema} is newer than the {known} that skillgauge knows; reading on",
+                        schema=schema,
+                        known=NEWEST_SCHEMA,
                     )
-                    self.problems.append(Problem(database.path, cause, serious=False))
+                    self.problems.append(Problem.of(newer, serious=False))
                 yield from database.revisions()
             yield from self._file_revisions()
         except SourceError as error:
-            self.problems.append(Problem(error.path, error.cause))
+            self.problems.append(Problem.of(error))
             yield from self._index_files().revisions()
 
     def _touched(self, names: set[str]) -> Iterator[Revision]:
