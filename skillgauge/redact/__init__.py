@@ -26,7 +26,8 @@ def redact(text: str) -> str:
 
 def printable(text: str) -> str:
     """Drop terminal escapes, control characters and direction overrides."""
-    return text if text.isprintable() else _CONTROLS.sub("", _COLOURS.sub("", text))
+    is_plain = text.isprintable() or text.replace("\n", "").isprintable()
+    return text if is_plain else _CONTROLS.sub("", _COLOURS.sub("", text))
 
 
 def excerpt(text: str, limit: int = 160) -> str:

@@ -14,10 +14,16 @@ from skillgauge.session import Call, Session, Turn
 _SHORTEST = 4
 _MOST_READ = 20_000  # Characters of one message or call. Nothing past them is ever quoted.
 _MOST_PROSE = 1000
+_LONGEST_KEPT = 700
 _MARGIN = 400  # Read past the end of a quote, so that no secret is cut before it is recognised.
 _ASKS_FOR_ONE = re.compile(r"(?i)pass(?:word|phrase|code)|api.?key|token|密码|口令|密钥|令牌")
 _WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+-]{9,}")
 _LITERAL = re.compile(r"""[^\s"'`=,;|<>()]{6,}""")
+
+
+@lru_cache(maxsize=2048)  # A command is quoted in several places, and in every use of its skill.
+def _redacted(text: str) -> str:
+    return redact(printable(text))
 
 
 class Secrets:
@@ -32,7 +38,7 @@ class Secrets:
 
     def mask(self, text: str) -> str:
         """A short one is masked only as a whole word, and a template's `{field}` never."""
-        text = redact(printable(text))
+        text = _redacted(text) if len(text) <= _LONGEST_KEPT else redact(printable(text))
         for value in filter(text.__contains__, self._values):
             whole = rf"(?<![A-Za-z0-9{{]){re.escape(value)}(?![A-Za-z0-9])"
             text = (

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from skillgauge.redact.names import Label, label_of
@@ -42,15 +42,29 @@ _OPENING = r"""(?:\\?["'])?"""
 _SCHEME = r"(?:(?:bearer|basic|token|bot)[ \t]+)?+"
 _NAME = r"(?<![\w.-])(?!(?-i:PASS): )(?P<name>[\w.-]{1,80}+(?: (?:key|secret|token)\b)?)"
 _ASSIGNED = r"""\\?["'*`\]]{0,3}[ \t]{0,24}(?::=|=>|[=:：])(?:\*\*)?[ \t]{0,24}"""
-_NAMED = (
-    rf"{_NAME}{_ASSIGNED}(?:(?<=\s)`|\\?[\"'])?{_SCHEME}",
-    rf"(?<![\w-])--?(?P<name>[a-z][\w-]{{1,40}}+)[ \t]+{_OPENING}(?!-)",
-    r"<(?P<name>[\w.-]{1,40})>(?=[^\s<]{4,300}</)",
-    rf"""\([ \t]?\\?["'](?P<name>[\w.-]{{1,60}})\\?["'],[ \t]?\\?["']{_SCHEME}""",
-    r"\b(?:setx?|setenv)[ \t]+(?:--?\w+[ \t]+)?"
-    rf"(?P<name>(?=\S{{0,60}}[_.:-])[\w.:/-]{{1,60}})[ \t]+{_OPENING}",
-)
 _NAME_CLUES = ("pass", "pw", "key", "secret", "token", "credential", "auth", "psk")
+_END_OF_NAME = rf"(?:{'|'.join(_NAME_CLUES)})[\w.-]{{0,80}}"
+# Each form follows a sign that the line must show in lower case, since searching for that is far quicker.
+_NAMED = (
+    (
+        re.compile(_END_OF_NAME + _ASSIGNED),
+        rf"{_NAME}{_ASSIGNED}(?:(?<=\s)`|\\?[\"'])?{_SCHEME}",
+    ),
+    (
+        re.compile(rf"-[\w-]{{0,41}}?{_END_OF_NAME}[ \t]"),
+        rf"(?<![\w-])--?(?P<name>[a-z][\w-]{{1,40}}+)[ \t]+{_OPENING}(?!-)",
+    ),
+    (re.compile("</"), r"<(?P<name>[\w.-]{1,40})>(?=[^\s<]{4,300}</)"),
+    (
+        re.compile(r""",[ \t]?\\?["']"""),
+        rf"""\([ \t]?\\?["'](?P<name>[\w.-]{{1,60}})\\?["'],[ \t]?\\?["']{_SCHEME}""",
+    ),
+    (
+        re.compile(r"set(?:x|env)?[ \t]"),
+        r"\b(?:setx?|setenv)[ \t]+(?:--?\w+[ \t]+)?"
+        rf"(?P<name>(?=\S{{0,60}}[_.:-])[\w.:/-]{{1,60}})[ \t]+{_OPENING}",
+    ),
+)
 
 _SAME_COMMAND = r"\s[^\n|;&]{0,200}?(?<=\s)"
 _READS_A_PASSWORD = (
@@ -140,26 +154,33 @@ def find_labelled(text: str, clues: frozenset[str] = _CLUES) -> Iterator[Secret]
 
 
 def _lines_with_clues(text: str, clues: frozenset[str]) -> dict[tuple[int, int], set[str]]:
-    lowered = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
+    lowered = text.encode("ascii", "replace").decode().lower()  # Each character keeps its place.
     lines: dict[tuple[int, int], set[str]] = {}
-    for clue in filter(lowered.__contains__, clues):
+    searched = [(clue, lowered) for clue in filter(lowered.__contains__, clues)]
+    if not text.isascii():
+        searched += [(clue, text) for clue in clues if not clue.isascii()]
+    for clue, within in searched:
         end = 0
-        while (at := lowered.find(clue, end)) >= 0:
+        while (at := within.find(clue, end)) >= 0:
             end = lowered.find("\n", at) % (len(text) + 1)
             lines.setdefault((lowered.rfind("\n", 0, at) + 1, end), set()).add(clue)
     return lines
 
 
 def _in_line(line: str, present: set[str]) -> Iterator[Secret]:
-    for clues, pattern in _RULES:
-        if not present.isdisjoint(clues):
-            yield from (Secret(*found.span("value")) for found in _compiled(pattern).finditer(line))
-    if not _MAY_NAME_ONE.search(line.lower()):
+    for pattern in _rules_for(frozenset(present)):
+        yield from (Secret(*found.span("value")) for found in pattern.finditer(line))
+    if not _MAY_NAME_ONE.search(lowered := line.lower()):
         return
     if not present.isdisjoint(_NAME_CLUES):
-        yield from _named(line)
+        yield from _named(line, lowered)
     if not present.isdisjoint(_SENTENCE_CLUES):
         yield from _in_sentences(line)
+
+
+@lru_cache(maxsize=1024)
+def _rules_for(present: frozenset[str]) -> list[re.Pattern[str]]:
+    return [_compiled(pattern) for clues, pattern in _RULES if not present.isdisjoint(clues)]
 
 
 @cache
@@ -167,10 +188,10 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE | re.ASCII)
 
 
-def _named(line: str) -> Iterator[Secret]:
+def _named(line: str, lowered: str) -> Iterator[Secret]:
     """The name is read first and the value only after it, so that `a=password=b` hides no name in a value."""
-    for form in _NAMED:
-        for name in _compiled(form).finditer(line):
+    for sign, form in _NAMED:
+        for name in _compiled(form).finditer(line) if sign.search(lowered) else ():
             label = label_of(name["name"])
             found = _compiled(_VALUE).match(line, name.end()) if label else None
             if label and found and _fits(label, found["value"]):

@@ -66,7 +66,12 @@ def with_delegated(calls: Iterable[Call]) -> Iterator[Call]:
             yield from with_delegated(inner for turn in child.turns for inner in turn.calls())
 
 
-@lru_cache(maxsize=2048)
+def forget_actions() -> None:
+    """Once a conversation is measured, so that its calls can be freed."""
+    _parts_of.cache_clear()
+
+
+@lru_cache(maxsize=100_000)
 def _parts_of(call: Call) -> tuple[tuple[Command, Result, bool], ...]:
     """Finding a task's extent, sharing it out and aligning it all go over the same calls."""
     return tuple(_parts(call))

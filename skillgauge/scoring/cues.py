@@ -5,6 +5,7 @@ best; in other languages the structural signs have less support, and so say less
 """
 
 import re
+from functools import lru_cache
 
 from skillgauge.skills.vocabulary import caseless
 
@@ -41,7 +42,8 @@ _REQUEST = caseless(
     r"[?？]|\b(?:please|just) (?:confirm|provide|tell|specify|choose|paste|send|share|run)\b"
     r"|\b(?:let me know|tell me) (?:which|what|when|once|whether)|请[你您]?(?:确认|提供|告诉|选择|指定|回复)"
 )
-_COURTESY = caseless(r"[^.!?。！？\n]*(?:anything else|else can I|还有(?:什么|其他|别的))[^?？\n]{0,80}[?？]")
+_ANYTHING_ELSE = caseless(r"anything else|else can I|还有(?:什么|其他|别的)")
+_COURTESY = caseless(rf"[^.!?。！？\n]*(?:{_ANYTHING_ELSE.pattern})[^?？\n]{{0,80}}[?？]")
 _ADMISSION = caseless(
     r"\b(?:could ?n[o'’]t|can ?n?[o'’]t|unable to|was(?:n['’]t| not) able|failed|no luck"
     r"|did(?:n['’]t| not) work|konnte nicht|no pud)"
@@ -96,10 +98,13 @@ def concedes(answer: str) -> bool:
     return bool(_CONCESSION.search(answer[:200]))
 
 
+@lru_cache(maxsize=64)  # Each rule about a turn asks it of the same answer.
 def asks(answer: str) -> bool:
     """The agent needs something from the person. Options may follow its question."""
     ending = re.sub(r"https?://\S+|`[^`\n]*`", "", answer[-700:])
-    return bool(_REQUEST.search(ending) and _REQUEST.search(_COURTESY.sub("", ending)))
+    if not _REQUEST.search(ending):
+        return False
+    return not _ANYTHING_ELSE.search(ending) or bool(_REQUEST.search(_COURTESY.sub("", ending)))
 
 
 def admits_failure(answer: str) -> bool:

@@ -2,9 +2,11 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
 from skillgauge.redact import printable
+from skillgauge.skills.vocabulary import for_lower_case
 
 Kind = Literal[
     "sandbox",
@@ -37,8 +39,7 @@ _KINDS: dict[Kind, str] = {
     "bug": r"^(?:Key|Index|Name|Type|Attribute|Reference|Syntax|Indentation|ZeroDivision|UnboundLocal)"
     r"Error: (?!fetch)|: line \d+: .*(?:unbound variable|syntax error)",
     "unset": r"(?:environment variable|env var).{0,60}(?:not set|missing|required|unset)"
-    r"|(?:missing|set)(?: the| required)? env|环境变量"
-    r"|(?-i:\b[A-Z]{2,20}_[A-Z_]{2,40})\W{1,3}(?:is )?(?:not set|required|must be set|missing|未设置)",
+    r"|(?:missing|set)(?: the| required)? env|环境变量",
     "credentials": r"^401$|(?:http|status|error|code)\W{0,8}401\b|\bE401\b|unauthori[sz]ed\b"
     r"|not logged in|ExpiredToken"
     r"|authentication ?(?:failed|required)|cannot authenticate"
@@ -67,7 +68,10 @@ _KINDS: dict[Kind, str] = {
     "missing_file": r"no such file|(?:file|path|directory) not found|cannot find|does not exist|\bENOENT\b"
     r"|(?:failed to|unable to|cannot|can't|could ?n[o']t) (?:open|stat|find)|没有那个文件|找不到|不存在",
 }
-_PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _KINDS.items()}
+_PATTERNS = {kind: for_lower_case(pattern) for kind, pattern in _KINDS.items()}
+_UNSET_VARIABLE = re.compile(
+    r"\b[A-Z]{2,20}_[A-Z_]{2,40}\W{1,3}(?i:(?:is )?(?:not set|required|must be set|missing|未设置))"
+)
 _TELLING = re.compile(
     r"error|fatal|fail|denied|reject|not found|cannot|can't|unable|refused"
     r"|exception|invalid|错误|失败|无法|拒绝"
@@ -109,13 +113,18 @@ _LONGEST_LINE = 600
 
 @lru_cache(maxsize=4096)
 def kind_of(line: str) -> Kind | None:
-    return next((kind for kind, pattern in _PATTERNS.items() if pattern.search(line)), None)
+    lowered = line.lower()
+    for kind, pattern in _PATTERNS.items():
+        if pattern.search(lowered) or (kind == "unset" and "_" in line and _UNSET_VARIABLE.search(line)):
+            return kind
+    return None
 
 
 def _lines(output: str) -> list[str]:
     return [printable(line[:_LONGEST_LINE]).strip() for line in output.splitlines() if line.strip()]
 
 
+@lru_cache(maxsize=64)  # It is asked for whenever the error is judged or quoted.
 def error_line(output: str) -> str:
     """Of a call that failed, the line that states why: not the usage before it, nor the hint after it."""
     if is_refusal(output):
@@ -124,8 +133,8 @@ def error_line(output: str) -> str:
     statements = [line for line in lines if not (_HINT.match(line) or _BARE.fullmatch(line))] or lines
     if "Traceback (most recent" in output:  # The lines of code above its last may hold any word.
         return next((line for line in reversed(lines) if _STATEMENT.match(line)), lines[-1])
-    telling = [line for line in statements if is_telling(line) or kind_of(line)]
-    reasons = (line for line in telling[:_LAST_LINES] if kind_of(line))
+    telling = list(islice((line for line in statements if is_telling(line) or kind_of(line)), _LAST_LINES))
+    reasons = (line for line in telling if kind_of(line))
     return next(reasons, None) or next(iter(telling), None) or "".join(statements[-1:])
 
 
@@ -154,7 +163,7 @@ def _is_failure(line: str) -> bool:
 
 
 def _is_unmistakable(line: str) -> bool:
-    return any(_PATTERNS[kind].search(line) for kind in _UNMISTAKABLE)
+    return any(_PATTERNS[kind].search(line.lower()) for kind in _UNMISTAKABLE)
 
 
 def signature(line: str) -> str:

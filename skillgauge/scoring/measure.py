@@ -11,7 +11,7 @@ from skillgauge.redact import excerpt, printable, redact
 from skillgauge.redact.quoting import Quoter, Secrets, secret_values, secrets_of
 from skillgauge.results import Edit, Evidence, Measured, Run, Use
 from skillgauge.scoring import marks, requests
-from skillgauge.scoring.actions import Action, actions_of, with_delegated
+from skillgauge.scoring.actions import Action, actions_of, forget_actions, with_delegated
 from skillgauge.scoring.alignment import Alignment, Trace, align
 from skillgauge.scoring.billing import Payer, lines_of
 from skillgauge.scoring.causes import causes, key_of
@@ -85,6 +85,7 @@ def measure(
             payers.setdefault(reply, []).append(Payer(use_id, measured.use.outcome, share))
     found.spend = lines_of(session, payers, found.run)
     found.wait = min(waits, default=None)
+    forget_actions()
     return found
 
 

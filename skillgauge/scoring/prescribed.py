@@ -20,7 +20,12 @@ def _candidates(plan: Plan, program: str) -> list[Snippet]:
 
 def source_of(plan: Plan, action: Action) -> Snippet | None:
     """The command of the skill that this action runs, if any."""
-    scored = [(_likeness(s.command, action.command), s) for s in _candidates(plan, action.command.program)]
+    return _source_of(plan, action.command) if _candidates(plan, action.command.program) else None
+
+
+@lru_cache(maxsize=1024)
+def _source_of(plan: Plan, command: Command) -> Snippet | None:
+    scored = [(_likeness(s.command, command), s) for s in _candidates(plan, command.program)]
     score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
     return best if score >= SURE else None
 

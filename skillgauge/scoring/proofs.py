@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from skillgauge.scoring.actions import Action
@@ -10,7 +11,7 @@ from skillgauge.scoring.matching import changed_files
 from skillgauge.scoring.prescribed import source_of, step_of
 from skillgauge.skills.procedure import Plan
 from skillgauge.skills.programs import LOOKERS, is_check, is_incidental
-from skillgauge.skills.shell import base_name
+from skillgauge.skills.shell import Command, base_name
 from skillgauge.skills.vocabulary import caseless
 
 _GIT_RECEIPTS = {
@@ -34,6 +35,7 @@ _RECEIPT = caseless(
     r"""|"(?:message|msg)_?id": ?"?[\w-]+|\bsucceed(?:ed)?\b[^\n]{0,80}"""
     rf"|(?:successfully {_DONE}|{_DONE} successfully|(?:创建|保存|发送|上传|发布|生成)成功)[^\n]{{0,80}}"
 )
+_RECEIPT_WORD = re.compile(rf'{_DONE}|已|成功|id"|succeed')
 _CHECKING = caseless(
     r"(?<![a-z])(?:tests?|checks?|verify|validate|lint|typecheck|vet|ci)(?![a-z])|验证|校验|核对"
 )
@@ -69,7 +71,9 @@ def edits(action: Action) -> list[str]:
 def delivery(action: Action) -> str | None:
     """The words by which a result confirms that something now exists. What the command echoes is none."""
     call, command = action.call, action.command
-    if action.result != "ok" or action.looks or call.kind not in ("shell", "other") or is_checking(action):
+    if action.result != "ok" or action.looks or call.kind not in ("shell", "other"):
+        return None
+    if not (command.program == "git" or _may_confirm(call.output) or sends(action)) or is_checking(action):
         return None
     if command.program == "git":
         receipt = _GIT_RECEIPTS.get("".join(command.words[:1]))
@@ -79,16 +83,30 @@ def delivery(action: Action) -> str | None:
     elif sends(action):
         found = _REFERENCE.search(call.output) or _RECEIPT.search(call.output)
     else:
-        ending = "\n".join(call.output.rstrip().splitlines()[-_RECEIPT_LINES:])
+        ending = _ending(call.output)
         is_report = call.kind == "shell" and not is_incidental(command) and command.program not in LOOKERS
         found = _RECEIPT.search(ending) if is_report and not _NOT_YET.search(ending) else None
     return found[0] if found and found[0] not in call.target else None
 
 
+@lru_cache(maxsize=2048)
+def _may_confirm(output: str) -> bool:
+    """Whether its last lines hold a word that every receipt has. Few do."""
+    return bool(_RECEIPT_WORD.search(_ending(output).lower()))
+
+
+def _ending(output: str) -> str:
+    return "\n".join(output.rstrip().splitlines()[-_RECEIPT_LINES:])
+
+
 def sends(action: Action) -> bool:
-    command = action.command
     if action.call.kind == "other":
         return bool(_SENDING.search(f"{action.call.tool} {action.call.target[:20]}"))
+    return _is_sending(action.command)
+
+
+@lru_cache(maxsize=2048)
+def _is_sending(command: Command) -> bool:
     is_request = command.program == "curl" or command.words[:1] == ("api",)
     has_body = bool(command.flags & {"-d", "--data", "--json", "-F", "-T"}) or " body=" in command.text
     verbs = " ".join(word[:12] for word in command.words[:3] if "/" not in word)

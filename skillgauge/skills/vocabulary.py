@@ -10,6 +10,11 @@ def caseless(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
+def for_lower_case(pattern: str) -> re.Pattern[str]:
+    """To search `text.lower()` with, which for many alternatives is several times quicker than `caseless`."""
+    return re.compile(re.sub(r"(?<!\\)[A-Z]", lambda capital: capital[0].lower(), pattern))
+
+
 STEP = (
     "step|phase|stage|步[骤驟]|[阶階]段|schritt|paso|passo|[ée]tap[ae]|fase|stap|krok"
     "|шаг|этап|ステップ|手順|단계"
