@@ -44,16 +44,17 @@ def installed_keys(store: Store, installed: Iterable[SkillFile]) -> dict[str, Sk
     """Installed skills by the key that their uses have, or would have."""
     keyed: dict[str, SkillFile] = {}
     taken = set(known_keys(store))
+    known = {name for (name,) in store.rows("SELECT name FROM skills UNION SELECT name FROM skill_folders")}
+    copies: dict[tuple[str, str], str] = {}
     for skill in installed:
-        text = skill.canonical_text
-        copy_of = next(
-            (key for key, other in keyed.items() if other.name == skill.name and other.text == skill.text),
-            None,
-        )
-        key = copy_of or known_key(store, skill.name, digest(text), text, str(skill.folder))
-        key = key or free_key(skill.name, str(skill.folder), taken)
+        key = copies.get((skill.name, skill.text))
+        if not key and skill.name in known:
+            text = skill.canonical_text
+            key = known_key(store, skill.name, digest(text), text, str(skill.folder))
+        key = key or (free_key(skill.name, str(skill.folder), taken) if skill.name in taken else skill.name)
         taken.add(key)
-        keyed.setdefault(key, skill)
+        if key not in keyed:
+            keyed[key], copies[skill.name, skill.text] = skill, key
     return keyed
 
 

@@ -56,13 +56,40 @@ def skill_folders(roots: Iterable[Path]) -> Iterator[Path]:
     """Follows links, as agents do, but enters each folder once."""
     seen: set[str] = set()
     for root in roots:
-        for folder, inner, files in os.walk(root, followlinks=True):
-            real = os.path.realpath(folder)
-            passed_over = NOT_SKILLS | SUPPORT if "SKILL.md" in files else NOT_SKILLS
-            inner[:] = [] if real in seen else sorted(set(inner) - passed_over)
-            if "SKILL.md" in files and real not in seen:
-                yield Path(folder)
+        waiting = [(root, os.path.realpath(root))]
+        while waiting:
+            folder, real = waiting.pop()
+            if real in seen:
+                continue
             seen.add(real)
+            is_skill, inner = _look_into(folder)
+            if is_skill:
+                yield folder
+            waiting += [(folder / entry.name, _real_path(entry, real)) for entry in reversed(inner)]
+
+
+def _look_into(folder: Path) -> tuple[bool, list[os.DirEntry[str]]]:
+    """Whether it is a skill's, and the folders in it that may hold others, by name."""
+    try:
+        with os.scandir(folder) as scan:
+            entries = {entry.name: entry for entry in scan}
+    except OSError:
+        return False, []
+    is_skill = "SKILL.md" in entries and not _is_folder(entries["SKILL.md"])
+    names = sorted(entries.keys() - NOT_SKILLS - (SUPPORT if is_skill else set()))
+    return is_skill, [entries[name] for name in names if _is_folder(entries[name])]
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:
+        return False
+
+
+def _real_path(entry: os.DirEntry[str], real_parent: str) -> str:
+    may_lead_elsewhere = entry.is_symlink() or os.name == "nt"  # A junction is no symbolic link.
+    return os.path.realpath(entry) if may_lead_elsewhere else os.path.join(real_parent, entry.name)
 
 
 def installed_skills(roots: Iterable[Path]) -> list[SkillFile]:

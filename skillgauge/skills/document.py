@@ -22,13 +22,19 @@ def read_yaml(source: str, *, as_text: bool = False) -> Any:
     """Raises ValueError. `as_text` keeps every scalar a string, so that version 1.10 is not 1.1."""
     import yaml
 
+    return _load(source, yaml.BaseLoader if as_text else yaml.SafeLoader)
+
+
+def _load(source: str, loader: Any) -> Any:
+    import yaml
+
     if len(source) > MAX_YAML_CHARS:
         raise ValueError(f"over the limit of {MAX_YAML_CHARS:,} characters")
     try:
         depth, sizes = 0, [0]
         anchored: dict[str, int] = {}
         opened: list[str] = []
-        for event in yaml.parse(source, yaml.BaseLoader):
+        for event in yaml.parse(source, loader):
             if isinstance(event, yaml.CollectionStartEvent):
                 depth += 1
                 sizes.append(0)
@@ -44,7 +50,7 @@ def read_yaml(source: str, *, as_text: bool = False) -> Any:
                 raise ValueError("an escape stands for NUL or for half of a character")
             if depth > MAX_YAML_DEPTH or sizes[-1] > MAX_YAML_ALIASES:
                 raise ValueError(f"over the limit of {MAX_YAML_DEPTH} levels or {MAX_YAML_ALIASES} aliases")
-        return yaml.load(source, yaml.BaseLoader if as_text else yaml.SafeLoader)
+        return yaml.load(source, loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise ValueError(f"line {line}: {error.problem}") from None
@@ -62,9 +68,15 @@ def split_front(text: str) -> tuple[str | None, str]:
 
 @lru_cache(maxsize=256)
 def front_matter(text: str) -> dict[str, Any]:
-    source = (split_front(text)[0] or "")[:MAX_FRONT_CHARS]
-    try:
-        fields = read_yaml(source, as_text=True)
+    return _fields((split_front(text)[0] or "")[:MAX_FRONT_CHARS])
+
+
+@lru_cache(maxsize=4096)  # Every installed skill is read for its name, and again for its description.
+def _fields(source: str) -> dict[str, Any]:
+    import yaml
+
+    try:  # libyaml is ten times as quick, and its plainer messages are not shown.
+        fields = _load(source, yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader)
     except ValueError:  # Agents, too, read on past an unquoted colon.
         return {key: value.strip().strip("\"'") for key, value in _FIELD.findall(source)}
     return fields if isinstance(fields, dict) else {}
