@@ -69,7 +69,10 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()  # On a closed pipe click ends quietly, and Python's exit would not.
         except BrokenPipeError:
             raise
         except (SkillgaugeError, OSError) as error:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, Protocol
 
 import msgspec
@@ -13,6 +14,7 @@ from skillgauge.redact import printable, redact
 
 # JSON allows these as they are, but a terminal obeys them.
 _STEERING = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_AT_A_TIME = 50
 
 
 def say(text: str = "") -> None:
@@ -40,6 +42,17 @@ def _plain(value: object) -> object:
 
 def print_json(**fields: Any) -> None:
     print(json_text(**fields))
+
+
+def print_json_list(name: str, items: Iterable[object]) -> None:
+    """As `print_json` prints one list, with only a few of its items in memory at a time."""
+    rest = iter(items)
+    opening, closing = json_text(**{name: [0]}).split("  0")
+    before = opening
+    while some := list(islice(rest, _AT_A_TIME)):
+        print(before, json_text(**{name: some})[len(opening) : -len(closing)], sep="", end="")
+        before = ",\n"
+    print(json_text(**{name: []}) if before == opening else closing)
 
 
 def print_table(head: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collection[int] = ()) -> None:

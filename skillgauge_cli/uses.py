@@ -11,13 +11,13 @@ from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.wording import Lang, note
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.machines import machine_option, reading
-from skillgauge_cli.output import print_json, print_table, say
+from skillgauge_cli.output import print_json, print_json_list, print_table, say
 from skillgauge_cli.selecting import selection_options
 from store.database import Store
 from store.history import Hindsight
 from store.marks import mark_use
 from store.opinions import Opinion, opinion_of
-from store.uses import ORDERS, first_uses, get_use, matching, oldest_first
+from store.uses import ORDERS, first_uses, get_use, in_order, matching, oldest_first
 
 
 @click.command()
@@ -51,8 +51,8 @@ def uses(
     with reading(app, machine) as store:
         if as_json:
             hindsight = Hindsight(store)
-            found = first_uses(store, sort, -1, *wanted) if sort else oldest_first(store, *wanted)
-            print_json(uses=[hindsight.record(use, app.lang) for use in found])
+            found = in_order(store, sort, *wanted) if sort else oldest_first(store, *wanted)
+            print_json_list("uses", (hindsight.record(use, app.lang) for use in found))
             return
         listed = first_uses(store, sort or "time", limit, *wanted)
     if not listed and (outcomes or within != EVERYTHING):

@@ -1,5 +1,6 @@
 """Reads and writes rows of uses and their evidence."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -90,6 +91,17 @@ def find_uses(store: Store, *, skill: str | None = None, session: str | None = N
 def first_uses(store: Store, order: str, limit: int, where: str, *values: object) -> list[Use]:
     """By one of `ORDERS`. A limit of -1 is none."""
     return select_uses(store, f"{where} ORDER BY {ORDERS[order]}, started_at DESC LIMIT ?", *values, limit)
+
+
+def in_order(store: Store, order: str, where: str, *values: object) -> Iterator[Use]:
+    """All, by one of `ORDERS`, a page at a time."""
+    query = f"SELECT id FROM uses WHERE {where} ORDER BY {ORDERS[order]}, started_at DESC"
+    ids = [use_id for (use_id,) in store.rows(query, *values)]
+    for start in range(0, len(ids), _PAGE):
+        page = ids[start : start + _PAGE]
+        found = select_uses(store, "id IN (SELECT value FROM json_each(?))", json.dumps(page))
+        by_id = {use.id: use for use in found}
+        yield from (by_id[use_id] for use_id in page if use_id in by_id)
 
 
 def latest_uses(
