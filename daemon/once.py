@@ -31,7 +31,7 @@ def catch_up(
     thorough: bool = False,
     advance: Callable[[int, int], None] | None = None,
 ) -> Round:
-    worker = Worker(store, settings, sources)
+    worker = Worker(store, settings, sources, paced=False)
     worker.follow_rubric()
     registry.absorb_inbox(store)
     problems = sweep(store, sources, thorough=thorough)

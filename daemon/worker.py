@@ -31,17 +31,26 @@ if TYPE_CHECKING:
 _BATCH = 500
 _BATCH_SECONDS = 2  # Then the results are stored, and another process gets its turn.
 _BUSY_WAIT = 30
+_LONG = 2500  # Calls. A conversation is read whole for each new turn, which from here on takes a while.
+_REST, _LONGEST_REST = 14, 600  # Times the CPU time of its last reading, and seconds.
 _DAY = 86_400
 
 
 class Worker:
-    """Workers take turns, a batch at a time, so none stores an older reading over a newer."""
+    """Workers take turns, a batch at a time, so none stores an older reading over a newer.
 
-    def __init__(self, store: Store, settings: Settings, sources: Iterable[Source] = ()) -> None:
+    One that is `paced` rests between readings of a long conversation, to leave the machine to the agent.
+    """
+
+    def __init__(
+        self, store: Store, settings: Settings, sources: Iterable[Source] = (), *, paced: bool = True
+    ) -> None:
         self.store, self.settings = store, settings
         self.sources = {str(source.path): source for source in sources}
         self.counts: Counter[str] = Counter()
         self.busy: dict[str, Problem] = {}
+        self._paced = paced
+        self._rests: dict[tuple[str, str], float] = {}  # By home and session, when each ends.
 
     def follow_rubric(self) -> None:
         """After a change of rubric or prices, measure again what can be read, and grade the rest again."""
@@ -110,7 +119,8 @@ class Worker:
         deadline = time.monotonic() + _BATCH_SECONDS
         for claim in claims:
             twin_elsewhere = read.get(claim.session_id, claim.home) != claim.home
-            if claim.home in self.busy or twin_elsewhere or stop() or time.monotonic() > deadline:
+            must_wait = claim.session_id not in read and self._wait_for(claim)
+            if must_wait or twin_elsewhere or stop() or time.monotonic() > deadline:
                 untried.append(claim)
                 continue
             try:
@@ -156,10 +166,26 @@ class Worker:
                 registry.finish(self.store, claim, None if wait is None else now + wait + 0.1)
                 self.counts["sessions"] += 1
             for claim in untried:
-                registry.release(self.store, claim, now + _BUSY_WAIT if claim.home in self.busy else 0)
+                wait = self._wait_for(claim)
+                registry.release(self.store, claim, now + wait if wait else 0)
             batch.grade()
         self.counts += batch.counts
         return len(looks)
+
+    def _wait_for(self, claim: Claim) -> float:
+        """The seconds until its session may be read."""
+        if claim.home in self.busy:
+            return _BUSY_WAIT
+        return max(self._rests.get((claim.home, claim.session_id), 0) - time.monotonic(), 0)
+
+    def _rest_after(self, session: Session, home: str, cpu_seconds: float) -> None:
+        members = list(session.family())
+        calls = sum(len(reply.calls) for one in members for turn in one.turns for reply in turn.replies)
+        if self._paced and calls >= _LONG:
+            now = time.monotonic()
+            end = now + min(_REST * cpu_seconds, _LONGEST_REST)
+            self._rests = {key: until for key, until in self._rests.items() if until > now}
+            self._rests |= {(home, key): end for one in members for key in (one.id, *one.parts)}
 
     def _has_changed(self, home: str) -> bool:
         """Since the sweep. What could not be read may then only have been moved aside, or half copied."""
@@ -181,7 +207,7 @@ class Worker:
     ) -> "tuple[Form, Measurement] | None":
         from skillgauge.scoring.measure import measure
 
-        source = self._source(claim.home)
+        source, began = self._source(claim.home), time.process_time()
         session = source.read(claim.session_id, reported, whole=True) if source else None
         if not session:
             return None
@@ -191,6 +217,7 @@ class Worker:
         last_at, now = max(member.last_at for member in session.family()), time.time()
         idle = max(now - last_at, abs(now - claim.asked_at) if last_at > claim.asked_at + 60 else 0)
         measurement = measure(session, self.settings, idle=idle, conversation=form.conversation)
+        self._rest_after(session, claim.home, time.process_time() - began)
         for measured in measurement.uses:
             if measured.folder and not measured.use.skipped:
                 measured.use.scripts_digest = scripts_digest(measured.folder, measured.use.started_at)

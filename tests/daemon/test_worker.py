@@ -4,8 +4,11 @@ import sys
 import pytest
 
 from daemon.once import catch_up
+from daemon.worker import Worker
+from scheduler.sweep import sweep
 from skillgauge.settings import Settings
 from skillgauge.sources import open_home
+from store import registry
 from store.database import Store
 from store.results import Batch
 from store.uses import find_uses
@@ -53,3 +56,26 @@ def test_a_dead_workers_claims_are_taken_over_at_once(home, data_folder):
         assert store.rows("SELECT DISTINCT attempts FROM registry") == [(1,)]
         assert catch_up(store, Settings(), [open_home(home.path)]).faults == []
         assert [use.session_id for use in find_uses(store)] == sessions
+
+
+def test_a_long_conversation_waits_for_its_next_reading_and_holds_up_no_other(home, data_folder, monkeypatch):
+    monkeypatch.setattr("daemon.worker._LONG", 8)
+    monkeypatch.setattr("daemon.worker._REST", 10**9)
+    long, short = home.add(good(), good()), home.add(good())
+    source = open_home(home.path)
+    with Store(data_folder) as store:
+
+        def counts():
+            return [len(list(find_uses(store, session=one))) for one in (long, short)]
+
+        worker = Worker(store, Settings(), [source])
+        for expected in ([2, 1], [2, 2]):
+            sweep(store, [source], thorough=True)
+            worker.drain()
+            assert counts() == expected
+            for session in (long, short):
+                home.add(good(), session=session)
+        assert registry.next_due(store)
+        assert store.rows("SELECT DISTINCT attempts FROM registry") == [(0,)]
+        catch_up(store, Settings(), [source], thorough=True)
+        assert counts() == [4, 3]
