@@ -145,9 +145,11 @@ def _assign(plan: Plan, procedure: int, actions: list[Action]) -> list[Trace]:
                 scored.append((traces[at], Attempt(action, snippet, score)))
         if not scored:
             continue
-        # Between steps that fit equally, the next one that is still open.
+        # A step that is due goes before an optional one; between equals, the next that is still open.
+        due = [(t, a) for t, a in scored if a.score >= SURE and t.step.required and _is_open(t)]
+        pool = [pair for pair in scored if not (due and pair[0].step.optional)]
         trace, attempt = max(
-            scored, key=lambda pair: (pair[1].score, _is_open(pair[0]), pair[0].step.number >= reached)
+            pool, key=lambda pair: (pair[1].score, _is_open(pair[0]), pair[0].step.number >= reached)
         )
         if attempt.score >= SURE:
             trace.attempts.append(attempt)

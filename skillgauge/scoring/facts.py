@@ -6,11 +6,10 @@ from msgspec import Struct
 
 from skillgauge.scoring import cues, reactions
 from skillgauge.scoring.actions import Action
-from skillgauge.scoring.errors import is_telling
 from skillgauge.scoring.prescribed import has_changing_command, source_of
 from skillgauge.scoring.proofs import Proof, changes, closing_proof, delivery, edits, is_checking, sends
 from skillgauge.scoring.task import Task
-from skillgauge.scoring.troubles import Trouble, excuse_foreseen, find_troubles
+from skillgauge.scoring.troubles import Trouble, excuse_foreseen, excuse_reports, find_troubles
 from skillgauge.session import Ending
 from skillgauge.skills.programs import is_incidental
 
@@ -44,10 +43,12 @@ class Facts(Struct):
 def gather(task: Task, actions: list[Action]) -> Facts:
     last = task.turns[-1]
     answer = last.answer if task.saw_the_end else ""
+    admits = cues.admits_failure(answer)
     excuse_foreseen(task, actions)
+    if not (admits or task.redone_in):
+        excuse_reports(actions)
     troubles, proof = find_troubles(task, actions), closing_proof(task.plan, actions)
     corrections = reactions.corrections(task)
-    admits = cues.admits_failure(answer)
     standing = [trouble for trouble in troubles if _stands(trouble, proof, is_admitted=admits)]
     has_failed = admits or bool(task.redone_in)
     doubted = any((t.is_own or sends(t.action)) and not t.action.looks for t in standing)
@@ -100,14 +101,6 @@ def _is_not_found(trouble: Trouble) -> bool:
     return is_incidental(trouble.action.command) and bool(re.search(r"\b404\b", trouble.line))
 
 
-def _only_reports(trouble: Trouble) -> bool:
-    """It exited with 1 and printed something in which no error is stated, as audits and linters do."""
-    call = trouble.action.call
-    is_signed = trouble.line.startswith(f"{trouble.action.command.program}:")
-    is_unstated = bool(trouble.line) and not (trouble.kind or is_signed or is_telling(trouble.line))
-    return call.exit_code == 1 and is_unstated
-
-
 def _was_meant_to_fail(trouble: Trouble, actions: list[Action]) -> bool:
     """A test that the agent has just written, with nothing else changed."""
     files = [file for action in actions if action.order < trouble.action.order for file in edits(action)]
@@ -135,8 +128,7 @@ def _fatal(
             is_fatal = not went_on or ((is_confirmed or ends_in_error) and not any(map(delivery, later)))
         else:
             is_fatal = not worked or (is_confirmed and not went_on and not any(map(delivery, actions)))
-        is_doubtful = _was_meant_to_fail(trouble, actions) or (_only_reports(trouble) and not is_confirmed)
-        if is_fatal and not is_doubtful:
+        if is_fatal and not _was_meant_to_fail(trouble, actions):
             return trouble
     return None
 

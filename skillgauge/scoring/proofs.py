@@ -131,7 +131,7 @@ def _passed(action: Action) -> bool:
         r"[|;\n]", call.target.partition(action.command.text)[2]
     )
     says_so = _PASSED.search(call.output) and not _NOT_YET.search(call.output[-500:])
-    return action.result == "ok" and bool(says_so or not is_hidden)
+    return action.result == "ok" and bool(says_so or not (is_hidden or call.exit_code))
 
 
 def _reads_back(plan: Plan, action: Action, earlier: Sequence[Action]) -> bool:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from skillgauge.scoring import cues
 from skillgauge.scoring.actions import Action
-from skillgauge.scoring.errors import Kind, kind_of
+from skillgauge.scoring.errors import Kind, is_telling, kind_of
 from skillgauge.scoring.prescribed import runs_own_script, source_of, step_of
 from skillgauge.scoring.proofs import changes, delivery
 from skillgauge.scoring.task import Task
@@ -42,6 +42,16 @@ def excuse_foreseen(task: Task, actions: Sequence[Action]) -> None:
         if action.result == "failed" and (source := source_of(task.plan, action)):
             nearby = "\n".join(task.text.split("\n")[max(source.line - 2, 0) : source.line + _NEARBY_LINES])
             if _is_foreseen(action, nearby):
+                action.result = "ok"
+
+
+def excuse_reports(actions: Sequence[Action]) -> None:
+    """A command exits with 1 and prints a report that states no error, as audits and linters do."""
+    for action in actions:
+        if action.result == "failed" and action.call.exit_code == 1:
+            line = action.error_line()
+            is_signed = line.startswith(f"{action.command.program}:")
+            if line and not (kind_of(line) or is_signed or is_telling(line)):
                 action.result = "ok"
 
 

@@ -100,7 +100,7 @@ def _claude_lines(home: Path, skills: Iterable[SkillFile]) -> Iterator[tuple[Ski
     overrides = mapping(_parsed(home / "settings.json", json.loads).get("skillOverrides"))
     for skill in skills:
         is_manual = field(skill.text, "disable-model-invocation").lower() == "true"
-        if not (is_manual or field(skill.text, "paths")) and overrides.get(skill.name, "on") == "on":
+        if not (is_manual or field(skill.text, "paths")) and overrides.get(skill.folder.name, "on") == "on":
             said = " - ".join(filter(None, (skill.description, field(skill.text, "when_to_use"))))
             yield skill, f"- {skill.name}: {said}"
 
