@@ -5,10 +5,9 @@ from skillgauge.wording import chinese, note
 from tests.conftest import ROOT
 
 MESSAGE_AT = dict.fromkeys(
-    ("SkillgaugeError", "StoreError", "NotFoundError", "BadValueError", "UsageError"), 0
+    ("SkillgaugeError", "StoreError", "NotFoundError", "BadValueError", "Fault", "UsageError"), 0
 )
 MESSAGE_AT |= dict.fromkeys(("SourceError", "SourceBusyError"), 1)
-NOT_YET = ("skillgauge/lab/", "skillgauge/fixes/")
 
 
 def calls():
@@ -53,7 +52,7 @@ def error_messages():
 
 
 def test_every_error_has_a_translation_and_the_values_of_its_sentence():
-    found = [one for one in error_messages() if not one[2].startswith(NOT_YET)]
+    found = list(error_messages())
     assert len(found) > 100
     built = (ast.JoinedStr, ast.BinOp, ast.IfExp)  # In English, before the language is known.
     assert [place for said, _, place in found if isinstance(said, built)] == []
@@ -76,3 +75,9 @@ def test_a_cause_with_values_is_translated_also_from_the_store(cli, home, data_f
     assert "数据库结构 999" in cli("status", "--lang", "zh").stdout
     (data_folder / "config.toml").write_text("[judge]\nmodle = 1\n")
     assert "未知的设置项 `modle`" in cli("uses", "--lang", "zh", exits=(2,)).stderr
+
+
+def test_a_fault_in_a_file_of_cases_is_translated(cli, home, tmp_path):
+    (tmp_path / "cases.yaml").write_text("cases:\n  - id: a\n    promt: Deploy.\n")
+    told = cli("checkup", home.install(), "--cases", tmp_path / "cases.yaml", "--lang", "zh", exits=(2,))
+    assert "第 3 行" in told.stderr and "你是想写 `prompt` 吗" in told.stderr

@@ -131,7 +131,7 @@ def _load(path: Path) -> Any:
     try:
         return json.loads(read_text(path, MAX_RECORD_BYTES), strict=False) if path.exists() else {}
     except (ValueError, RecursionError) as error:
-        raise SourceError(path, f"not valid JSON: {error}") from None
+        raise SourceError(path, "not valid JSON: {error}", error=error) from None
 
 
 def _jobs(stored: Any) -> list[Job]:

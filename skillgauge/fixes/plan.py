@@ -35,7 +35,9 @@ class Content(Struct, frozen=True):
         try:
             status = path.stat()
             if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST:
-                raise SourceError(path, f"is not a regular file of at most {_LARGEST:,} bytes")
+                raise SourceError(
+                    path, "is not a regular file of at most {largest:,} bytes", largest=_LARGEST
+                )
             return cls(path.read_bytes(), stat.S_IMODE(status.st_mode))
         except FileNotFoundError:
             return None

@@ -111,8 +111,9 @@ def read_for_run(folder: Path, skill: Path, leave_out: tuple[str, ...] = ()) -> 
         if not any(map(target.is_relative_to, own)) and holds_secret(content):
             raise SourceError(
                 folder / name,
-                f"a link to {target}, which is outside the skill and holds a secret; "
-                "remove the link, or put a copy in its place",
+                "a link to {target}, which is outside the skill and holds a secret; remove the link, or "
+                "put a copy in its place",
+                target=target,
             )
     return files
 
@@ -135,7 +136,7 @@ def _read(folder: Path, paths: Iterable[Path]) -> Files:
     size = 0
     for file in paths:
         if (size := size + file.stat().st_size) > MAX_FILES_BYTES:
-            raise SourceError(folder, f"its files are over the limit of {MAX_FILES_BYTES >> 20} MB")
+            raise SourceError(folder, "its files are over the limit of {size} MB", size=MAX_FILES_BYTES >> 20)
         files[file.relative_to(folder).as_posix()] = file.read_bytes()
     return files
 
@@ -145,7 +146,7 @@ def write_files(folder: Path, files: Files) -> None:
     for name, content in files.items():
         file = folder.joinpath(*PurePosixPath(name).parts)
         if not file.resolve().is_relative_to(folder.resolve()):
-            raise SourceError(folder, f"{name!r} leads out of the folder")
+            raise SourceError(folder, "{name!r} leads out of the folder", name=name)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
         if content.startswith(b"#!"):

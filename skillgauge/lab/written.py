@@ -20,9 +20,10 @@ from pydantic import (
     model_validator,
 )
 
-from skillgauge.errors import SourceError
+from skillgauge.errors import BadValueError, SourceError
 from skillgauge.redact import excerpt
 from skillgauge.skills.document import read_yaml
+from skillgauge.wording import Note, note
 
 T = TypeVar("T")
 Where = tuple[str | int, ...]
@@ -31,25 +32,29 @@ _TRUTH = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "是", "真"), True
     ("false", "no", "n", "f", "0", "0.0", "否", "假"), False
 )
 _CAUSES = {
-    "missing": "is missing",
-    "model_type": "expected fields such as `id: name`",
-    "tuple_type": "must be a list",
-    "string_type": "must be text; put quotes around it if it has a colon or a bracket",
+    "missing": note("is missing"),
+    "model_type": note("expected fields such as `id: name`"),
+    "tuple_type": note("must be a list"),
+    "string_type": note("must be text; put quotes around it if it has a colon or a bracket"),
 }
 
 
-class Fault(ValueError):
+class Fault(BadValueError):
     """`where` leads from the value being validated to the place at fault."""
 
-    def __init__(self, cause: str, *where: str | int) -> None:
-        super().__init__(cause)
+    def __init__(self, cause: str | Note, /, *where: str | int, **values: object) -> None:
+        super().__init__(cause, **values)
         self.where = where
 
 
-def unknown(what: str, typed: str, known: Collection[str]) -> str:
+def unknown(what: Note, typed: str, known: Collection[str]) -> Note:
     close = get_close_matches(typed.lower(), known, 1)
-    advice = f"did you mean `{close[0]}`?" if close else f"use {', '.join(known)}"
-    return f"unknown {what} `{typed}`; {advice}"
+    advice = (
+        note("did you mean `{name}`?", name=close[0])
+        if close
+        else note("use {names}", names=", ".join(known))
+    )
+    return Fault("unknown {what} `{typed}`; {advice}", what=what, typed=typed, advice=advice).note
 
 
 def _filled(text: str) -> str:
@@ -60,14 +65,14 @@ def _filled(text: str) -> str:
 
 def _truth(value: object) -> bool:
     if (word := str(value).strip().lower()) not in _TRUTH:
-        raise Fault(f"is {excerpt(str(value), 40)!r}; write true or false")
+        raise Fault("is {value!r}; write true or false", value=excerpt(str(value), 40))
     return _TRUTH[word]
 
 
 def _staying_inside(name: str) -> str:
     path = PureWindowsPath(name)  # It knows both separators.
     if path.anchor or ".." in path.parts or name.startswith("~/"):
-        raise Fault(f"`{name}` leads out of the folder; give a path inside it")
+        raise Fault("`{name}` leads out of the folder; give a path inside it", name=name)
     return name.replace("\\", "/")
 
 
@@ -94,7 +99,7 @@ class Written(BaseModel):
         unused = [name for name in cls.model_fields if name not in fields]
         for key in (key for key in fields if key not in cls.model_fields):
             if cls.model_config["extra"] == "forbid" or get_close_matches(key, unused, 1, 0.9):
-                raise Fault(unknown("field", key, cls.model_fields), key)
+                raise Fault(unknown(note("field"), key, cls.model_fields), key)
         return {key: value for key, value in fields.items() if value not in ("", None)}
 
 
@@ -112,7 +117,9 @@ class Document:
         try:
             self.data = self._from_json() if is_json else self._from_yaml()
         except json.JSONDecodeError as error:
-            raise SourceError(file, f"line {error.lineno}: not JSON: {error.msg}") from None
+            raise SourceError(
+                file, "line {lineno}: not JSON: {msg}", lineno=error.lineno, msg=error.msg
+            ) from None
         except RecursionError:
             raise SourceError(file, "line 1: nested too deeply") from None
         except ValueError as error:
@@ -186,10 +193,12 @@ def _places_in(node: yaml.Node | None, where: Where) -> Iterator[tuple[Where, in
 def first_fault(error: ValidationError) -> Fault:
     found = error.errors()[0]
     if isinstance(own := found.get("ctx", {}).get("error"), Fault):
-        return Fault(str(own), *found["loc"], *own.where)
+        return Fault(own.note, *found["loc"], *own.where)
     return Fault(_CAUSES.get(found["type"], found["msg"]), *found["loc"])
 
 
-def worded(fault: Fault, line: int) -> str:
+def worded(fault: Fault, line: int) -> Note:
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault.where).lstrip(".")
-    return f"line {line}: " + excerpt(f"{path}: {fault}" if path else str(fault), 400)
+    values = {name: excerpt(v, 300) if isinstance(v, str) else v for name, v in fault.note.values.items()}
+    cause, place = Note(fault.note.template, values), f"{excerpt(path)}: " if path else ""
+    return Fault("line {line}: {place}{cause}", line=line, place=place, cause=cause).note

@@ -64,7 +64,7 @@ def own_home(lab: Lab) -> Path:
     if chosen := lab.home or os.environ.get(_HOME_VARIABLES.get(lab.agent, "")):
         home = Path(chosen).expanduser().absolute()
     if lab.home and not home.is_dir():
-        raise SkillgaugeError(f"{home}: no such folder; check `home` under [lab] in the settings")
+        raise SkillgaugeError("{home}: no such folder; check `home` under [lab] in the settings", home=home)
     return hermes.active_profile(home) if lab.agent == "hermes" else home
 
 
@@ -74,7 +74,7 @@ def _executable(lab: Lab) -> str:
     name = lab.command[0] if lab.agent == "command" else lab.executable or _PROGRAMS[lab.agent]
     if not (found := shutil.which(os.path.expanduser(name))):
         raise SkillgaugeError(
-            f"{name} was not found; install it, or set `executable` under [lab] in the settings"
+            "{name} was not found; install it, or set `executable` under [lab] in the settings", name=name
         )
     return os.path.abspath(found)
 

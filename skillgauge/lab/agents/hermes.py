@@ -27,13 +27,16 @@ from skillgauge.settings import Lab
 from skillgauge.skills.catalog import read_text
 from skillgauge.skills.document import read_yaml
 from skillgauge.sources.values import mapping
+from skillgauge.wording import note
 
 _CHANNELS = ("gateway", "platforms", "telegram", "discord", "slack", "whatsapp", "mattermost", "matrix")
 _UNWANTED = ("hooks", "hooks_auto_accept", "honcho", "cron", "kanban", *_CHANNELS)
 # Of these sections, the parts that bring in plugins, a memory service and other skills.
 _UNWANTED_PARTS = {"plugins": ("enabled", "entries"), "memory": ("provider",), "skills": ("external_dirs",)}
 _PREFIX = "TERMINAL_"
-_WAY_OUT = "set `home` under [lab] in the settings to a Hermes home whose terminal.backend is docker or local"
+_WAY_OUT = note(
+    "set `home` under [lab] in the settings to a Hermes home whose terminal.backend is docker or local"
+)
 
 
 def active_profile(home: Path) -> Path:
@@ -42,7 +45,7 @@ def active_profile(home: Path) -> Path:
     if name in ("", "default"):
         return home
     if not (profile := home / "profiles" / name).is_dir():
-        raise SourceError(marker, f"names the profile {name!r}, which is not there")
+        raise SourceError(marker, "names the profile {name!r}, which is not there", name=name)
     return profile
 
 
@@ -99,7 +102,9 @@ def _variable(key: str) -> str:
 def _terminal(section: Table, variables: dict[str, str], own: Path) -> Table:
     """The section and its variables as one. A sandbox that either names counts."""
     if (own / ".container-mode").exists():
-        raise SourceError(own, f"Hermes runs in a container, a sandbox that the lab can't keep; {_WAY_OUT}")
+        raise SourceError(
+            own, "Hermes runs in a container, a sandbox that the lab can't keep; {way_out}", way_out=_WAY_OUT
+        )
     given = {
         name.removeprefix(_PREFIX).lower(): value
         for name, value in variables.items()
@@ -111,8 +116,11 @@ def _terminal(section: Table, variables: dict[str, str], own: Path) -> Table:
     if backend not in ("local", "docker"):
         raise SourceError(
             own,
-            f"Hermes runs its commands on {backend} (terminal.backend, or TERMINAL_ENV). The lab can't give "
-            f"that sandbox a work folder, and won't run them on this machine instead; {_WAY_OUT}",
+            "Hermes runs its commands on {backend} (terminal.backend, or TERMINAL_ENV). The lab "
+            "can't give that sandbox a work folder, and won't run them on this machine instead; "
+            "{way_out}",
+            backend=backend,
+            way_out=_WAY_OUT,
         )
     return given | without(section, ("env_type",)) | {"backend": backend}
 
@@ -132,7 +140,9 @@ def _own_container(terminal: Table, label: str, own: Path) -> Table:
         try:
             return listed(json.loads(value) if isinstance(value, str) else value)
         except ValueError:
-            raise SourceError(own, f"terminal.{key}, or {_variable(key)}, is not a list") from None
+            raise SourceError(
+                own, "terminal.{key}, or {variable}, is not a list", key=key, variable=_variable(key)
+            ) from None
 
     return {
         "docker_persist_across_processes": False,

@@ -32,7 +32,7 @@ def choose_workspace(skill: SkillFile, given: Path | None, roots: Iterable[Path]
     )
     if loadable and given:
         raise SkillgaugeError(
-            f"{given}: an agent would load what is there as a skill; choose another --workspace"
+            "{given}: an agent would load what is there as a skill; choose another --workspace", given=given
         )
     return spare / f"{folder.name}-{digest(folder, size=6)}-workspace" if loadable else chosen
 

@@ -12,6 +12,7 @@ from skillgauge.lab.cases.table import from_table
 from skillgauge.lab.checks.guarding import pin
 from skillgauge.lab.written import Document
 from skillgauge.skills.catalog import SkillFile, read_text
+from skillgauge.wording import note
 
 __all__ = ["Case", "Needs", "Rules", "Structure", "Suite", "load_cases", "trigger_case", "usual_cases"]
 
@@ -46,9 +47,23 @@ def load_cases(
             suite = suite_of(Document(file, text, is_json=form == "json"), root, scripts)
         suite.source = pin(file)
     if not (suite.cases or suite.drafts):
-        others = f"; {suite.for_other_skills} row(s) name another skill" if suite.for_other_skills else ""
-        setup = f"; {suite.need_setup} need a scaffold or other context" if suite.need_setup else ""
-        raise SourceError(file, f"holds no case for {name or 'this command'}{others}{setup}")
+        others = (
+            note("; {count} row(s) name another skill", count=suite.for_other_skills)
+            if suite.for_other_skills
+            else ""
+        )
+        setup = (
+            note("; {count} need a scaffold or other context", count=suite.need_setup)
+            if suite.need_setup
+            else ""
+        )
+        raise SourceError(
+            file,
+            "holds no case for {name}{others}{setup}",
+            name=name or note("this command"),
+            others=others,
+            setup=setup,
+        )
     _refuse_contradictions(suite)
     return suite
 
@@ -89,7 +104,11 @@ def _refuse_contradictions(suite: Suite) -> None:
     first: dict[str, Case] = {}
     for case in (case for case in suite.cases if case.wants_load is not None and not case.inputs):
         if (other := first.setdefault(case.wording, case)).wants_load != case.wants_load:
-            where = f"line {case.line}: " if case.line else ""
+            where = note("line {number}: ", number=case.line) if case.line else ""
             raise SourceError(
-                suite.file, f"{where}{case.id} and {other.id} give one request opposite answers"
+                suite.file,
+                "{where}{id} and {other_id} give one request opposite answers",
+                where=where,
+                id=case.id,
+                other_id=other.id,
             )

@@ -20,6 +20,7 @@ from skillgauge.lab.checks.kinds import from_line
 from skillgauge.lab.checks.quality import scorer_names
 from skillgauge.lab.trial import MAX_FILES_BYTES, Files, read_for_run
 from skillgauge.lab.written import Document, Fault, Foreign, Inside, Several, Text, Truth, Written, unknown
+from skillgauge.wording import note
 
 _MOST_CASES = 1000
 EXAMPLE = '{"evals": [{"id": 1, "prompt": "…", "expectations": ["contains: …"]}]}'
@@ -42,7 +43,7 @@ class _Checkup(Written):
     def suite(self, origin: Origin) -> Suite:
         weights, scorers = {name.lower(): weight for name, weight in self.weights.items()}, scorer_names()
         for name in weights.keys() - scorers:
-            raise Fault(unknown("scorer", name, sorted(scorers)), "weights", name)
+            raise Fault(unknown(note("scorer"), name, sorted(scorers)), "weights", name)
         refuse_repeated([case.id for case in self.cases], "cases")
         cases = []
         for at, case in enumerate(self.cases):
@@ -96,7 +97,7 @@ class _Eval(Foreign):
         try:
             checks = {(check := from_line(line)).id: check for line in lines}
         except Fault as fault:
-            raise Fault(str(fault), "evals", position, "expectations") from None
+            raise Fault(fault.note, "evals", position, "expectations") from None
         sources = {_landing(name): name for name in self.files}
         if len(sources) < len(set(self.files)):
             raise Fault("two of its files would have one name", "evals", position, "files")
@@ -149,9 +150,9 @@ class _Grouped(Rules):
         declared = self.positive_concepts
         for family in self.required_families:
             if not declared.get(family):
-                raise Fault(f"{family!r} is not in positive_concepts", "required_families")
+                raise Fault("{family!r} is not in positive_concepts", "required_families", family=family)
         if declared and (self.families_required or 0) > len(declared):
-            raise Fault(f"only {len(declared)} families are declared", "families_required")
+            raise Fault("only {count} families are declared", "families_required", count=len(declared))
         cases = [
             trigger_case(f"{group}-{number}", item.text, wanted, family=item.family or group)
             for group, wanted in _GROUPS.items()
@@ -177,7 +178,7 @@ def suite_of(document: Document, root: Path, script_folders: list[Path]) -> Suit
             return _from_list(document, origin)
         return document.read(_format_of(data), script_folders=script_folders).suite(origin)
     except Fault as fault:
-        document.refuse(Fault(str(fault), *fault.where[isinstance(data, list) :]))
+        document.refuse(Fault(fault.note, *fault.where[isinstance(data, list) :]))
 
 
 def _format_of(data: object) -> _Format:
@@ -185,7 +186,9 @@ def _format_of(data: object) -> _Format:
     misspelt = [close for key in keys for close in get_close_matches(key, _SIGNS, 1, 0.8)]
     for sign in (*(sign for sign in _SIGNS if sign in keys), *misspelt):
         return _SIGNS[sign]
-    raise Fault(f"no cases; expected a list under `cases`, a contract's `checks`, or {EXAMPLE}")
+    raise Fault(
+        "no cases; expected a list under `cases`, a contract's `checks`, or {example}", example=EXAMPLE
+    )
 
 
 def _from_list(document: Document, origin: Origin) -> Suite:
@@ -196,7 +199,9 @@ def _from_list(document: Document, origin: Origin) -> Suite:
         cases = [trigger_case(str(n), q.query, q.should_trigger, family=q.family) for n, q in queries]
         return Suite(origin.file, cases)
     if not 0 < len(document.data) <= _MOST_CASES:
-        raise Fault(f"expected 1 to {_MOST_CASES} cases, as in {EXAMPLE}")
+        raise Fault(
+            "expected 1 to {most_cases} cases, as in {example}", most_cases=_MOST_CASES, example=EXAMPLE
+        )
     return _Evals(evals=tuple(document.read(list[_Eval]))).suite(origin)
 
 
@@ -206,16 +211,21 @@ def _inputs(root: Path, sources: dict[str, str], *where: Any) -> Files:
     for position, (target, name) in enumerate(sources.items()):
         source, place = root / name, (*where, "files", position)
         if not source.resolve().is_relative_to(root.resolve()):
-            raise Fault(f"`{target}` is a link that leads out of {root}", *place)
+            raise Fault("`{target}` is a link that leads out of {root}", *place, target=target, root=root)
         if source.is_dir():
             found = read_for_run(source, root)
         elif not source.is_file():
-            raise Fault(f"the file `{PurePosixPath(name)}` is not in {root}", *place)
+            raise Fault(
+                "the file `{name}` is not in {root}",
+                *place,
+                name=PurePosixPath(name),
+                root=root,
+            )
         elif source.stat().st_size + sum(map(len, inputs.values())) > MAX_FILES_BYTES:
-            raise Fault(f"over the limit of {MAX_FILES_BYTES >> 20} MB", *place)
+            raise Fault("over the limit of {size} MB", *place, size=MAX_FILES_BYTES >> 20)
         else:
             found = {"": source.read_bytes()}
         for inner, content in found.items():
             if inputs.setdefault(path := str(PurePosixPath(target, inner)), content) != content:
-                raise Fault(f"two of its files would both be {path!r}", *place)
+                raise Fault("two of its files would both be {path!r}", *place, path=path)
     return inputs

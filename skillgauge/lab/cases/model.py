@@ -107,7 +107,7 @@ def refuse_repeated(ids: list[str], *where: str) -> None:
     seen = set()
     for position, name in enumerate(ids):
         if name in seen:
-            raise Fault(f"the id `{name}` is used twice", *where, position, "id")
+            raise Fault("the id `{name}` is used twice", *where, position, "id", name=name)
         seen.add(name)
 
 

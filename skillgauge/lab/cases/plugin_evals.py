@@ -91,7 +91,7 @@ def from_folder(folder: Path, skill: str | None) -> Suite:
             own = [grader for grader in loading if skill is None or grader.names(skill)]
             checks = {(check := grader.check()).id: check for grader in graders if grader not in loading}
         except (Fault, TimeoutError) as fault:
-            raise SourceError(place, f"a grader's pattern can't be used: {fault}") from None
+            raise SourceError(place, "a grader's pattern can't be used: {fault}", fault=fault) from None
         if written.context:
             suite.need_setup += 1
         elif loading and not own:

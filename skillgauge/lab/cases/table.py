@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from skillgauge.errors import SourceError
+from skillgauge.errors import BadValueError, SourceError
 from skillgauge.lab.cases.model import Case, Suite, trigger_case
 from skillgauge.lab.checks.base import Check, Unmade
 from skillgauge.lab.checks.conduct import LOAD_CHECKS, Loads
@@ -35,9 +35,11 @@ class _Row(Written):
         names = filter(None, map(str.strip, self.expected_checks.split("|")))
         checks = {(check := _named_check(name)).id: check for name in names}
         if any(" " in name for name in checks):
-            raise ValueError(
-                f"line {line}: expected_checks holds {excerpt(self.expected_checks, 40)!r}, not ids with | "
-                "between them; does the prompt need quotes around it?"
+            raise BadValueError(
+                "line {line}: expected_checks holds {expected_checks!r}, not ids with | between them; "
+                "does the prompt need quotes around it?",
+                line=line,
+                expected_checks=excerpt(self.expected_checks, 40),
             )
         prompt = re.sub(r"^'(?=[-=+@])", "", self.prompt)  # It keeps a cell from being a formula.
         rest = self.model_dump(include={"family", "notes", "guessed"})
@@ -63,7 +65,7 @@ def from_table(file: Path, text: str, skill: str | None) -> Suite:
     except ValidationError as error:
         raise SourceError(file, worded(first_fault(error), line)) from None
     except ValueError as error:
-        raise SourceError(file, str(error)) from None
+        raise SourceError(file, "{error}", error=error) from None
     return suite
 
 
@@ -72,8 +74,13 @@ def take_checks(suite: Suite, contract: Suite) -> None:
     known = {check.id: check for case in contract.cases for check in case.checks}
     for position, case in enumerate(suite.cases):
         if lacking := [c.id for c in case.checks if isinstance(c, Unmade) and c.id not in known]:
-            cause = f"line {case.line or 1}: {contract.file} has no check called {lacking[0]!r}"
-            raise SourceError(suite.file, cause)
+            raise SourceError(
+                suite.file,
+                "line {line}: {file} has no check called {lacking!r}",
+                line=case.line or 1,
+                file=contract.file,
+                lacking=lacking[0],
+            )
         checks = tuple(known[c.id] if isinstance(c, Unmade) else c for c in case.checks)
         suite.cases[position] = case.model_copy(update={"checks": checks})
 
@@ -90,14 +97,14 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
                 names = _names(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
                 if {"prompt", "should_trigger"} <= set(names):
                     return number, separator, names
-    raise ValueError("line 1: no header row with the columns prompt and should_trigger")
+    raise BadValueError("line 1: no header row with the columns prompt and should_trigger")
 
 
 def _records(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     lines = io.StringIO(text).readlines()
     top, separator, names = _header(lines)
     if twice := [name for name in COLUMNS if names.count(name) > 1]:
-        raise ValueError(f"line {top}: two columns are called {twice[0]}")
+        raise BadValueError("line {top}: two columns are called {twice}", top=top, twice=twice[0])
     width = max(position for position, name in enumerate(names, 1) if name)
     reader = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True, strict=True)
     line = top + 1
@@ -105,11 +112,13 @@ def _records(text: str) -> Iterator[tuple[int, dict[str, str]]]:
         for row in reader:
             cells = [cell.strip() for cell in row]
             if any(cells[width:]):
-                raise ValueError(
-                    f"line {line}: more cells than columns; put quotes around text with {separator!r}"
+                raise BadValueError(
+                    "line {line}: more cells than columns; put quotes around text with {separator!r}",
+                    line=line,
+                    separator=separator,
                 )
             if any(cells) and _names(cells) != names:
                 yield line, dict(zip(names, cells, strict=False))
             line = top + reader.line_num + 1
     except csv.Error as error:
-        raise ValueError(f"line {line}: {error}; check its quotes") from None
+        raise BadValueError("line {line}: {error}; check its quotes", line=line, error=error) from None

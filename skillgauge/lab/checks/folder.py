@@ -69,7 +69,9 @@ class Frontmatter(OnPath):
     @model_validator(mode="after")
     def _fits_its_operator(self) -> Self:
         if bool(self.expected) == (self.operator == "exists"):
-            raise Fault(f"`{self.operator}` {'takes no' if self.expected else 'needs'} `expected`")
+            if self.expected:
+                raise Fault("`{operator}` takes no `expected`", operator=self.operator)
+            raise Fault("`{operator}` needs `expected`", operator=self.operator)
         return self
 
     def look(self, work: Work) -> Seen:
@@ -118,10 +120,10 @@ def _pinned_script(given: object, info: ValidationInfo) -> Pinned:
         raise Fault("a harness runs outside any sandbox, so name this file on the command line to allow it")
     for folder in folders:
         if (file := inside(folder, name)) is None:
-            raise Fault(f"`{name}` is a link that leads out of {folder}")
+            raise Fault("`{name}` is a link that leads out of {folder}", name=name, folder=folder)
         if os.path.isfile(file):
             return pin(file)
-    raise Fault(f"the script `{name}` is not there; put it beside the contract")
+    raise Fault("the script `{name}` is not there; put it beside the contract", name=name)
 
 
 class HarnessPasses(Check):

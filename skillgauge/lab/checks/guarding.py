@@ -26,14 +26,16 @@ def inside(folder: Path, name: str) -> Path | None:
     try:
         file = Path(os.path.realpath(folder / name.replace("\\", "/")))
     except UnicodeEncodeError:
-        raise SourceError(folder, f"{name!r} can't be a file name in this locale; set PYTHONUTF8=1") from None
+        raise SourceError(
+            folder, "{name!r} can't be a file name in this locale; set PYTHONUTF8=1", name=name
+        ) from None
     return file if file.is_relative_to(os.path.realpath(folder)) else None
 
 
 def pin(file: Path) -> Pinned:
     try:
         if (status := file.stat()).st_size > MAX_FILE_BYTES:
-            raise SourceError(file, f"over the limit of {MAX_FILE_BYTES:,} bytes")
+            raise SourceError(file, "over the limit of {size:,} bytes", size=MAX_FILE_BYTES)
         return Pinned(os.path.realpath(file), file.read_bytes(), status.st_mode)
     except OSError as error:
         raise SourceError(file, error.strerror or str(error)) from None
@@ -62,6 +64,8 @@ def restore(guarded: Iterable[Pinned]) -> list[str]:
             files.write(file, pinned.content)
             file.chmod(pinned.mode)
         except OSError as error:
-            raise SourceError(file, f"changed during the run, and can't be put back: {error}") from None
+            raise SourceError(
+                file, "changed during the run, and can't be put back: {error}", error=error
+            ) from None
         restored.append(pinned.path)
     return restored

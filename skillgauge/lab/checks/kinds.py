@@ -9,6 +9,7 @@ from skillgauge.lab.checks.conduct import LOAD_CHECKS, Delivers, Loads, NoError
 from skillgauge.lab.checks.folder import Frontmatter, HarnessPasses, PathExists, TextContains
 from skillgauge.lab.checks.texts import parse_match
 from skillgauge.lab.written import Fault, unknown
+from skillgauge.wording import note
 
 TYPES: dict[str, type[Check]] = {
     "path_exists": PathExists,
@@ -39,9 +40,9 @@ def _check(given: object, info: ValidationInfo) -> Check:
     if len(fields) == 1 and (match := parse_match("{}: {}".format(*next(iter(fields.items()))))):
         return match  # YAML reads `- contains: text` as a field.
     if not (kind := str(fields.pop("type", "")).strip().lower()):
-        raise Fault(f"a check needs a `type`: {', '.join(TYPES)}")
+        raise Fault("a check needs a `type`: {names}", names=", ".join(TYPES))
     if kind not in TYPES:
-        raise Fault(unknown("check type", kind, TYPES), "type")
+        raise Fault(unknown(note("check type"), kind, TYPES), "type")
     return TYPES[kind].model_validate(fields, context=info.context)
 
 

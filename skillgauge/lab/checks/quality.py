@@ -146,7 +146,9 @@ def _load(point: EntryPoint) -> Callable[[Case, str], tuple[float | None, str]]:
     try:
         function: Callable[[Case, str], tuple[float | None, str]] = point.load()
     except Exception as error:  # Another package's code.
-        raise SkillgaugeError(f"the scorer {point.name} can't be loaded: {excerpt(repr(error))}") from None
+        raise SkillgaugeError(
+            "the scorer {name} can't be loaded: {error}", name=point.name, error=excerpt(repr(error))
+        ) from None
     return function
 
 

@@ -81,7 +81,7 @@ def parse_match(expectation: str) -> Match | None:
     else:
         return None
     if file == "" or (kind and not value.strip()):
-        raise Fault(f"{expectation!r} has nothing after its colon")
+        raise Fault("{expectation!r} has nothing after its colon", expectation=expectation)
     if not kind:
         return Match(id=expectation, file=file)
     if kind.lower() == "regex":
@@ -94,4 +94,4 @@ def compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
     try:
         return re.compile(pattern, flags)
     except (re.error, OverflowError, RecursionError) as error:
-        raise Fault(f"{pattern!r} is no regular expression: {error}") from None
+        raise Fault("{pattern!r} is no regular expression: {error}", pattern=pattern, error=error) from None

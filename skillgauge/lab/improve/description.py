@@ -83,10 +83,13 @@ def split_cases(suite: Suite) -> Split:
     if len(cases) < FEWEST_CASES or min(map(len, kinds)) < FEWEST_OF_A_KIND:
         raise SourceError(
             suite.file,
-            f"has {len(kinds[0])} different cases that should trigger and {len(kinds[1])} that should not; "
-            f"it "
-            f"takes {FEWEST_CASES} in all and {FEWEST_OF_A_KIND} of each. `skillgauge triggers --harvest` "
-            f"drafts more",
+            "has {count} different cases that should trigger and {other_count} that should not; it "
+            "takes {fewest} in all and {fewest_of_a_kind} of each. `skillgauge triggers "
+            "--harvest` drafts more",
+            count=len(kinds[0]),
+            other_count=len(kinds[1]),
+            fewest=FEWEST_CASES,
+            fewest_of_a_kind=FEWEST_OF_A_KIND,
         )
     split = Split([], [])
     for kind in kinds:

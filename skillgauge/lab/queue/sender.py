@@ -125,13 +125,15 @@ class Queue:
                 well_at, told = time.monotonic(), None
             elif time.monotonic() - well_at > PATIENCE:
                 raise SkillgaugeError(
-                    f"{trouble[1]}; gave up after {PATIENCE} s, and the same command resumes"
+                    "{trouble}; gave up after {patience} s, and the same command resumes",
+                    trouble=trouble[1],
+                    patience=PATIENCE,
                 )
             elif trouble[0] != told:
                 self._tell(told := trouble[0])
             await asyncio.sleep(POLL)
 
-    async def _trouble_in_tending(self) -> tuple[Note, str] | None:
+    async def _trouble_in_tending(self) -> tuple[Note, Note | SkillgaugeError] | None:
         """What to say meanwhile, and what on giving up."""
         try:
             await self._tend()
@@ -139,8 +141,8 @@ class Queue:
             if not is_outage(error):
                 raise
             self._trust_from = time.monotonic() + SILENCE  # No worker could be heard meanwhile.
-            return note("The team's server is away. Waiting for it."), str(self._server.fault(error))
-        return None if self.slots else (self._absence(), "no worker is listening")
+            return note("The team's server is away. Waiting for it."), self._server.fault(error)
+        return None if self.slots else (self._absence(), note("no worker is listening"))
 
     async def _leave(self) -> None:
         if self._sender:
@@ -219,8 +221,9 @@ def _refuse_secrets(trial: Trial) -> None:
     parts |= {f"{skill.name}/{name}": data for skill in trial.skills for name, data in skill.files.items()}
     if holder := next((name for name, content in parts.items() if holds_secret(content)), None):
         raise SkillgaugeError(
-            f"{excerpt(holder)} holds a secret, which would cross the team's server; take it out, run "
-            "without --queue, or set `queue_secrets = true` under [lab] in the settings"
+            "{holder} holds a secret, which would cross the team's server; take it out, run without "
+            "--queue, or set `queue_secrets = true` under [lab] in the settings",
+            holder=excerpt(holder),
         )
 
 

@@ -42,7 +42,7 @@ def run_queued(packed: bytes, timeout: float, settings: Settings, stop: Event) -
     try:
         trial = structs.replace(msgspec.msgpack.decode(packed, type=Trial), workdir=None)
         if trial.model and trial.model.startswith("-"):
-            raise SkillgaugeError(f"{trial.model!r} is an option, not a model")
+            raise SkillgaugeError("{model!r} is an option, not a model", model=trial.model)
         run = execute(trial, structs.replace(settings, lab=lab), stop)
         if not lab.queue_secrets:
             run.outputs = {name: _masked(content) for name, content in run.outputs.items()}
