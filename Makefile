@@ -5,6 +5,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 HERMES_VERSION := 0.19.0
 
 BENCH ?= ../shared/bench
+HISTORIES ?= ../shared/histories/homes.tar.xz
 
 .PHONY: run test test-all check bench
 
@@ -23,10 +24,10 @@ check: .venv/dev  ## Style, types and layering.
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/dev .cache/hermes/installed  ## The figures of docs/speed.md. BENCH holds the home generator.
+bench: .venv/dev .cache/ccusage/installed  ## The figures of docs/speed.md (Linux). BENCH holds the home generator.
 	@$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/python -m benchmarks.speed $(BENCH)
-	test -d .cache/bench/2000 || $(BIN)/python $(BENCH)/make_home.py .cache/bench/2000 --sessions 2000
+	$(BIN)/python -m benchmarks.histories $(HISTORIES) .cache/ccusage/node_modules/@ccusage/*/bin/ccusage
 	$(BIN)/python benchmarks/pages.py .cache/bench/2000
 
 $(BIN)/python:
@@ -42,6 +43,11 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	@$(BIN)/python -m compileall -q $(SOURCE)
 	@touch $@ .venv/installed
+
+.cache/ccusage/installed:
+	npm install --silent --prefix .cache/ccusage ccusage@20.0.24
+	chmod +x .cache/ccusage/node_modules/@ccusage/*/bin/ccusage
+	@touch $@
 
 # Hermes pins its dependencies, so the end-to-end tests get it in an environment of its own.
 .cache/hermes/installed:

@@ -1,7 +1,7 @@
-"""The table of docs/speed.md: python -m benchmarks.speed BENCH_FOLDER [PART...] (Linux)
+"""The figures of docs/speed.md: python -m benchmarks.speed BENCH_FOLDER [PART...] (Linux)
 
 BENCH_FOLDER holds the home generator `make_home.py` and the floor `floor.py`. Generated homes are kept in
-.cache/bench; the largest takes 9 GB.
+.cache/bench; they take 1 GB.
 """
 
 import os
@@ -11,15 +11,19 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
-from benchmarks.timing import SKILLGAUGE, isolated, measure
-from tests.support.hermes_home import Home, good
+from benchmarks.pages import fill
+from benchmarks.timing import SKILLGAUGE, best, isolated, measure
+from store.alerts import examine
+from store.database import Store
+from tests.support.hermes_home import DEPLOY, Home, good, say, sh, steps, user, view
 
 CACHE = Path(__file__).resolve().parent.parent / ".cache"
-HERMES = CACHE / "hermes/bin/hermes"
 
 
 def generated(bench, sessions):
@@ -51,37 +55,59 @@ def scan(bench):
     )
 
 
-def insights(bench):
-    """On a copy, and the second run: the first builds Hermes's full-text tables."""
-    with tempfile.TemporaryDirectory() as folder:
-        env = isolated(folder, HERMES_HOME=shutil.copytree(generated(bench, 10_000), Path(folder, "home")))
-        _, cost = (measure([HERMES, "insights", "--days", "100"], env) for _ in range(2))
-    print(f"hermes insights: {cost.cpu:.1f} s, {cost.megabytes:.0f} MB")
-
-
-def tenfold(bench):
-    small, large = generated(bench, 10_000), generated(bench, 100_000)
-    before, big, after = first_scan(small), first_scan(large), first_scan(small)
-    print(
-        f"100,000 sessions: {big.cpu:.0f} s, {big.megabytes:.0f} MB; "
-        f"{2 * big.cpu / (before.cpu + after.cpu):.1f} times 10,000"
-    )
-
-
 def idle_tick(bench):
-    seconds = {}
-    for sessions in (100, 10_000):
-        with tempfile.TemporaryDirectory() as folder:
-            env = isolated(folder, HERMES_HOME=generated(bench, sessions))
-            seconds[sessions] = min([measure([SKILLGAUGE, "tick"], env).cpu for _ in range(6)][1:])
-    print(
-        f"idle tick: {seconds[10_000]:.2f} s; {seconds[10_000] / seconds[100]:.2f} times that on 100 sessions"
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        env = isolated(folder, HERMES_HOME=generated(bench, 10_000))
+        measure([SKILLGAUGE, "tick"], env)
+        print(f"tick with nothing new, 10,000 sessions: {best([SKILLGAUGE, 'tick'], env)}")
+
+
+def many_skills(_):
+    with tempfile.TemporaryDirectory() as folder:
+        home, env = Home(Path(folder, ".hermes")), isolated(folder)
+        for number in range(2000):
+            notes = "".join(
+                f"- Read setting {number}.{n} before changing it, and say why.\n" for n in range(60)
+            )
+            home.install(DEPLOY.replace("deploy-site", f"skill-{number}") + notes, f"skill-{number}")
+        home.add(good())
+        print(f"2,000 installed skills, first scan: {measure([SKILLGAUGE, 'scan'], env)}")
+        for command in ("scan", "skills", "tick"):
+            print(f"  then {command}: {best([SKILLGAUGE, command], env)}")
+
+
+def many_uses(bench):
+    with tempfile.TemporaryDirectory() as folder:
+        env = isolated(folder)
+        measure([SKILLGAUGE, "scan", generated(bench, 2000)], env)
+        with ProcessPoolExecutor(1) as apart:  # A child's peak memory starts from its parent's.
+            apart.submit(multiply, Path(env["SKILLGAUGE_HOME"])).result()
+        for command in ("findings", "spend", "skills", "alerts"):
+            print(f"100,000 uses, {command}: {best([SKILLGAUGE, command], env)}")
+        print(f"100,000 uses, uses --json: {measure([SKILLGAUGE, 'uses', '--json'], env)}")
+
+
+def multiply(folder):
+    with Store(folder) as store:
+        fill(store, 100_000)
+        examine(store)
+
+
+def popular_skill(_):
+    with tempfile.TemporaryDirectory() as folder:
+        home, env = Home(Path(folder, ".hermes")), isolated(folder)
+        for _ in range(20):
+            home.add(*(good() for _ in range(100)))
+        costs = []
+        for _ in range(6):
+            home.add(good())
+            costs.append(measure([SKILLGAUGE, "tick"], env))
+    print(f"tick with a new use of a skill that has 2,000: {min(costs[1:])}")
 
 
 @contextmanager
 def daemon():
-    """Yields a home, the daemon's process id, and a function that waits until so many uses are scored."""
+    """Yields a home, the daemon's process id, and a function that waits for so many uses and counts them."""
     with tempfile.TemporaryDirectory() as folder:
         home, env = Home(Path(folder, ".hermes")), isolated(folder)
         measure([SKILLGAUGE, "tick"], env)
@@ -90,9 +116,10 @@ def daemon():
             def scored(count):
                 deadline = time.monotonic() + 300
                 with closing(sqlite3.connect(f"{folder}/data/skillgauge.db", timeout=30)) as db:
-                    while db.execute("SELECT count(*) FROM uses").fetchone()[0] < count:
+                    while (found := db.execute("SELECT count(*) FROM uses").fetchone()[0]) < count:
                         assert time.monotonic() < deadline, "the daemon stopped scoring"
                         time.sleep(0.02)
+                return found
 
             try:
                 yield home, process.pid, scored
@@ -124,6 +151,29 @@ def usage(pid):
     ) / 2**20
 
 
+def fifty_calls(number):
+    parts = (sh(f"make part-{number}-{n}", f"built {n} of {number}") for n in range(46))
+    return [*user("Deploy the site."), *view(), *steps(), *chain(*parts), *say("The site is live.")]
+
+
+def longest_session(_):
+    """An agent ends a turn every five seconds. CPU is counted from one stored result to another."""
+    with daemon() as (home, pid, scored):
+        session = home.add(*map(fifty_calls, range(1000)))
+        scored(1000)
+        began, before, stored = time.monotonic(), usage(pid)[0], [1000]
+        while len(stored) < 3:
+            home.add(good(), session=session)
+            time.sleep(5)
+            if (count := scored(0)) > stored[-1]:
+                stored.append(count)
+        seconds, (cpu, megabytes) = time.monotonic() - began, usage(pid)
+    print(
+        f"a session of 50,000 calls being written: {(cpu - before) / seconds:.1%} of a core, "
+        f"{megabytes:.0f} MB; {(cpu - before) / 2:.1f} s for each reading, one every {seconds / 2:.0f} s"
+    )
+
+
 def long_run(_):
     with daemon() as (home, pid, scored):
         home.clock -= 100 * 86_400
@@ -144,7 +194,19 @@ def long_run(_):
     print(f"then idle: {(cpu - before) / 60:.2%} of a core, {megabytes:.0f} MB")
 
 
-PARTS = {part.__name__: part for part in (scan, insights, tenfold, idle_tick, long_session, long_run)}
+PARTS = {
+    part.__name__: part
+    for part in (
+        scan,
+        idle_tick,
+        many_skills,
+        many_uses,
+        popular_skill,
+        long_session,
+        longest_session,
+        long_run,
+    )
+}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or PARTS:

@@ -13,6 +13,9 @@ class Cost(NamedTuple):
     cpu: float
     megabytes: float
 
+    def __str__(self):
+        return f"{self.cpu:.2f} s, {self.megabytes:.0f} MB"
+
 
 def measure(command, env):
     process = subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
@@ -25,11 +28,16 @@ def measure(command, env):
     )
 
 
+def best(command, env, runs=5):
+    return min(measure(command, env) for _ in range(runs))
+
+
 def isolated(folder, **variables):
     """An environment in which `folder` is the user's home."""
     return {
         "PATH": os.environ["PATH"],
         "HOME": str(folder),
+        "PYTHONPATH": str(Path(__file__).resolve().parent.parent),
         "SKILLGAUGE_HOME": f"{folder}/data",
         **{k: str(v) for k, v in variables.items()},
     }
