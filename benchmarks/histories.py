@@ -24,7 +24,8 @@ def compare(agent, home, ccusage):
             ours = measure([SKILLGAUGE, "scan"], env)
             pairs.append((ours, measure([ccusage, agent, "daily", "--offline", "--json"], env)))
     ours, theirs = (min(costs) for costs in zip(*pairs, strict=True))
-    print(f"{agent}, {megabytes:.0f} MB: scan {ours}; ccusage {theirs}; ratio {ours.cpu / theirs.cpu:.1f}")
+    ratio = ours.cpu / theirs.cpu
+    print(f"{agent}, {megabytes:.0f} MB: scan {ours}; ccusage {theirs.cpu:.2f} s; ratio {ratio:.1f}")
 
 
 if __name__ == "__main__":

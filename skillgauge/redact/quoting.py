@@ -58,7 +58,7 @@ def secrets_of(session: Session) -> Secrets:
     turns = [turn for member in session.family() for turn in member.turns]
     texts = (printable(text[:_MOST_READ]) for turn in turns for text in _written_in(turn) if text)
     found = [value for text in texts for value in secret_values(text)]
-    printed = "\n".join([call.output for turn in turns for call in turn.calls()])
+    printed = "\n".join(dict.fromkeys(call.output for turn in turns for call in turn.calls()))
     found += [
         printable(printed[start:end]) for start, end, sure in find_labelled(printed, OUTPUT_CLUES) if sure
     ]

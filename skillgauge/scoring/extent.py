@@ -1,6 +1,7 @@
 """Where a use ends. It goes by the structure of the conversation, and knows nothing of outcomes or steps."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from skillgauge.scoring import cues
 from skillgauge.scoring.actions import Action, actions_of, with_delegated
@@ -109,7 +110,7 @@ class Job:
 
     def _interviews(self) -> bool:
         """A skill whose own commands have been run is a procedure, whatever it says of questions."""
-        return any(_INTERVIEWS.search(task.text) for task in self.tasks) and not self._sources(self.actions)
+        return any(_speaks_of_questions(task.text) for task in self.tasks) and not self._sources(self.actions)
 
     def _has_delivered(self) -> bool:
         return any(map(delivery, self.actions[-_LAST_ACTIONS:]))
@@ -129,6 +130,11 @@ class Job:
         """The skills' commands among these. Any job may look around."""
         telling = [action for action in actions if action.call.kind == "shell" and not action.looks]
         return {source for task in self.tasks for a in telling if (source := source_of(task.plan, a))}
+
+
+@lru_cache(maxsize=256)
+def _speaks_of_questions(skill: str) -> bool:
+    return bool(_INTERVIEWS.search(skill))
 
 
 def work_of(turn: Turn) -> list[Action]:

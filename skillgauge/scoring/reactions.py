@@ -39,8 +39,10 @@ def _is_conceded(replies: list[Reply]) -> bool:
 def acceptance(task: Task, actions: list[Action]) -> str | None:
     """The words with which the person approved the result, or went ahead with it."""
     for turn in task.later if task.saw_the_end else ():
+        if not turn.human:
+            return None
         work = work_of(turn)
-        if not turn.human or (cues.objects(turn.prompt[:40]) and not _builds_on(task, actions, turn, work)):
+        if cues.objects(turn.prompt[:40]) and not _builds_on(task, actions, turn, work):
             return None
         if cues.only_approves(turn.prompt) or _builds_on(task, actions, turn, work):
             return "".join(f"/{load.name} " for load in turn.loads[:1]) + turn.prompt

@@ -31,25 +31,8 @@ def _load(source: str, loader: Any) -> Any:
     if len(source) > MAX_YAML_CHARS:
         raise ValueError(f"over the limit of {MAX_YAML_CHARS:,} characters")
     try:
-        depth, sizes = 0, [0]
-        anchored: dict[str, int] = {}
-        opened: list[str] = []
-        for event in yaml.parse(source, loader):
-            if isinstance(event, yaml.CollectionStartEvent):
-                depth += 1
-                sizes.append(0)
-                opened.append(event.anchor or "")
-            elif isinstance(event, yaml.CollectionEndEvent):
-                depth -= 1
-                anchored[opened.pop()] = inner = sizes.pop()
-                sizes[-1] += inner
-            elif isinstance(event, yaml.AliasEvent):  # Counted as expanded, since aliases multiply.
-                loops = event.anchor in opened
-                sizes[-1] += MAX_YAML_ALIASES + 1 if loops else 1 + anchored.get(event.anchor or "", 0)
-            elif isinstance(event, yaml.ScalarEvent) and _NOT_TEXT.search(event.value):
-                raise ValueError("an escape stands for NUL or for half of a character")
-            if depth > MAX_YAML_DEPTH or sizes[-1] > MAX_YAML_ALIASES:
-                raise ValueError(f"over the limit of {MAX_YAML_DEPTH} levels or {MAX_YAML_ALIASES} aliases")
+        if _may_pass_limits(source):
+            _hold_to_limits(source, loader)
         return yaml.load(source, loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -60,6 +43,35 @@ def _load(source: str, loader: Any) -> Any:
         raise ValueError(" ".join(str(error).split())) from None
 
 
+def _may_pass_limits(source: str) -> bool:
+    """An alias needs a star, an escape a backslash, and each level a sign that opens it."""
+    return "*" in source or "\\" in source or sum(map(source.count, "[{-:?")) > MAX_YAML_DEPTH
+
+
+def _hold_to_limits(source: str, loader: Any) -> None:
+    import yaml
+
+    depth, sizes = 0, [0]
+    anchored: dict[str, int] = {}
+    opened: list[str] = []
+    for event in yaml.parse(source, loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+            sizes.append(0)
+            opened.append(event.anchor or "")
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+            anchored[opened.pop()] = inner = sizes.pop()
+            sizes[-1] += inner
+        elif isinstance(event, yaml.AliasEvent):  # Counted as expanded, since aliases multiply.
+            loops = event.anchor in opened
+            sizes[-1] += MAX_YAML_ALIASES + 1 if loops else 1 + anchored.get(event.anchor or "", 0)
+        elif isinstance(event, yaml.ScalarEvent) and _NOT_TEXT.search(event.value):
+            raise ValueError("an escape stands for NUL or for half of a character")
+        if depth > MAX_YAML_DEPTH or sizes[-1] > MAX_YAML_ALIASES:
+            raise ValueError(f"over the limit of {MAX_YAML_DEPTH} levels or {MAX_YAML_ALIASES} aliases")
+
+
 def split_front(text: str) -> tuple[str | None, str]:
     """The front matter's source, and the body with blank lines in its place so that line numbers hold."""
     found = _FRONT.match(text)
@@ -68,7 +80,8 @@ def split_front(text: str) -> tuple[str | None, str]:
 
 @lru_cache(maxsize=256)
 def front_matter(text: str) -> dict[str, Any]:
-    return _fields((split_front(text)[0] or "")[:MAX_FRONT_CHARS])
+    found = _FRONT.match(text)
+    return _fields(found[1][:MAX_FRONT_CHARS] if found else "")
 
 
 @lru_cache(maxsize=4096)  # Every installed skill is read for its name, and again for its description.

@@ -76,6 +76,7 @@ def only_looks(command: Command) -> bool:
     )
 
 
+@lru_cache(maxsize=1024)
 def is_incidental(command: Command) -> bool:
     """It inspects something or readies the tools, which no skill need ask for."""
     if command.writes:
@@ -108,6 +109,7 @@ def runs_tests(command: Command) -> bool:
     )
 
 
+@lru_cache(maxsize=1024)
 def is_check(command: Command) -> bool:
     """A command that exists to pass or fail."""
     if command.program in ("sha256sum", "md5sum"):

@@ -74,9 +74,10 @@ def snippets(outline: Outline) -> list[Snippet]:
         code.partition(" ")[0] for code in {span[1] for _, span in _spans(outline)} if " " in code
     )
     for block, span in _spans(outline):
+        if not (commands := parse_template(span[1]) if _may_be_command(span[1]) else ()):
+            continue
         before, after = clause_around(block.text, *span.span())
-        commands = parse_template(span[1]) if _may_be_command(span[1]) else ()
-        if not commands or _forbids(outline, block, before, after):
+        if _forbids(outline, block, before, after):
             continue
         if _is_command(commands[0], before, known) or _stands_as_command(commands[0], after, openers):
             line = block.start + block.text.count("\n", 0, span.start()) + 1
@@ -170,14 +171,17 @@ def _forbids(outline: Outline, block: Block, before: str, after: str) -> bool:
     if words.NEGATION.search(before):
         return not words.RETRACTION.search(before)
     listed = outline.lines[block.start].lstrip().startswith(("-", "*", "+"))
-    heading = "".join(heading.title for heading in outline.under(block.start)[-1:])
+    if not (listed and any(_heads_bans(heading.title) for heading in outline.under(block.start)[-1:])):
+        return False
     opens_item = not words.RUN.search(before) and block.text.lstrip("*").startswith(before + "`")
-    return (
-        listed
-        and len(heading) < 25
-        and bool(words.NEGATION.match(re.sub(r"(?i)^\W*(?:what|things)?(?: to)? ", "", heading)))
-        and (opens_item or len(before) < 8)
-    )
+    return opens_item or len(before) < 8
+
+
+def _heads_bans(title: str) -> bool:
+    """Such as "What not to do"."""
+    if len(title) >= 25:
+        return False
+    return bool(words.NEGATION.match(re.sub(r"(?i)^\W*(?:what|things)?(?: to)? ", "", title)))
 
 
 def prohibitions(outline: Outline) -> list[Prohibition]:
