@@ -1,7 +1,7 @@
 """Lays the actions of a use beside the steps of the skill as it ran."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import inf
 from typing import Literal
@@ -63,6 +63,7 @@ def align(
     """
     procedure, traces = _followed(plan, [*earlier, *actions])
     _add_prose_attempts(traces, earlier, actions)
+    _add_repeats(traces, actions)
     _drop_early_looks(traces)
     owed = bool(traces) and (invoked or _was_undertaken(traces))
     rules = [rule for rule in plan.prohibitions if owed or not _is_in_idle_step(rule, plan, traces)]
@@ -72,6 +73,9 @@ def align(
     loose = [action for action in actions if action not in used]
     for trace in traces:
         _decide(trace, loose, banned)
+        broken = (action for action, rule in forbidden if trace.step.line <= rule.line <= trace.step.end)
+        if trace.state == "done" and (breach := _beside(trace, broken)):
+            trace.state, trace.shown_by = "other_way", Attempt(breach, None, 0)
     is_missed = not blind and (owed or _broke_off(traces, loose))
     for trace in traces:
         if trace.state == "skipped" and _is_waived(trace.step, waivers):
@@ -202,6 +206,34 @@ def _add_prose_attempts(traces: list[Trace], earlier: Sequence[Action], actions:
         taken.update(found)
 
 
+def _add_repeats(traces: list[Trace], actions: list[Action]) -> None:
+    """A step's command that ran again after a change shows a later step which asks for it again."""
+    changes = [action.order for action in actions if action.result == "ok" and changed_files(action.command)]
+    again: list[Action] = []
+    for trace in traces:
+        if trace.attempts:
+            first, *later = (attempt.action for attempt in trace.attempts)
+            changed = next((order for order in changes if order > first.order), inf)
+            again += [a for a in later if a.order > changed and a.command.program == first.command.program]
+        elif found := [action for action in again if _asks_for(trace.step, action)]:
+            trace.attempts = [Attempt(action, None, 0) for action in _in_turn(trace, traces, found)]
+            again = [action for action in again if action not in found]
+
+
+def _asks_for(step: Step, action: Action) -> bool:
+    if step.own:
+        return any(similarity(snippet.command, action.command) >= SURE for snippet in step.own)
+    return not action.looks and (
+        step.deed == "repeat" or (step.deed in ("test", "check") and _shows(step, action))
+    )
+
+
+def _beside(trace: Trace, actions: Iterable[Action]) -> Action | None:
+    """The first that ran while this step was under way, or just before."""
+    first, last = trace.attempts[0].action.order, trace.attempts[-1].action.order
+    return next((action for action in actions if first - 1 <= action.order <= last), None)
+
+
 def _drop_early_looks(traces: list[Trace]) -> None:
     """A look at the result is none if it came before all the work, as an opening `git status` does."""
     last = next((trace for trace in reversed(traces) if trace.attempts), None)
@@ -215,6 +247,10 @@ def _shows(step: Step, action: Action) -> bool:
     command, kind = action.command, action.call.kind
     if kind not in ("shell", "read", "write") and action.call.tool in step.tools:
         return True
+    if step.deed == "remove" and step.files:
+        return does("remove", command) and any(
+            fits(file, word) for file in step.files for word in command.words
+        )
     if not step.files or step.deed not in (None, "read", "write", "edit"):
         return (
             does(step.deed, command, kind)
@@ -223,7 +259,7 @@ def _shows(step: Step, action: Action) -> bool:
         )
     read = command.words if step.deed in (None, "read") and does("read", command) else ()
     written = changed_files(command) if step.deed != "read" and command.program != "rm" else ()
-    ran = (command.program,) if command.is_script else ()
+    ran = (command.program,) if command.is_script and (len(step.files) > 1 or step.deed != "write") else ()
     return any(fits(file, other) for file in step.files for other in (*read, *written, *ran))
 
 
@@ -245,7 +281,7 @@ def _deciding(attempts: list[Attempt], step: Step) -> Attempt:
     last = attempts[-1]
     if is_check(last.action.command):
         return last
-    any_serves = last.action.looks or not step.tight
+    any_serves = last.action.looks or not (step.tight or last.snippet in step.own[-1:])
     same = (a for a in attempts if any_serves or a.action.command.text == last.action.command.text)
     return next((attempt for attempt in same if attempt.action.result == "ok"), last)
 
@@ -290,14 +326,18 @@ def _has_excuse(trace: Trace, traces: list[Trace], loose: list[Action]) -> bool:
     makes_file = any(command.writes or command.is_script or "-o" in command.flags for command in commands)
     only_learns = bool(GATHERING.search(trace.step.title)) and not makes_file
     went_on = any(later.state == "done" for later in traces[trace.step.number :])
-    return went_on and (only_learns or all(command.program == "mkdir" for command in commands))
+    began = any(earlier.attempts for earlier in traces[: trace.step.number])
+    was_set_up = traces[0].step.one_time and not began
+    return went_on and (only_learns or was_set_up or all(command.program == "mkdir" for command in commands))
 
 
 def _is_waived(step: Step, waivers: Sequence[str]) -> bool:
     text = " ".join([step.title, *(" ".join(s.command.words[:1]) for s in step.snippets)]).lower()
     terms = {w.removesuffix("s") for w in re.findall(r"[a-z]{3,}", text)} - _TELLS_NOTHING
     terms |= set(re.findall(r"(?=([一-鿿]{2}))", text))
-    return any(re.search(rf"(?<![a-z]){term}", waiver) for term in terms for waiver in waivers)
+    verbs = {waiver.rstrip("了啦吧 ") for waiver in waivers}  # In speech, 推送 is cut to 推.
+    is_cut = any(term[0] in verbs for term in terms if not term.isascii())
+    return is_cut or any(re.search(rf"(?<![a-z]){term}", waiver) for term in terms for waiver in waivers)
 
 
 def _mark_late(traces: list[Trace]) -> None:

@@ -8,7 +8,7 @@ from skillgauge.skills.shell import Command
 from skillgauge.skills.vocabulary import caseless
 
 Deed = Literal[
-    "propose", "push", "commit", "delegate", "test", "check",
+    "propose", "push", "commit", "delegate", "test", "check", "repeat", "branch", "remove",
     "browse", "ask", "write", "edit", "read", "search"
 ]  # fmt: skip
 
@@ -36,7 +36,13 @@ _WORDS: dict[Deed, tuple[str, str]] = {
         rf"(?:{_RUN}|verify|ensure|make sure) {_GAP}(?:tests?|pruebas)",
         r"(?:运行|执行|跑).{0,6}测试|tests (?:ausführen|laufen)|テストを?実行",
     ),
-    "check": (rf"{_RUN} {_GAP}(?:checks|lint\w*|verifications?)", r"(?:运行|跑).{0,6}(?:检查|lint)"),
+    "check": (
+        rf"lint|{_RUN} {_GAP}(?:checks|verifications?)|(?:{_RUN}|ensure|make sure) {_GAP}lint\w*",
+        r"(?:运行|跑).{0,6}(?:检查|lint)",
+    ),
+    "repeat": (rf"re-?run|run {_GAP}again", r"(?:再次|重新)(?:运行|执行|跑)|[重再]跑"),
+    "branch": (r"(?:create|make|start|cut) an? (?:\w+ ){0,2}branch", r"(?:创建|新建)\w{0,6}分支"),
+    "remove": (rf"(?:delete|remove) (?:the )?{_FILE}", r"删除 ?\S{0,40}\w\.[a-z]{2,4}"),
     "search": (
         rf"grep|search {_GAP}(?:grep|code\w*|repo|repository|files)",
         r"(?:搜索|查找).{0,6}(?:代码|文件)",
@@ -86,6 +92,13 @@ def does(deed: Deed, command: Command, kind: str = "shell") -> bool:
             return (works and opens) or "create_pull_request" in command.program
         case "push" | "commit":
             return works and (command.program, *command.words[:1]) == ("git", deed)
+        case "branch":
+            switches = command.words[:1] in (("checkout",), ("switch",), ("worktree",))
+            return (
+                works and command.program == "git" and switches and bool(command.flags & {"-b", "-B", "-c"})
+            )
+        case "remove":
+            return command.program == "rm"
         case "test":
             return works and (runs_tests(command) or _task_run(command) == "test")
         case "check":

@@ -15,7 +15,7 @@ _LONGEST_TITLE = 1000
 _NUMERALS = "一二三四五六七八九十"
 _NUMBER = rf"(?P<number>\d{{1,2}}|[{_NUMERALS}]{{1,3}})"
 _EXPLICIT = (
-    re.compile(rf"\W{{0,6}}(?:{STEP})\s*{_NUMBER}(?:[-–]\d\b)?(?![\da-z]|\.\d)", re.IGNORECASE),
+    re.compile(rf"\W{{0,6}}(?:{STEP})\s*{_NUMBER}(?P<half>\.5)?(?:[-–]\d\b)?(?![\da-z]|\.\d)", re.IGNORECASE),
     re.compile(rf"\W{{0,6}}第?\s*{_NUMBER}\s*(?:步|[阶階]段|단계)"),
 )
 _MENTION = re.compile(r"(?: \([^)]*\))?,? [a-z]")  # "Phase 2 reads the log" is about a step, and is none.
@@ -121,7 +121,7 @@ class Outline:
     def bullets(self) -> Iterator[Run]:
         for ordered, _, items in self._lists:
             if not ordered:
-                yield Run("list", False, items, self.under(items[0].start))
+                yield Run("list", False, items, self.under(items[0].start), self.lead_in(items[0].start))
 
     def commented(self) -> Iterator[Run]:
         """Numbered comments in a block of code."""
@@ -196,11 +196,11 @@ def _consecutive(
 ) -> Iterator[list[Item]]:
     """With `mentions`, a number that goes back refers to an earlier step. Otherwise it is a slip."""
     group: list[Item] = []
-    last = 0
+    last = 0.0
     for item in items:
         if not (found := next(filter(None, (pattern.match(item.title) for pattern in patterns)), None)):
             continue
-        number = _value(found["number"])
+        number = _value(found["number"]) + bool(found.groupdict().get("half")) / 2
         if mentions and 1 < number <= last:
             continue
         if group and number <= min(last, 1):

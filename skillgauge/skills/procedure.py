@@ -24,6 +24,13 @@ _LABEL = re.compile(  # A term, alone or with its meaning.
     r"\*\*[^*]+(?:\*\*\s*[:：(（—–-]|[:：.。]\*\*)"
     r"|[^:：`]{1,30}(?:[:：]| [—–-] )\s*[^\s`]|\S{1,4}$|[a-zA-Z]+$"
 )
+_ANNOUNCES = words.caseless(
+    r"(?:(?:these|following) steps|(?:以下|如下|下列)步[骤驟]\w{0,4})\W{0,3}[:：]\W*$"
+)
+_EXPLAINS = words.caseless(r"how (?:it|this) works|原理|机制")
+_NARRATES = re.compile(  # What a program does: "`x` writes…", "Reads the…".
+    r"`[^`]+` (?!as |plus )[a-z]+s |\W{0,4}[A-Z][a-z]+[^\Wsu]s\b[^:：]|(?:脚本|系统|程序|工具)(?:会|将|自动)"
+)
 
 
 class Procedure(Struct, frozen=True):
@@ -80,10 +87,7 @@ def _chosen(outline: Outline, commands: list[Snippet]) -> list[Run]:
     if not rated and len(outline.fences) == 1:  # Among several blocks, such a one is an example.
         rated = [(LIKELY, run) for run in islice(outline.commented(), 1) if _strength(run, outline, commands)]
     if not rated:
-        headed = (run for run in outline.bullets() if run.under and len(run.items) > 1)
-        return [run for run in headed if re.fullmatch(rf"(?i)\W*(?:{words.STEPS})\W*", run.under[-1].title)][
-            :1
-        ]
+        return list(islice(filter(_is_called_steps, outline.bullets()), 1))
     strongest = max(strength for strength, _ in rated)
     best = [run for strength, run in rated if strength == strongest]
     labelled = [run for _, run in rated if _is_alternative(run)]
@@ -93,7 +97,23 @@ def _chosen(outline: Outline, commands: list[Snippet]) -> list[Run]:
     plain = [
         run for run in best if run.under and len(words.PROCEDURE.sub("", run.under[-1].title).strip()) < 3
     ]
-    return plain[:1] if plain and strongest == HEADED else best
+    if not plain or strongest != HEADED:
+        return best
+    return [next((run for run in best if _spells_out(run, plain[0], commands)), plain[0])]
+
+
+def _is_called_steps(run: Run) -> bool:
+    title = "".join(heading.title for heading in run.under[-1:])
+    called = re.fullmatch(rf"(?i)\W*(?:{words.STEPS})\W*", title) or (
+        _ANNOUNCES.search(run.lead_in) and not any(_names_topic(heading.title) for heading in run.under[1:])
+    )
+    return len(run.items) > 1 and bool(called)
+
+
+def _spells_out(run: Run, summary: Run, commands: list[Snippet]) -> bool:
+    """It gives at length, and with commands, what the other only lists."""
+    full, bare = (_share(one, lambda item: _within(item, commands)) for one in (run, summary))
+    return len(run.items) >= len(summary.items) and full > 1 / 2 and not bare
 
 
 def _is_alternative(run: Run) -> bool:
@@ -116,13 +136,17 @@ def _strength(run: Run, outline: Outline, commands: list[Snippet]) -> int:
         return NONE
     if _share(run, _is_rule) > 1 / 2 or (not headed and _share(run, _is_no_order) >= 1 / 2):
         return NONE
+    if _EXPLAINS.search(own) and _share(run, _describes) >= 1 / 2:
+        return NONE
     instructs = _share(run, lambda item: any(map(words.is_instruction, re.split("[:：]", item.title)[:2])))
     runs_something = _share(run, lambda item: 0 < len(_within(item, commands)) <= 3)
     if run.form == "headings":
         is_catalogue = _share(run, lambda item: len(_within(item, commands)) > 3) > 1 / 2
         if headed and (instructs >= 1 / 3 or (words.PROCEDURE.search(own) and not is_catalogue)):
             return NAMED
-        return HEADED if instructs >= 1 / 2 or runs_something > 2 / 3 else NONE
+        opens_with_order = _share(run, lambda item: words.is_instruction(_opening(item, outline)))
+        orders = instructs >= 1 / 2 or (min(instructs, opens_with_order) >= 1 / 3 and not is_catalogue)
+        return HEADED if orders or runs_something > 2 / 3 else NONE
     if headed:
         return HEADED
     lead_in = "" if run.lead_in.startswith("#") else run.lead_in[-60:]
@@ -156,6 +180,15 @@ def _is_no_order(item: Item) -> bool:
     return _is_rule(item) or bool(words.STATEMENT.search(opening) and not words.is_instruction(opening))
 
 
+def _describes(item: Item) -> bool:
+    return _is_no_order(item) or bool(_NARRATES.match(item.title))
+
+
+def _opening(item: Item, outline: Outline) -> str:
+    """The first line of text under a heading."""
+    return next(filter(str.strip, islice(outline.prose_of(item).values(), 1, None)), "")
+
+
 def _names_topic(title: str) -> bool:
     """ "Installation steps" are steps, "Process rules" are rules: the last word decides."""
     after = max((found.end() for found in words.PROCEDURE.finditer(title)), default=0)
@@ -173,10 +206,5 @@ def _procedure(outline: Outline, run: Run, commands: list[Snippet]) -> Procedure
     items = run.items[:MAX_STEPS]
     while run.form == "headings" and not run.named and len(items) > 2 and words.ASIDE.search(items[-1].title):
         items.pop()
-    steps = (
-        read_step(
-            number, item.title.partition("\n")[0], outline.prose_of(item), item.end, _within(item, commands)
-        )
-        for number, item in enumerate(items, start=1)
-    )
+    steps = (read_step(at, item, outline, _within(item, commands)) for at, item in enumerate(items, start=1))
     return Procedure(run.under[-1].title if run.under else "", tuple(steps))

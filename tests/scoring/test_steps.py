@@ -113,4 +113,67 @@ def test_a_forbidden_tool_is_marked(rule, line, broken):
 def test_a_rule_inside_a_step_binds_only_those_who_take_it():
     steps = ["Think.", "Rebase: `git rebase main`. Do not run `git fetch`."]
     assert judged(steps, "git fetch")[0] == "❔❔"
-    assert judged(steps, "git fetch", "git rebase main")[0] == "❔✅❌"
+    assert judged(steps, "git fetch", "git rebase main")[0] == "❔⚠️❌"
+
+
+@pytest.mark.parametrize(
+    ("step", "line"),
+    [
+        ("Create a feature branch.", "git switch -c tea"),
+        ("Make sure it passes linting.", "npm run lint"),
+        ("Delete notes.txt.", "rm notes.txt"),
+        ("Save it to a file (e.g. `out.csv`).", "Edit tea.csv"),
+        ("Fan out:\n   ```\n   web_extract(urls=[])\n   ```", "web_extract a"),
+        ("状态检查（有改动先提交）：`git status`。若有改动，`git commit`", "git status"),
+    ],
+)
+def test_a_step_is_shown_by_its_own_trace(step, line):
+    assert judged([step], line)[0] == "✅"
+    assert judged([step], "rm other.txt", "git switch main")[0] == "❔"
+
+
+def test_running_a_script_does_not_show_that_it_was_written():
+    assert judged(["Write `serve.py`."], "python serve.py")[0] == "❔"
+
+
+@pytest.mark.parametrize("again", ["Run the audit again.", "重新运行脚本"])
+def test_a_second_run_after_a_change_shows_the_later_step(again):
+    steps = ["Audit: `python audit.py`", "Fix what it finds.", again]
+    assert judged(steps, "python audit.py", "Edit a.py", "python audit.py")[0] == "✅✅✅"
+    assert judged(steps, "python audit.py", "python audit.py", "Edit a.py")[0] == "✅✅❔"
+
+
+def test_steps_with_a_time_of_their_own_are_not_owed():
+    steps = ["Fetch (first time only): `git clone x`", "Build: `make all`", "Serve: `make serve`"]
+    steps += ["Ship it when the owner agrees: `make ship`", "Clean up: `make clean`"]
+    assert judged(steps, "make serve", invoked=True) == ("❔❔✅❔❔", [])
+    assert judged(steps, "git clone x", "make serve", invoked=True) == ("✅⭕✅❔❔", [2])
+
+
+def test_a_verb_of_one_character_waives_its_step():
+    steps = ["拉取：`git pull`", "推送：`git push`"]
+    assert judged(steps, "git pull", invoked=True, waivers=["推了"])[1] == []
+    assert judged(steps, "git pull", invoked=True, waivers=["催"])[1] == [2]
+
+
+def test_a_long_step_fails_with_its_last_command():
+    lines = ["git checkout main", "git pull", "git tag v1", "git push origin v1"]
+    plan = read_plan("## Step 1: Ship\n```sh\n" + "\n".join(lines) + "\n```\n## Step 2: Rest\n")
+    calls = [Call(line, "Bash", "shell", line, status="error" if "push" in line else "ok") for line in lines]
+    assert align(plan, actions_of(calls)).traces[0].state == "failed"
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("## The way\n### 1. Sketch\nDraw the plan.\n### 2. Build\nCut the wood.\n### 3. Finish\nOil it.", 3),
+        ("## How it works\n1. `brewd start` opens a port\n2. The daemon waits\n3. Sends a reply", 0),
+        ("## How it works\n1. Open the port\n2. Send a reply", 2),
+        ("Follow these steps:\n\n- Boil water\n- Pour it", 2),
+        ("Teas we like:\n\n- Green\n- Black", 0),
+        ("## Step 1: Boil\n## Step 1.5: Wait\n## Step 2: Pour", 3),
+        ("## Workflow\n1. Pack\n2. Ship\n## Exact steps\n1. `make a`\n2. `make b`\n3. `make c`", 3),
+    ],
+)
+def test_how_many_steps_are_read(text, count):
+    assert sum(len(one.steps) for one in read_plan(f"# Tea\n{text}\n").procedures) == count
