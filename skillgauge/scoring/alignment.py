@@ -14,13 +14,14 @@ from skillgauge.scoring.matching import SURE, changed_files, fits, may_match, si
 from skillgauge.skills.deeds import does
 from skillgauge.skills.procedure import Plan, Procedure, Step
 from skillgauge.skills.programs import is_check, names, only_looks
-from skillgauge.skills.shell import base_name
+from skillgauge.skills.shell import Command, base_name
 from skillgauge.skills.snippets import Prohibition, Snippet
 from skillgauge.skills.vocabulary import GATHERING
 
 State = Literal["done", "late", "other_way", "failed", "stopped", "skipped", "waived", "unknown"]
 
 _MAKES_NO_CONTENT = names("mkdir touch chmod rm")
+_INSTALLERS = names("apt apt-get brew dnf yum winget choco pip pipx")
 _TELLS_NOTHING = names("the and with for any all run step this that")
 
 
@@ -243,9 +244,17 @@ def _drop_early_looks(traces: list[Trace]) -> None:
         last.attempts = [a for a in last.attempts if not a.action.looks or a.action.order >= began]
 
 
+def _uses_named_tool(step: Step, action: Action) -> bool:
+    """An agent puts the server's name before that of an MCP tool, and a skill seldom does."""
+    tool = action.call.tool
+    if tool.startswith("mcp_") and any("_" in name and tool.endswith(f"_{name}") for name in step.tools):
+        return True
+    return action.call.kind not in ("shell", "read", "write") and tool in step.tools
+
+
 def _shows(step: Step, action: Action) -> bool:
     command, kind = action.command, action.call.kind
-    if kind not in ("shell", "read", "write") and action.call.tool in step.tools:
+    if _uses_named_tool(step, action):
         return True
     if step.deed == "remove" and step.files:
         return does("remove", command) and any(
@@ -328,7 +337,14 @@ def _has_excuse(trace: Trace, traces: list[Trace], loose: list[Action]) -> bool:
     went_on = any(later.state == "done" for later in traces[trace.step.number :])
     began = any(earlier.attempts for earlier in traces[: trace.step.number])
     was_set_up = traces[0].step.one_time and not began
-    return went_on and (only_learns or was_set_up or all(command.program == "mkdir" for command in commands))
+    return went_on and (only_learns or was_set_up or all(map(_gets_ready, commands)))
+
+
+def _gets_ready(command: Command) -> bool:
+    """It makes a folder or fetches a package, either of which may be there already."""
+    return command.program == "mkdir" or (
+        command.program in _INSTALLERS and command.words[:1] == ("install",)
+    )
 
 
 def _is_waived(step: Step, waivers: Sequence[str]) -> bool:

@@ -25,7 +25,7 @@ _WORDS: dict[Deed, tuple[str, str]] = {
     ),
     "push": (r"(?:haz )?push(?:ing|e)?", r"推送|\bpushen\b|プッシュ|푸시"),
     "commit": (
-        r"(?:(?:mak|creat|haz|fa)\w* (?:\w+ )?commits?|commit(?:ting|te)?)(?! mess| hist| log| sha)",
+        r"(?:(?:mak|creat|haz|fa)\w* (?:\w+ ){0,2}commits?|commit(?:ting|te)?)(?! mess| hist| log| sha)",
         r"提交(?!信息|说明|记录|历史)|\bcommitten\b|コミット|커밋",
     ),
     "delegate": (

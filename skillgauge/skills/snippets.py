@@ -28,7 +28,7 @@ _TOOL = re.compile(
     r"\b[a-z]{1,20}(?:_[a-z]{1,20}){1,4}\b|\b(?:[A-Z][a-z]{1,20}){2,4}\b|\bmcp__\w{1,80}", re.ASCII
 )
 _CODE_OR_TOOL = re.compile(rf"{CODE_SPAN.pattern}|({_TOOL.pattern})", re.ASCII)
-_FILE_IN_TEXT = re.compile(r"(?<![\w⁇.-])[\w⁇.-]{0,100}[\w⁇]\.[a-z]{2,5}\b", re.ASCII)
+_FILE_IN_TEXT = re.compile(r"(?<![\w⁇.-])[\w⁇.-]{0,100}[\w⁇]\.(?:[a-z]{2,5}|properties|gradle)\b", re.ASCII)
 
 
 class Snippet(Struct, frozen=True):

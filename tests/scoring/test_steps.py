@@ -11,6 +11,7 @@ from skillgauge.skills.procedure import read_plan
 RELEASE = ["Test: `make test`", "Pack: `packer build x`", "Sign: `signer sign x`", "Ship: `shipper send x`"]
 KINDS = {"Read": "read", "Edit": "write", "WebSearch": "web", "Task": "delegate", "clarify": "ask"}
 KINDS |= {"web_extract": "web", "WebFetch": "web", "mcp__ci__sign": "other"}
+KINDS |= {"mcp__ci__sign_build": "other"}
 
 
 def judged(steps, *lines, rules="", **options):
@@ -121,6 +122,9 @@ def test_a_rule_inside_a_step_binds_only_those_who_take_it():
     [
         ("Create a feature branch.", "git switch -c tea"),
         ("Make sure it passes linting.", "npm run lint"),
+        ("Create a signed commit.", "git commit -S"),
+        ("Set up app.properties", "Edit conf/app.properties"),
+        ("Seal it with `sign_build`.", "mcp__ci__sign_build x"),
         ("Delete notes.txt.", "rm notes.txt"),
         ("Save it to a file (e.g. `out.csv`).", "Edit tea.csv"),
         ("Fan out:\n   ```\n   web_extract(urls=[])\n   ```", "web_extract a"),
@@ -148,6 +152,11 @@ def test_steps_with_a_time_of_their_own_are_not_owed():
     steps += ["Ship it when the owner agrees: `make ship`", "Clean up: `make clean`"]
     assert judged(steps, "make serve", invoked=True) == ("❔❔✅❔❔", [])
     assert judged(steps, "git clone x", "make serve", invoked=True) == ("✅⭕✅❔❔", [2])
+
+
+def test_a_program_may_be_installed_already():
+    steps = ["Install: `apt install packer`", "Pack: `packer build x`"]
+    assert judged(steps, "packer build x", invoked=True) == ("❔✅", [])
 
 
 def test_a_verb_of_one_character_waives_its_step():
