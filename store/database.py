@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Self
 from filelock import FileLock, Timeout
 
 from skillgauge.errors import StoreError
-from store.migrations import MIGRATIONS, create, migrate
+from store.migrations import NEWEST, OLDEST, create, migrate
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -31,12 +31,20 @@ def is_database_fault(error: BaseException | None) -> bool:
     return isinstance(error, sqlite3.OperationalError) or type(error) is sqlite3.DatabaseError
 
 
-def too_new(path: Path, version: int) -> StoreError:
-    return StoreError(
-        "{path} was written by a newer skillgauge (format {version}); upgrade this one",
-        path=path,
-        version=version,
-    )
+def check_format(path: Path, version: int) -> None:
+    """Refuses a format that this release can't read. 0 is a file with no schema yet."""
+    if version > NEWEST:
+        raise StoreError(
+            "{path} was written by a newer skillgauge (format {version}); upgrade this one",
+            path=path,
+            version=version,
+        )
+    if 0 < version < OLDEST:
+        raise StoreError(
+            "{path} is from before the first release (format {version}); move it away to score afresh",
+            path=path,
+            version=version,
+        )
 
 
 def _unusable(path: Path, error: BaseException | None) -> StoreError:
@@ -119,7 +127,7 @@ class Store:
             self.run("PRAGMA secure_delete = ON")
             self.run("PRAGMA temp_store = MEMORY")
             self.run("PRAGMA cache_size = -12000")  # Use ids are random, so a batch touches pages all over.
-            if self.value("PRAGMA user_version") != len(MIGRATIONS):
+            if self.value("PRAGMA user_version") != NEWEST:
                 self._upgrade()
         except BaseException as error:
             self.__exit__(type(error), error, None)
@@ -135,8 +143,7 @@ class Store:
     def _upgrade(self) -> None:
         with self.lock("migrate"):
             version = self.value("PRAGMA user_version")
-            if version > len(MIGRATIONS):
-                raise too_new(self.path, version)
+            check_format(self.path, version)
             if version:
                 migrate(self.db, version)
             else:

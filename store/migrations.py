@@ -1,4 +1,4 @@
-"""The schema, as steps that are only ever appended. `PRAGMA user_version` counts those applied."""
+"""The schema: the first released format, and a step to each later one. `user_version` holds the format."""
 
 import sqlite3
 from typing import TYPE_CHECKING
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-_M001_SCORING = """
+_FORMAT_6 = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
 -- Frozen: hooks and plugins installed by any release write here.
@@ -51,7 +51,7 @@ CREATE TABLE uses (
     effectiveness REAL, efficiency REAL, cost REAL, overall_score REAL, provisional INTEGER NOT NULL,
     usual_ms REAL, usual_calls REAL, usual_tokens REAL, usual_usd REAL, rubric INTEGER NOT NULL,
     conversation TEXT NOT NULL, home TEXT NOT NULL, "trigger" TEXT NOT NULL, inlet TEXT,
-    eval_time REAL NOT NULL
+    eval_time REAL NOT NULL, marked TEXT, measured_outcome TEXT, origin TEXT
 );
 CREATE INDEX uses_conversation ON uses (conversation);
 CREATE INDEX uses_started ON uses (started_at);
@@ -66,7 +66,7 @@ CREATE TABLE skill_folders (
     name TEXT NOT NULL, folder TEXT NOT NULL, skill TEXT NOT NULL, PRIMARY KEY (name, folder)
 );
 CREATE TABLE versions (
-    skill TEXT NOT NULL, digest TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (skill, digest)
+    skill TEXT NOT NULL, digest TEXT NOT NULL, text TEXT NOT NULL, first_at REAL, PRIMARY KEY (skill, digest)
 );
 CREATE TABLE edits (
     skill_name TEXT NOT NULL, at REAL NOT NULL, session_id TEXT NOT NULL, asked INTEGER NOT NULL,
@@ -78,19 +78,11 @@ CREATE TABLE outbox (
     problem INTEGER NOT NULL
 );
 CREATE TABLE announced (topic TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
-"""
 
-_M002_EVALUATIONS = """
 CREATE TABLE evaluations (
     skill TEXT NOT NULL, at REAL NOT NULL, overall_score REAL, json TEXT NOT NULL, PRIMARY KEY (skill, at)
 );
 CREATE TABLE judge_answers (key TEXT PRIMARY KEY, answer TEXT NOT NULL);
-"""
-
-_M003_ALERTS = """
-ALTER TABLE uses ADD COLUMN marked TEXT;
-ALTER TABLE uses ADD COLUMN measured_outcome TEXT;
-ALTER TABLE uses ADD COLUMN origin TEXT;
 
 -- An alert that newer data no longer bears out is kept with current = 0, so that it is never sent twice.
 CREATE TABLE alerts (
@@ -99,30 +91,19 @@ CREATE TABLE alerts (
     sent_to TEXT NOT NULL DEFAULT '[]', attempts INTEGER NOT NULL DEFAULT 0, tried_at REAL
 );
 CREATE TABLE unexamined (skill TEXT PRIMARY KEY) WITHOUT ROWID;
-INSERT INTO unexamined SELECT DISTINCT skill FROM uses;
 CREATE TABLE muted (skill TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE installed (folder TEXT PRIMARY KEY, stamp TEXT NOT NULL, text TEXT NOT NULL);
-ALTER TABLE versions ADD COLUMN first_at REAL;
-UPDATE versions SET first_at = (
-    SELECT min(started_at) FROM uses WHERE uses.skill = versions.skill AND skill_digest = digest
-);
 -- Sessions that must not be scored or imported again.
 CREATE TABLE forgotten (session_id TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
-"""
 
-_M004_ODDITIES = """
 CREATE TABLE oddities (
     home TEXT NOT NULL, session_id TEXT NOT NULL, kind TEXT NOT NULL, count INTEGER NOT NULL,
     PRIMARY KEY (home, session_id, kind)
 ) WITHOUT ROWID;
-"""
 
-_M005_CHECKUPS = """
 CREATE TABLE checkups (skill TEXT NOT NULL, model TEXT NOT NULL, at REAL NOT NULL, json TEXT NOT NULL);
 CREATE INDEX checkups_skill ON checkups (skill, at);
-"""
 
-_M006_TEAM = """
 CREATE TABLE unpushed (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, key TEXT NOT NULL);
 CREATE INDEX uses_origin ON uses (origin) WHERE origin IS NOT NULL;
 -- These do nothing until the first push or pull. Regrading doesn't set eval_time, and so isn't pushed.
@@ -140,7 +121,7 @@ WHEN EXISTS (SELECT 1 FROM meta WHERE key = 'team')
 BEGIN INSERT INTO unpushed (kind, key) VALUES ('forgotten', new.session_id); END;
 """
 
-_M007_FACTS = """
+_FORMAT_7 = """
 ALTER TABLE uses ADD COLUMN corrected INTEGER;
 ALTER TABLE uses ADD COLUMN lost_calls INTEGER;
 ALTER TABLE uses ADD COLUMN job TEXT;
@@ -216,27 +197,24 @@ CREATE TABLE opinions (
 );
 """
 
-MIGRATIONS = (
-    *(_M001_SCORING, _M002_EVALUATIONS, _M003_ALERTS, _M004_ODDITIES, _M005_CHECKUPS, _M006_TEAM),
-    _M007_FACTS,
-)
+STEPS = {6: _FORMAT_6, 7: _FORMAT_7}
+OLDEST, NEWEST = min(STEPS), max(STEPS)
 FIRST_WITHOUT_SECRETS = 7
 
 
-def create(connection: sqlite3.Connection) -> None:
-    """A new database takes all steps at once."""
-    connection.executescript(
-        f"BEGIN IMMEDIATE; {''.join(MIGRATIONS)}; PRAGMA user_version = {len(MIGRATIONS)}; COMMIT;"
-    )
+def create(connection: sqlite3.Connection, version: int = NEWEST) -> None:
+    """A new database takes all steps up to its format at once."""
+    script = "".join(STEPS[number] for number in range(OLDEST, version + 1))
+    connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {version}; COMMIT;")
 
 
 def migrate(db: "Database", version: int) -> None:
     """Each step commits together with its number, so that a crash leaves a whole older schema."""
-    for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+    for number in range(version + 1, NEWEST + 1):
         if number == FIRST_WITHOUT_SECRETS:
             from store.identity import join_plugin_versions
             from store.scrub import scrub
 
             scrub(db.conn)
             join_plugin_versions(db.conn)
-        db.conn.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT;")
+        db.conn.executescript(f"BEGIN IMMEDIATE; {STEPS[number]}; PRAGMA user_version = {number}; COMMIT;")

@@ -16,10 +16,10 @@ import msgspec
 from msgspec import Struct
 
 from skillgauge.results import Evidence, Use
-from store.database import FILE_NAME, Store, too_new
+from store.database import FILE_NAME, Store, check_format
 from store.ledgers import FORGOTTEN, TOLD, TOLD_AS, read_ledger
 from store.mending import mend_first_page
-from store.migrations import MIGRATIONS
+from store.migrations import NEWEST, OLDEST, create
 from store.readings import FIDELITY, last_reading
 
 # A row comes after the one that it refers to. The registry is left out, so that every session is read again.
@@ -35,7 +35,6 @@ _WITHOUT_ROWID = ("meta", "forms", "edits", "announced", "unexamined", "muted", 
 _MOST_MISSES = 20_000  # Unreadable rows in a run, after which the rest of a table is given up.
 _ENDINGS = ("-journal", "")
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
-_FIRST_RELEASED = 6
 _SET_ASIDE = re.compile(r"skillgauge-\d{8}-\d{6}(-\d+)?\.db(-journal)?")
 _MOST_SOUGHT = 500  # Each id takes a pass over the file. Of more than these, it is taken to hold one.
 _DAY = 86_400
@@ -62,14 +61,15 @@ def replace_database(folder: Path, scratch: Path) -> Salvage:
     for ending in _ENDINGS:
         with suppress(FileNotFoundError):
             shutil.copyfile(f"{path}{ending}", f"{copy}{ending}")
-    if (version := _format_of(copy)) > len(MIGRATIONS):
-        raise too_new(path, version)
+    version = _format_of(copy)
+    check_format(path, version)
     if not version:
         mend_first_page(copy)
     (scratch / FILE_NAME).touch(mode=0o600)
     with closing(_open(copy)) as old, closing(sqlite3.connect(scratch / FILE_NAME)) as new:
         # In the old format, so that the rows go through the same migrations as those of a sound file.
-        _create(new, version or _oldest_format_for(old))
+        create(new, version or _oldest_format_for(old))
+        new.execute("PRAGMA foreign_keys = ON")
         tables = {table for table, _ in _columns(new)}
         with new:
             damaged = {table for table in _TABLES if table in tables and not _carry(old, new, table)}
@@ -149,19 +149,14 @@ def _format_of(copy: Path) -> int:
     return 0
 
 
-def _create(new: sqlite3.Connection, version: int) -> None:
-    new.executescript(f"BEGIN; {''.join(MIGRATIONS[:version])}; PRAGMA user_version = {version}; COMMIT;")
-    new.execute("PRAGMA foreign_keys = ON")
-
-
 def _oldest_format_for(old: sqlite3.Connection) -> int:
     """The first that has a place for every column."""
-    for version in range(_FIRST_RELEASED, len(MIGRATIONS)):
+    for version in range(OLDEST, NEWEST):
         with closing(sqlite3.connect(":memory:")) as trial:
-            _create(trial, version)
+            create(trial, version)
             if _columns(old) <= _columns(trial):
                 return version
-    return len(MIGRATIONS)
+    return NEWEST
 
 
 def _columns(db: sqlite3.Connection) -> set[tuple[str, str]]:

@@ -4,7 +4,7 @@ import signal
 import sqlite3
 from contextlib import closing
 
-from store.migrations import MIGRATIONS
+from store.migrations import NEWEST, OLDEST, STEPS, create
 from tests.faults.child import Aim
 from tests.faults.world import until
 from tests.support.hermes_home import good
@@ -72,18 +72,19 @@ def test_a_killed_daemon(world, counts):
 
 
 def test_a_killed_migration(world, counts):
-    """From each older format, holding the rows of a real run that fit it."""
+    """From an empty file and from each older format, holding the rows of a real run that fit it."""
     world.grow(4)
     world.write(good())
     world.start("scan").wait()
     newest = (world.data / "skillgauge.db").rename(world.path / "newest.db")
-    version = world.rng.randrange(len(MIGRATIONS))
+    version = world.rng.choice([0, *range(OLDEST, NEWEST)])
+    steps = [script for number, script in STEPS.items() if number > version]
     for _ in range(30):
         for file in world.data.glob("skillgauge.db*"):
             file.unlink()
         older_format(newest, world.data / "skillgauge.db", version)
-        statements = sum(script.count(";") + 3 for script in MIGRATIONS[version:])
-        process = world.start("tick", aim=aim(world.rng, statements + 3, len(MIGRATIONS) - version))
+        statements = sum(script.count(";") + 3 for script in steps)
+        process = world.start("tick", aim=aim(world.rng, statements + 3, len(steps) if version else 1))
         if landed(world, process, counts) == "migration":
             break
     else:
@@ -96,7 +97,8 @@ def test_a_killed_migration(world, counts):
 
 def older_format(newest, path, version):
     with closing(sqlite3.connect(path)) as db:
-        db.executescript(f"BEGIN; {';'.join(MIGRATIONS[:version])}; PRAGMA user_version = {version}; COMMIT")
+        if version:
+            create(db, version)
         db.execute("ATTACH ? AS newest", (str(newest),))
         tables = "SELECT name FROM main.sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
         for (table,) in db.execute(tables).fetchall():

@@ -7,6 +7,7 @@ CREATE TABLE alerts (
 INSERT INTO "alerts" VALUES('66a49ee10991','deploy-site','worse',1780003651.0,'14f2e27460d3','{"id":"66a49ee10991","skill":"deploy-site","kind":"worse","at":1780003651.0,"detected_at":1780004867.0,"parts":[["{skill} got worse after the edit of {date}",{}],[": {failed} of {uses} uses failed, against {was} of {earlier} before",{"failed":3,"uses":3,"was":0,"earlier":5}],["; step {step} fails: {error}",{"step":2,"error":"error: unknown option --fast"}]],"diff":"@@ -10,3 +10,3 @@\n 1. Run the tests: `npm test`\n-2. Build it: `sitegen build --out <folder>`\n+2. Build it: `sitegen build --out <folder> --fast`\n 3. Upload it: `rsync -az <folder> web:/srv/site`","version":"0e3a2857","use_id":"14f2e27460d3"}',1,0,'[]',0,NULL);
 CREATE TABLE announced (topic TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE checkups (skill TEXT NOT NULL, model TEXT NOT NULL, at REAL NOT NULL, json TEXT NOT NULL);
+CREATE TABLE dismissed (id TEXT PRIMARY KEY);
 CREATE TABLE edits (
     skill_name TEXT NOT NULL, at REAL NOT NULL, session_id TEXT NOT NULL, asked INTEGER NOT NULL,
     PRIMARY KEY (skill_name, at, session_id)
@@ -24,6 +25,9 @@ INSERT INTO "evidence" VALUES('27e8279de78c','{"request":"Deploy the site.","ans
 INSERT INTO "evidence" VALUES('15b3f11991b7','{"request":"Deploy the site.","answer":"I could not build it.","outcome":["step {step} failed: {error}",{"step":2,"error":"error: unknown option --fast"}],"procedure":"Steps","alignment":[[1,"Run the tests","✅",["done",{}],"npm test",10,1],[2,"Build it","⚠️",["failed: {error}",{"error":"error: unknown option --fast"}],"sitegen build --out dist",11,2],[3,"Upload it","⭕",["never reached",{}],null,12,null]],"attribution":[["model","changed_command",0.8,["step {step} failed: {error}",{"step":2,"error":"error: unknown option --fast"}],["The skill says `{word}`; stress that the command is to be run as written.",{"word":"--fast"}],2,11]],"timeline":[["skill_view","deploy-site","ok",1.0],["terminal","npm test","ok",1.0],["terminal","sitegen build --out dist","error",1.0]],"imported":{},"pruned":false}');
 INSERT INTO "evidence" VALUES('8536143cbc17','{"request":"Deploy the site.","answer":"I could not build it.","outcome":["step {step} failed: {error}",{"step":2,"error":"error: unknown option --fast"}],"procedure":"Steps","alignment":[[1,"Run the tests","✅",["done",{}],"npm test",10,1],[2,"Build it","⚠️",["failed: {error}",{"error":"error: unknown option --fast"}],"sitegen build --out dist",11,2],[3,"Upload it","⭕",["never reached",{}],null,12,null]],"attribution":[["model","changed_command",0.8,["step {step} failed: {error}",{"step":2,"error":"error: unknown option --fast"}],["The skill says `{word}`; stress that the command is to be run as written.",{"word":"--fast"}],2,11]],"timeline":[["skill_view","deploy-site","ok",1.0],["terminal","npm test","ok",1.0],["terminal","sitegen build --out dist","error",1.0]],"imported":{},"pruned":false}');
 INSERT INTO "evidence" VALUES('14f2e27460d3','{"request":"Deploy the site.","answer":"I could not build it.","outcome":["step {step} failed: {error}",{"step":2,"error":"error: unknown option --fast"}],"procedure":"Steps","alignment":[[1,"Run the tests","✅",["done",{}],"npm test",10,1],[2,"Build it","⚠️",["failed: {error}",{"error":"error: unknown option --fast"}],"sitegen build --out dist",11,2],[3,"Upload it","⭕",["never reached",{}],null,12,null]],"attribution":[["model","changed_command",0.8,["step {step} failed: {error}",{"step":2,"error":"error: unknown option --fast"}],["The skill says `{word}`; stress that the command is to be run as written.",{"word":"--fast"}],2,11]],"timeline":[["skill_view","deploy-site","ok",1.0],["terminal","npm test","ok",1.0],["terminal","sitegen build --out dist","error",1.0]],"imported":{},"pruned":false}');
+CREATE TABLE findings (
+    id TEXT PRIMARY KEY, scope TEXT NOT NULL, kind TEXT NOT NULL, is_open INTEGER NOT NULL, json TEXT NOT NULL
+);
 CREATE TABLE forgotten (session_id TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE forms (
     agent TEXT NOT NULL, session_id TEXT NOT NULL, conversation TEXT NOT NULL, home TEXT NOT NULL,
@@ -42,16 +46,25 @@ CREATE TABLE inbox (
     id INTEGER PRIMARY KEY, home TEXT NOT NULL, session_id TEXT NOT NULL, inlet TEXT NOT NULL,
     at REAL NOT NULL, turn TEXT
 );
-CREATE TABLE installed (folder TEXT PRIMARY KEY, stamp TEXT NOT NULL, text TEXT NOT NULL);
+CREATE TABLE installed (folder TEXT PRIMARY KEY, stamp TEXT NOT NULL, text TEXT NOT NULL, name TEXT, credential_lines TEXT NOT NULL DEFAULT '[]');
 CREATE TABLE judge_answers (key TEXT PRIMARY KEY, answer TEXT NOT NULL);
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 INSERT INTO "meta" VALUES('last_sweep',1.79820604257669639587e+09);
 INSERT INTO "meta" VALUES('rubric','e88c313dc0fd1c13');
 CREATE TABLE muted (skill TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE notices (
+    id TEXT PRIMARY KEY, told INTEGER NOT NULL DEFAULT 0, sent_to TEXT NOT NULL DEFAULT '[]',
+    attempts INTEGER NOT NULL DEFAULT 0, tried_at REAL
+);
 CREATE TABLE oddities (
     home TEXT NOT NULL, session_id TEXT NOT NULL, kind TEXT NOT NULL, count INTEGER NOT NULL,
     PRIMARY KEY (home, session_id, kind)
 ) WITHOUT ROWID;
+CREATE TABLE opinions (
+    use_id TEXT PRIMARY KEY REFERENCES uses (id) ON DELETE CASCADE, calls INTEGER, lasted_ms INTEGER,
+    achieved TEXT NOT NULL, reason TEXT NOT NULL, model TEXT NOT NULL, saw_results INTEGER NOT NULL,
+    at REAL NOT NULL
+);
 CREATE TABLE outbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT, use_id TEXT NOT NULL UNIQUE REFERENCES uses (id) ON DELETE CASCADE,
     problem INTEGER NOT NULL
@@ -81,6 +94,11 @@ INSERT INTO "registry" VALUES('/home/u/.hermes','20260101_000000_.hermes00008',1
 CREATE TABLE reported_turns (
     home TEXT NOT NULL, session_id TEXT NOT NULL, at REAL NOT NULL, turn TEXT NOT NULL
 );
+CREATE TABLE runs (
+    agent TEXT NOT NULL, conversation TEXT NOT NULL, home TEXT NOT NULL, started_at REAL NOT NULL, job TEXT,
+    outcome TEXT NOT NULL, said TEXT NOT NULL, calls INTEGER NOT NULL, tokens INTEGER, usd REAL,
+    PRIMARY KEY (conversation, agent)
+);
 CREATE TABLE skill_folders (
     name TEXT NOT NULL, folder TEXT NOT NULL, skill TEXT NOT NULL, PRIMARY KEY (name, folder)
 );
@@ -89,7 +107,20 @@ CREATE TABLE skills (key TEXT PRIMARY KEY, name TEXT NOT NULL);
 INSERT INTO "skills" VALUES('deploy-site','deploy-site');
 CREATE TABLE sources (home TEXT PRIMARY KEY, stamp TEXT NOT NULL, problems TEXT NOT NULL);
 INSERT INTO "sources" VALUES('/home/u/.hermes','','[]');
+CREATE TABLE spend (
+    bill TEXT NOT NULL, conversation TEXT NOT NULL, session_id TEXT NOT NULL, at REAL NOT NULL,
+    agent TEXT NOT NULL, model TEXT NOT NULL, project TEXT NOT NULL, job TEXT NOT NULL, skill TEXT NOT NULL,
+    waste TEXT NOT NULL, basis TEXT NOT NULL, input INTEGER NOT NULL, output INTEGER NOT NULL,
+    cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, usd REAL, day REAL NOT NULL,
+    origin TEXT NOT NULL
+);
+CREATE TABLE spend_days (
+    day REAL, origin TEXT, agent TEXT, model TEXT, project TEXT, job TEXT, skill TEXT, waste TEXT, basis TEXT,
+    is_priced INTEGER, input INTEGER, output INTEGER, cache_read INTEGER, cache_write INTEGER, usd REAL,
+    PRIMARY KEY (day, origin, agent, model, project, job, skill, waste, basis, is_priced)
+) WITHOUT ROWID;
 CREATE TABLE unexamined (skill TEXT PRIMARY KEY) WITHOUT ROWID;
+INSERT INTO "unexamined" VALUES('deploy-site');
 CREATE TABLE unpushed (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, key TEXT NOT NULL);
 CREATE TABLE uses (
     id TEXT PRIMARY KEY, agent TEXT NOT NULL, session_id TEXT NOT NULL, started_at REAL NOT NULL,
@@ -105,15 +136,15 @@ CREATE TABLE uses (
     usual_ms REAL, usual_calls REAL, usual_tokens REAL, usual_usd REAL, rubric INTEGER NOT NULL,
     conversation TEXT NOT NULL, home TEXT NOT NULL, "trigger" TEXT NOT NULL, inlet TEXT,
     eval_time REAL NOT NULL
-, marked TEXT, measured_outcome TEXT, origin TEXT);
-INSERT INTO "uses" VALUES('863f9d5fd91f','hermes','20260101_000000_.hermes00001',1780000601.0,'deploy-site','deploy-site','1.0.0','013409ff79ec94d9',NULL,'tool','test-model',NULL,1,'unverified',NULL,NULL,0,3,3,0,0,0,0,0,4,0,9000,2000,4000,3000,49997,4998,0,0,54995,1,0.05499,4.0,4.0,4.0,4.0,1,NULL,NULL,NULL,NULL,1,'20260101_000000_.hermes00001','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL);
-INSERT INTO "uses" VALUES('6fcb6fff1b51','hermes','20260101_000000_.hermes00002',1780001211.0,'deploy-site','deploy-site','1.0.0','013409ff79ec94d9',NULL,'tool','test-model',NULL,1,'unverified',NULL,NULL,0,3,3,0,0,0,0,0,4,0,9000,2000,4000,3000,49997,4998,0,0,54995,1,0.05499,4.0,4.0,4.0,4.0,1,NULL,NULL,NULL,NULL,1,'20260101_000000_.hermes00002','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL);
-INSERT INTO "uses" VALUES('f71b84c2f9b8','hermes','20260101_000000_.hermes00003',1780001821.0,'deploy-site','deploy-site','1.0.0','013409ff79ec94d9',NULL,'tool','test-model',NULL,1,'unverified',NULL,NULL,0,3,3,0,0,0,0,0,4,0,9000,2000,4000,3000,49997,4998,0,0,54995,1,0.05499,4.0,4.0,4.0,4.0,1,NULL,NULL,NULL,NULL,1,'20260101_000000_.hermes00003','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL);
-INSERT INTO "uses" VALUES('f0172d7799d3','hermes','20260101_000000_.hermes00004',1780002431.0,'deploy-site','deploy-site','1.0.0','013409ff79ec94d9',NULL,'tool','test-model',NULL,1,'unverified',NULL,NULL,0,3,3,0,0,0,0,0,4,0,9000,2000,4000,3000,49997,4998,0,0,54995,1,0.05499,4.0,4.0,4.0,4.0,1,NULL,NULL,NULL,NULL,1,'20260101_000000_.hermes00004','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL);
-INSERT INTO "uses" VALUES('27e8279de78c','hermes','20260101_000000_.hermes00005',1780003041.0,'deploy-site','deploy-site','1.0.0','013409ff79ec94d9',NULL,'tool','test-model',NULL,1,'unverified',NULL,NULL,0,3,3,0,0,0,0,0,4,0,9000,2000,4000,3000,49997,4998,0,0,54995,1,0.05499,4.0,4.0,4.0,4.0,1,NULL,NULL,NULL,NULL,1,'20260101_000000_.hermes00005','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL);
-INSERT INTO "uses" VALUES('15b3f11991b7','hermes','20260101_000000_.hermes00006',1780003651.0,'deploy-site','deploy-site','1.0.0','0e3a2857fa0738b1',NULL,'tool','test-model',NULL,1,'failed','model','changed_command:2',0,3,1,0,0,0,1,0,3,1,7000,2000,3000,2000,39998,3999,0,0,43997,1,0.043995,1.17,4.0,4.0,2.5,0,9000.0,4.0,54995.0,0.05499,1,'20260101_000000_.hermes00006','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL);
-INSERT INTO "uses" VALUES('8536143cbc17','hermes','20260101_000000_.hermes00007',1780004259.0,'deploy-site','deploy-site','1.0.0','0e3a2857fa0738b1',NULL,'tool','test-model',NULL,1,'failed','model','changed_command:2',0,3,1,0,0,0,1,0,3,1,7000,2000,3000,2000,39998,3999,0,0,43997,1,0.043995,1.17,4.0,4.0,2.5,0,9000.0,4.0,54995.0,0.05499,1,'20260101_000000_.hermes00007','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL);
-INSERT INTO "uses" VALUES('14f2e27460d3','hermes','20260101_000000_.hermes00008',1780004867.0,'deploy-site','deploy-site','1.0.0','0e3a2857fa0738b1',NULL,'tool','test-model',NULL,1,'failed','model','changed_command:2',0,3,1,0,0,0,1,0,3,1,7000,2000,3000,2000,39998,3999,0,0,43997,1,0.043995,1.17,4.0,4.0,2.5,0,9000.0,4.0,54995.0,0.05499,1,'20260101_000000_.hermes00008','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL);
+, marked TEXT, measured_outcome TEXT, origin TEXT, corrected INTEGER, lost_calls INTEGER, job TEXT, judged TEXT);
+INSERT INTO "uses" VALUES('863f9d5fd91f','hermes','20260101_000000_.hermes00001',1780000601.0,'deploy-site','deploy-site','1.0.0','013409ff79ec94d9',NULL,'tool','test-model',NULL,1,'unverified',NULL,NULL,0,3,3,0,0,0,0,0,4,0,9000,2000,4000,3000,49997,4998,0,0,54995,1,0.05499,4.0,4.0,4.0,4.0,1,NULL,NULL,NULL,NULL,1,'20260101_000000_.hermes00001','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "uses" VALUES('6fcb6fff1b51','hermes','20260101_000000_.hermes00002',1780001211.0,'deploy-site','deploy-site','1.0.0','013409ff79ec94d9',NULL,'tool','test-model',NULL,1,'unverified',NULL,NULL,0,3,3,0,0,0,0,0,4,0,9000,2000,4000,3000,49997,4998,0,0,54995,1,0.05499,4.0,4.0,4.0,4.0,1,NULL,NULL,NULL,NULL,1,'20260101_000000_.hermes00002','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "uses" VALUES('f71b84c2f9b8','hermes','20260101_000000_.hermes00003',1780001821.0,'deploy-site','deploy-site','1.0.0','013409ff79ec94d9',NULL,'tool','test-model',NULL,1,'unverified',NULL,NULL,0,3,3,0,0,0,0,0,4,0,9000,2000,4000,3000,49997,4998,0,0,54995,1,0.05499,4.0,4.0,4.0,4.0,1,NULL,NULL,NULL,NULL,1,'20260101_000000_.hermes00003','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "uses" VALUES('f0172d7799d3','hermes','20260101_000000_.hermes00004',1780002431.0,'deploy-site','deploy-site','1.0.0','013409ff79ec94d9',NULL,'tool','test-model',NULL,1,'unverified',NULL,NULL,0,3,3,0,0,0,0,0,4,0,9000,2000,4000,3000,49997,4998,0,0,54995,1,0.05499,4.0,4.0,4.0,4.0,1,NULL,NULL,NULL,NULL,1,'20260101_000000_.hermes00004','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "uses" VALUES('27e8279de78c','hermes','20260101_000000_.hermes00005',1780003041.0,'deploy-site','deploy-site','1.0.0','013409ff79ec94d9',NULL,'tool','test-model',NULL,1,'unverified',NULL,NULL,0,3,3,0,0,0,0,0,4,0,9000,2000,4000,3000,49997,4998,0,0,54995,1,0.05499,4.0,4.0,4.0,4.0,1,NULL,NULL,NULL,NULL,1,'20260101_000000_.hermes00005','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "uses" VALUES('15b3f11991b7','hermes','20260101_000000_.hermes00006',1780003651.0,'deploy-site','deploy-site','1.0.0','0e3a2857fa0738b1',NULL,'tool','test-model',NULL,1,'failed','model','changed_command:2',0,3,1,0,0,0,1,0,3,1,7000,2000,3000,2000,39998,3999,0,0,43997,1,0.043995,1.17,4.0,4.0,2.5,0,9000.0,4.0,54995.0,0.05499,1,'20260101_000000_.hermes00006','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "uses" VALUES('8536143cbc17','hermes','20260101_000000_.hermes00007',1780004259.0,'deploy-site','deploy-site','1.0.0','0e3a2857fa0738b1',NULL,'tool','test-model',NULL,1,'failed','model','changed_command:2',0,3,1,0,0,0,1,0,3,1,7000,2000,3000,2000,39998,3999,0,0,43997,1,0.043995,1.17,4.0,4.0,2.5,0,9000.0,4.0,54995.0,0.05499,1,'20260101_000000_.hermes00007','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "uses" VALUES('14f2e27460d3','hermes','20260101_000000_.hermes00008',1780004867.0,'deploy-site','deploy-site','1.0.0','0e3a2857fa0738b1',NULL,'tool','test-model',NULL,1,'failed','model','changed_command:2',0,3,1,0,0,0,1,0,3,1,7000,2000,3000,2000,39998,3999,0,0,43997,1,0.043995,1.17,4.0,4.0,2.5,0,9000.0,4.0,54995.0,0.05499,1,'20260101_000000_.hermes00008','/home/u/.hermes','auto','sweep',1.79820604209053850177e+09,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE versions (
     skill TEXT NOT NULL, digest TEXT NOT NULL, text TEXT NOT NULL, first_at REAL, PRIMARY KEY (skill, digest)
 );
@@ -171,6 +202,32 @@ BEGIN INSERT INTO unpushed (kind, key) VALUES ('use', old.id); END;
 CREATE TRIGGER session_forgotten AFTER INSERT ON forgotten
 WHEN EXISTS (SELECT 1 FROM meta WHERE key = 'team')
 BEGIN INSERT INTO unpushed (kind, key) VALUES ('forgotten', new.session_id); END;
+CREATE INDEX installed_name ON installed (name);
+CREATE INDEX runs_started ON runs (started_at);
+CREATE INDEX runs_job ON runs (job, started_at) WHERE job IS NOT NULL;
+CREATE INDEX findings_scope ON findings (scope);
+CREATE INDEX spend_bill ON spend (bill);
+CREATE INDEX spend_conversation ON spend (conversation);
+CREATE INDEX spend_at ON spend (at);
+CREATE TRIGGER spend_added AFTER INSERT ON spend BEGIN
+    INSERT INTO spend_days VALUES (
+        new.day, new.origin, new.agent, new.model, new.project, new.job, new.skill, new.waste, new.basis,
+        new.usd IS NOT NULL, new.input, new.output, new.cache_read, new.cache_write, new.usd
+    ) ON CONFLICT (day, origin, agent, model, project, job, skill, waste, basis, is_priced) DO UPDATE
+    SET input = input + new.input, output = output + new.output, cache_read = cache_read + new.cache_read,
+        cache_write = cache_write + new.cache_write, usd = usd + new.usd;
+END;
+CREATE TRIGGER spend_deleted AFTER DELETE ON spend BEGIN
+    UPDATE spend_days
+    SET input = input - old.input, output = output - old.output, cache_read = cache_read - old.cache_read,
+        cache_write = cache_write - old.cache_write, usd = usd - old.usd
+    WHERE (day, origin, agent, model, project, job, skill, waste, basis, is_priced) = (
+        old.day, old.origin, old.agent, old.model, old.project, old.job, old.skill, old.waste, old.basis,
+        old.usd IS NOT NULL
+    );
+    DELETE FROM spend_days WHERE day = old.day AND input + output + cache_read + cache_write <= 0;
+END;
+CREATE INDEX uses_judged ON uses (id) WHERE judged IS NOT NULL;
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('unpushed',0);
 INSERT INTO "sqlite_sequence" VALUES('outbox',8);
