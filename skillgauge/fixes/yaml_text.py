@@ -12,16 +12,16 @@ def with_names(text: str, section: str, key: str, names: Sequence[str], newline:
     """Makes the list, and its section, if need be. The caller checks what the result means."""
     root = yaml.compose(text, yaml.SafeLoader)
     words = [_scalar(name) for name in names]
-    parent = _child(root, section)
-    if listed := _child(parent, key):
+    parent = child(root, section)
+    if listed := child(parent, key):
         if isinstance(listed, ScalarNode) and listed.tag.endswith(":str") and listed.value:
             words.append(_scalar(listed.value))
-        return _with_first(text, listed, words, "[]", newline)
+        return with_first(text, listed, words, "[]", newline)
     entry = f"{key}: [{', '.join(words)}]"
     if parent:
-        return _with_first(text, parent, [entry], "{}", newline)
+        return with_first(text, parent, [entry], "{}", newline)
     if isinstance(root, MappingNode) and root.flow_style:
-        return _with_first(text, root, [f"{section}: {{{entry}}}"], "{}", newline)
+        return with_first(text, root, [f"{section}: {{{entry}}}"], "{}", newline)
     lines = [f"{section}:", f"  {key}:", *(f"    - {word}" for word in words)]
     return text + (newline if text and not text.endswith("\n") else "") + newline.join([*lines, ""])
 
@@ -31,12 +31,12 @@ def _scalar(name: str) -> str:
     return name if is_plain else json.dumps(name, ensure_ascii=False)
 
 
-def _child(node: Node | None, key: str) -> Node | None:
+def child(node: Node | None, key: str) -> Node | None:
     pairs = node.value if isinstance(node, MappingNode) else []
     return next((value for name, value in reversed(pairs) if name.value == key), None)
 
 
-def _with_first(text: str, node: Node, entries: Sequence[str], brackets: str, newline: str) -> str:
+def with_first(text: str, node: Node, entries: Sequence[str], brackets: str, newline: str) -> str:
     """Before the first entry of a list or mapping, or in `brackets` in place of any other value."""
     start, end = node.start_mark.index, node.end_mark.index
     if not isinstance(node, MappingNode | SequenceNode) or not node.value:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from yaml import MappingNode, Node, SequenceNode
+from yaml import MappingNode, SequenceNode
 
 from skillgauge.errors import SkillgaugeError
+from skillgauge.fixes.yaml_text import child, with_first
 from skillgauge_cli.context import App
 from skillgauge_cli.setup.part import read_text, save_text
 
@@ -90,40 +91,22 @@ def _section(newline: str) -> str:
     return f"plugins:{newline}  enabled: [{PLUGIN}]{newline}"
 
 
-def _child(node: Node | None, key: str) -> Node | None:
-    pairs = node.value if isinstance(node, MappingNode) else []
-    return next((value for name, value in reversed(pairs) if name.value == key), None)
-
-
 def _added(text: str, newline: str) -> str:
     """With the plugin at the front of `plugins.enabled`, which is made if need be."""
     root = yaml.compose(text, yaml.SafeLoader)
-    plugins = _child(root, "plugins")
-    if names := _child(plugins, "enabled"):
-        return _with_first(text, names, PLUGIN, "[]", newline)
+    plugins = child(root, "plugins")
+    if names := child(plugins, "enabled"):
+        return with_first(text, names, [PLUGIN], "[]", newline)
     if plugins:
-        return _with_first(text, plugins, f"enabled: [{PLUGIN}]", "{}", newline)
+        return with_first(text, plugins, [f"enabled: [{PLUGIN}]"], "{}", newline)
     if isinstance(root, MappingNode) and root.flow_style:
-        return _with_first(text, root, f"plugins: {{enabled: [{PLUGIN}]}}", "{}", newline)
+        return with_first(text, root, [f"plugins: {{enabled: [{PLUGIN}]}}"], "{}", newline)
     return text + (newline if text and not text.endswith("\n") else "") + _section(newline)
-
-
-def _with_first(text: str, node: Node, entry: str, brackets: str, newline: str) -> str:
-    """With a new first entry in a list or mapping, or with one in `brackets` in place of an empty value."""
-    start, end = node.start_mark.index, node.end_mark.index
-    if not isinstance(node, MappingNode | SequenceNode) or not node.value:
-        return f"{text[:start]}{' ' if start == end else ''}{brackets[0]}{entry}{brackets[1]}{text[end:]}"
-    first = node.value[0] if isinstance(node, SequenceNode) else node.value[0][0]
-    at = first.start_mark.index
-    if node.flow_style:
-        return f"{text[:at]}{entry}, {text[at:]}"
-    line = text.rfind("\n", 0, at) + 1  # What stands before the first entry is its indent and its dash.
-    return f"{text[:at]}{entry}{newline}{text[line:]}"
 
 
 def _dropped(text: str, key: str) -> str:
     """Without the plugin in one of the lists."""
-    names = _child(_child(yaml.compose(text, yaml.SafeLoader), "plugins"), key)
+    names = child(child(yaml.compose(text, yaml.SafeLoader), "plugins"), key)
     if not isinstance(names, SequenceNode):
         return text
     for item in reversed([item for item in names.value if item.value == PLUGIN]):
