@@ -7,7 +7,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from skillgauge.skills.shell import MAX_NESTING, MAX_OPERATORS, bash_parser
+from skillgauge.shell.commands import MAX_NESTING, MAX_OPERATORS, bash_parser
 from skillgauge.skills.vocabulary import caseless
 
 NEAR = 400

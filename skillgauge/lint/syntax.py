@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from skillgauge.lint.finding import Problem
 from skillgauge.lint.subject import Subject
-from skillgauge.skills.shell import bash_parser
+from skillgauge.shell.commands import bash_parser
 from skillgauge.wording import note
 
 Fault = tuple[int, str]

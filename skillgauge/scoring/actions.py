@@ -10,8 +10,8 @@ from msgspec import Struct
 from skillgauge.redact.quoting import Quoter, Secrets
 from skillgauge.scoring.errors import error_line, is_refusal, kind_of, states_failure
 from skillgauge.session import Call, Status
-from skillgauge.skills.programs import ANSWERS_BY_EXIT, LOOKERS, SCAFFOLDING, only_looks
-from skillgauge.skills.shell import Command, parse
+from skillgauge.shell.commands import Command, parse
+from skillgauge.shell.programs import ANSWERS_BY_EXIT, LOOKERS, SCAFFOLDING, only_looks
 
 Result = Literal["ok", "failed", "stopped"]
 

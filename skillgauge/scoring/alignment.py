@@ -11,10 +11,10 @@ from msgspec import Struct
 from skillgauge.scoring import breaches
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.matching import SURE, changed_files, fits, may_match, similarity
+from skillgauge.shell.commands import Command, base_name
+from skillgauge.shell.programs import is_check, names, only_looks
 from skillgauge.skills.deeds import does
 from skillgauge.skills.procedure import Plan, Procedure, Step
-from skillgauge.skills.programs import is_check, names, only_looks
-from skillgauge.skills.shell import Command, base_name
 from skillgauge.skills.snippets import Prohibition, Snippet
 from skillgauge.skills.vocabulary import GATHERING
 

@@ -9,7 +9,7 @@ from skillgauge.scoring.errors import Kind
 from skillgauge.scoring.prescribed import runs_own_script
 from skillgauge.scoring.task import Task
 from skillgauge.scoring.troubles import Trouble
-from skillgauge.skills.shell import ANY
+from skillgauge.shell.commands import ANY
 from skillgauge.wording import Note, note
 
 Sign = Callable[[Trouble, Task], bool]

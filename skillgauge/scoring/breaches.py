@@ -4,9 +4,9 @@ import re
 
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.matching import SURE, changed_files, fits, similarity
-from skillgauge.skills.cmdlets import PROGRAMS
+from skillgauge.shell.cmdlets import PROGRAMS
+from skillgauge.shell.commands import Command
 from skillgauge.skills.procedure import Plan
-from skillgauge.skills.shell import Command
 from skillgauge.skills.snippets import Prohibition
 
 _DESTROYS = re.compile(r"(?i)(?:p?kill|killall|delete|destroy|drop|prune|purge|clean|stop|restart)\b")

@@ -11,7 +11,7 @@ from skillgauge.scoring.proofs import Proof, changes, closing_proof, delivery, e
 from skillgauge.scoring.task import Task
 from skillgauge.scoring.troubles import Trouble, excuse_foreseen, excuse_reports, find_troubles
 from skillgauge.session import Ending
-from skillgauge.skills.programs import is_incidental
+from skillgauge.shell.programs import is_incidental
 
 _TEST_FILE = re.compile(r"(?i)(?<![a-z])(?:tests?|spec)(?![a-z])")
 _ACTING = re.compile(

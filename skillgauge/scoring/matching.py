@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from skillgauge.scoring.actions import FILE_WRITER, Action
+from skillgauge.shell.commands import ANY, Command, base_name
+from skillgauge.shell.programs import LOOKERS, NESTED, VIEWERS, is_incidental, names, only_looks, runs_tests
 from skillgauge.skills.procedure import Plan
-from skillgauge.skills.programs import LOOKERS, NESTED, VIEWERS, is_incidental, names, only_looks, runs_tests
-from skillgauge.skills.shell import ANY, Command, base_name
 
 SURE = 0.6  # From here up, the two are the same command.
 PERHAPS = 0.3  # The same kind of command on something else: it counts only at the right moment.

@@ -8,8 +8,8 @@ from skillgauge.redact.commands import is_harmless, words_of
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.task import Task
 from skillgauge.scoring.troubles import Trouble
+from skillgauge.shell.commands import ANY
 from skillgauge.skills.document import SKILL_DIR
-from skillgauge.skills.shell import ANY
 from skillgauge.skills.snippets import Snippet
 
 _LONGEST = 400

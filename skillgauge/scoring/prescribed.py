@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from skillgauge.scoring.actions import Action
 from skillgauge.scoring.matching import SURE, may_match, similarity
+from skillgauge.shell.commands import ANY, Command
+from skillgauge.shell.programs import is_incidental, only_looks
 from skillgauge.skills.procedure import Plan, Step
-from skillgauge.skills.programs import is_incidental, only_looks
-from skillgauge.skills.shell import ANY, Command
 from skillgauge.skills.snippets import Snippet
 
 _HOST = re.compile(r"https?://([\w.-]+)")

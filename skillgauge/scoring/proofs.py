@@ -9,9 +9,9 @@ from skillgauge.scoring.actions import Action
 from skillgauge.scoring.errors import states_failure
 from skillgauge.scoring.matching import changed_files
 from skillgauge.scoring.prescribed import source_of, step_of
+from skillgauge.shell.commands import Command, base_name
+from skillgauge.shell.programs import LOOKERS, is_check, is_incidental
 from skillgauge.skills.procedure import Plan
-from skillgauge.skills.programs import LOOKERS, is_check, is_incidental
-from skillgauge.skills.shell import Command, base_name
 from skillgauge.skills.vocabulary import caseless
 
 _GIT_RECEIPTS = {

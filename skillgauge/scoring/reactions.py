@@ -6,7 +6,7 @@ from skillgauge.scoring.extent import work_of
 from skillgauge.scoring.proofs import delivery, edits
 from skillgauge.scoring.task import Task
 from skillgauge.session import Reply, Turn
-from skillgauge.skills.shell import base_name
+from skillgauge.shell.commands import base_name
 
 
 def corrections(task: Task) -> list[str]:

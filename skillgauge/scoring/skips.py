@@ -10,9 +10,9 @@ from skillgauge.scoring.matching import Relevance, changed_files, relevance
 from skillgauge.scoring.task import Task
 from skillgauge.session import Call
 from skillgauge.settings import Scoring
+from skillgauge.shell.commands import base_name
+from skillgauge.shell.programs import COMMON
 from skillgauge.skills.document import field
-from skillgauge.skills.programs import COMMON
-from skillgauge.skills.shell import base_name
 from skillgauge.wording import Note, note
 
 REASONS: dict[Skip, Note] = {

@@ -11,9 +11,9 @@ from skillgauge.scoring.errors import Kind, is_telling, kind_of
 from skillgauge.scoring.prescribed import runs_own_script, source_of, step_of
 from skillgauge.scoring.proofs import changes, delivery
 from skillgauge.scoring.task import Task
+from skillgauge.shell.commands import Command, base_name
+from skillgauge.shell.programs import COMMON, NESTED, is_incidental, names
 from skillgauge.skills.procedure import Step
-from skillgauge.skills.programs import COMMON, NESTED, is_incidental, names
-from skillgauge.skills.shell import Command, base_name
 from skillgauge.skills.snippets import Snippet
 
 _MOST = 200

@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
-from skillgauge.skills.programs import VIEWERS, is_check, only_looks, runs_tests
-from skillgauge.skills.shell import Command
+from skillgauge.shell.commands import Command
+from skillgauge.shell.programs import VIEWERS, is_check, only_looks, runs_tests
 from skillgauge.skills.vocabulary import caseless
 
 Deed = Literal[

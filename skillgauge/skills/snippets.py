@@ -7,11 +7,11 @@ from itertools import chain, islice
 
 from msgspec import Struct
 
+from skillgauge.shell.cmdlets import is_cmdlet
+from skillgauge.shell.commands import ANY, Command, base_name, mask_placeholders, parse_template
+from skillgauge.shell.programs import COMMON, PLUMBING, SCAFFOLDING
 from skillgauge.skills import vocabulary as words
-from skillgauge.skills.cmdlets import is_cmdlet
 from skillgauge.skills.outline import Block, Outline
-from skillgauge.skills.programs import COMMON, PLUMBING, SCAFFOLDING
-from skillgauge.skills.shell import ANY, Command, base_name, mask_placeholders, parse_template
 
 MAX_SNIPPETS = 3000  # Of fenced commands, and of code spans.
 _WINDOWS_LANGUAGES = frozenset(("powershell", "pwsh", "ps1", "cmd", "bat", "batch"))

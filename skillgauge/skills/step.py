@@ -5,11 +5,11 @@ import re
 from msgspec import Struct
 
 from skillgauge.redact import redact
+from skillgauge.shell.commands import Command
+from skillgauge.shell.programs import names, only_looks
 from skillgauge.skills import vocabulary as words
 from skillgauge.skills.deeds import Deed, deed_named, does
 from skillgauge.skills.outline import Item, Outline
-from skillgauge.skills.programs import names, only_looks
-from skillgauge.skills.shell import Command
 from skillgauge.skills.snippets import Snippet, files_in, tools_in
 
 _SHORT = 600  # Characters of prose. In more than that, a command may be a detail of the step.

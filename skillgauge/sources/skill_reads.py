@@ -8,9 +8,9 @@ from pathlib import Path
 
 from skillgauge.errors import SourceError
 from skillgauge.session import Call, Load
+from skillgauge.shell.commands import ANY, MAX_COMMAND_CHARS, Command, parse
+from skillgauge.shell.programs import SCAFFOLDING, VIEWERS, only_looks
 from skillgauge.skills.catalog import read_skill
-from skillgauge.skills.programs import SCAFFOLDING, VIEWERS, only_looks
-from skillgauge.skills.shell import ANY, MAX_COMMAND_CHARS, Command, parse
 
 _OPENING = re.compile(
     r"---(?<![^\n]---)\r?\n(?:(?!---).*\n){0,20}?name:[ \t]*+[\"']?([^\n\"']{1,200}?)[\"']?[ \t]*+\r?$"

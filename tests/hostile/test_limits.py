@@ -8,7 +8,7 @@ import pytest
 
 from skillgauge.errors import SkillgaugeError
 from skillgauge.settings import load_settings
-from skillgauge.skills import shell
+from skillgauge.shell import commands as shell
 from skillgauge.skills.catalog import installed_skills, read_skill
 from skillgauge.skills.procedure import read_plan
 from skillgauge.skills.snippets import MAX_SNIPPETS

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skillgauge.redact import redact
-from skillgauge.skills.dialect import is_windows
-from skillgauge.skills.programs import SCAFFOLDING, is_incidental, only_looks
-from skillgauge.skills.shell import MAX_COMMANDS, parse, parse_template
+from skillgauge.shell.commands import MAX_COMMANDS, parse, parse_template
+from skillgauge.shell.dialect import is_windows
+from skillgauge.shell.programs import SCAFFOLDING, is_incidental, only_looks
 
 QUICK = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skillgauge.shell.commands import parse
 from skillgauge.skills.document import canonical, field, read_yaml
 from skillgauge.skills.procedure import read_plan
-from skillgauge.skills.shell import parse
 
 
 @pytest.mark.parametrize(

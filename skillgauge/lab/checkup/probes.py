@@ -13,11 +13,11 @@ from skillgauge.lab.cases.model import Needs, address
 from skillgauge.lab.checkup.results import Probe
 from skillgauge.redact import excerpt
 from skillgauge.settings import Lab
+from skillgauge.shell.commands import Command
+from skillgauge.shell.programs import SCAFFOLDING, names
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.skills.document import field, front_matter
 from skillgauge.skills.procedure import read_plan
-from skillgauge.skills.programs import SCAFFOLDING, names
-from skillgauge.skills.shell import Command
 from skillgauge.sources.values import mapping
 from skillgauge.wording import note
 

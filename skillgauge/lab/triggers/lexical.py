@@ -7,8 +7,8 @@ from functools import lru_cache
 from msgspec import Struct
 
 from skillgauge.lab.cases import Rules
+from skillgauge.shell.programs import names
 from skillgauge.skills.catalog import SkillFile
-from skillgauge.skills.programs import names
 from skillgauge.wording import Note, note
 
 ENOUGH_COVERAGE = 1 / 3

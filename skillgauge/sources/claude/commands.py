@@ -4,7 +4,7 @@ import glob
 import os
 from pathlib import Path
 
-from skillgauge.skills.programs import names
+from skillgauge.shell.programs import names
 
 # They set up or report on Claude Code itself. Its bundled workflows, such as /review, are skills like others.
 _BUILT_IN = names("init init-verifiers statusline insights team-onboarding")

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Raw, Struct, json
 
 from skillgauge.session import Terms, Tokens, add_tokens
-from skillgauge.skills.programs import names
+from skillgauge.shell.programs import names
 from skillgauge.sources.values import count, mapping, mappings, value_of, word
 
 CONVERSATION = frozenset(("user", "assistant", "system", "result"))

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from skillgauge.redact import redact
-from skillgauge.skills.cmdlets import WRITES, Arguments, posix_form
-from skillgauge.skills.powershell_tokens import STRING, Token, tokenize
-from skillgauge.skills.programs import PLUMBING, names
-from skillgauge.skills.shell import ANY, MAX_COMMANDS, MAX_NESTING, MAX_WORDS, Command, commands_of
+from skillgauge.shell.cmdlets import WRITES, Arguments, posix_form
+from skillgauge.shell.commands import ANY, MAX_COMMANDS, MAX_NESTING, MAX_WORDS, Command, commands_of
+from skillgauge.shell.powershell_tokens import STRING, Token, tokenize
+from skillgauge.shell.programs import PLUMBING, names
 
 _MAX_VALUE_CHARS = 300
 _KEYWORDS = names("if elseif else foreach for while do switch try catch finally function")

@@ -2,7 +2,7 @@
 
 import re
 
-from skillgauge.skills.cmdlets import is_cmdlet
+from skillgauge.shell.cmdlets import is_cmdlet
 
 _OPENINGS = (
     r"([A-Za-z]++-[A-Za-z][A-Za-z0-9]*+)(?![-./=:])",  # A sign only if it is a cmdlet.

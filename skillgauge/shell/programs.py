@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from skillgauge.skills.cmdlets import PROGRAMS
-from skillgauge.skills.shell import Command
+from skillgauge.shell.cmdlets import PROGRAMS
+from skillgauge.shell.commands import Command
 
 
 def names(listed: str) -> frozenset[str]:

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
 from skillgauge.redact import redact
-from skillgauge.skills.dialect import is_windows
-from skillgauge.skills.wrappers import REWRITTEN, WINDOWS_SHELLS, handed_over, plain_form
+from skillgauge.shell.dialect import is_windows
+from skillgauge.shell.wrappers import REWRITTEN, WINDOWS_SHELLS, handed_over, plain_form
 
 ANY = "⁇"  # Stands where a skill has a placeholder or a command has a variable.
 MAX_COMMAND_CHARS = 20_000
@@ -99,7 +99,7 @@ def parse(source: str, depth: int = 0, *, windows: bool = False) -> tuple[Comman
 
 def _parse(source: str, depth: int, windows: bool = False) -> tuple[Command, ...]:
     if windows or is_windows(source):
-        from skillgauge.skills.powershell import parse_windows
+        from skillgauge.shell.powershell import parse_windows
 
         return parse_windows(source, depth)
     source = _WINDOWS_PATH.sub("/", source)

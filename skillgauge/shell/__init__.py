@@ -1,0 +1,1 @@
+"""Command lines of bash, PowerShell and cmd, and what is known about the programs in them."""
