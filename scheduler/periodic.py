@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from skillgauge import labels
 from skillgauge.errors import SourceError
 from skillgauge.redact import excerpt, printable
 from skillgauge.redact.credentials import credential_lines
 from skillgauge.redact.quoting import Secrets, secret_values
-from skillgauge.reports import labels
 from skillgauge.settings import Settings
 from skillgauge.skills.catalog import read_skill, skill_folders
 from skillgauge.skills.copies import Copies

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec import Struct, structs
 
+from skillgauge import labels
 from skillgauge.errors import SkillgaugeError
 from skillgauge.judge import Judge
 from skillgauge.lab import agents
@@ -28,7 +29,6 @@ from skillgauge.lab.scratch import unwinding_on_signals
 from skillgauge.lab.trial import Bundle
 from skillgauge.lab.triggers.live import beside
 from skillgauge.redact import excerpt
-from skillgauge.reports import labels
 from skillgauge.results import Finding, Use
 from skillgauge.settings import Lab
 from skillgauge.skills.catalog import SkillFile, installed_skills

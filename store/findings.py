@@ -8,7 +8,7 @@ from statistics import median
 import msgspec
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.reports.ranking import ranked
+from skillgauge.findings.ranking import ranked
 from skillgauge.results import Finding, Run
 from skillgauge.trends.alert import Alert
 from store.database import Store

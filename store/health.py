@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from skillgauge.reports.health import Health
 from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.skills.document import digest
+from skillgauge.trends.health import Health
 from store.database import Store
 from store.identity import free_key, known_key
 

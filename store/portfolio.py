@@ -1,10 +1,10 @@
 """Every skill with its verdict."""
 
-from skillgauge.reports.health import Health
 from skillgauge.results import DECIDED, Finding
 from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources.listing import OUR_CHAT_SKILL
+from skillgauge.trends.health import Health
 from skillgauge.trends.portfolio import RECENT, Recent, Verdict, judge_skill
 from store.alerts import present_alerts
 from store.database import Store

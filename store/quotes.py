@@ -5,9 +5,9 @@ from collections.abc import Container
 import msgspec
 from msgspec import structs
 
+from skillgauge import labels
 from skillgauge.lab.checkup.results import Attempt, Checkup
 from skillgauge.lab.results import Score
-from skillgauge.reports import labels
 from skillgauge.sources.values import Json, mapping, mappings, word
 from skillgauge.trends.alert import Alert
 from skillgauge.wording import Note, note

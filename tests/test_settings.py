@@ -65,7 +65,7 @@ def test_a_url_in_the_wrong_place_is_not_repeated(tmp_path):
 
 def test_without_a_file_pydantic_is_not_imported(tmp_path):
     program = (
-        "import sys, skillgauge_cli.tick, skillgauge_cli.context as c; c.App.load();"
+        "import sys, skillgauge_cli.commands.tick, skillgauge_cli.context as c; c.App.load();"
         "sys.exit('pydantic' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -6,8 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 from skillgauge import results
+from skillgauge.labels import AGENTS
 from skillgauge.lint import Finding
-from skillgauge.reports.findings import AGENTS, claim
+from skillgauge.reports.findings import claim
 from skillgauge.results import Cause, Evidence, Use
 from skillgauge.scoring.causes import key_of
 from skillgauge.wording import Lang

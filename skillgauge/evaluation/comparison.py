@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from skillgauge import labels
 from skillgauge.evaluation.report import Evaluation
-from skillgauge.reports import labels
 from skillgauge.reports.blocks import Block, Heading, Table, Text
 from skillgauge.skills.document import digest
 from skillgauge.trends.figures import Figures

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from skillgauge import labels
 from skillgauge.evaluation.comparison import anchor_of, figures_table, legend
 from skillgauge.evaluation.report import Evaluation
 from skillgauge.judge import DIMENSIONS, Answer
 from skillgauge.redact import excerpt
-from skillgauge.reports import labels
 from skillgauge.reports.blocks import Alignment, Block, Bullets, Diff, Heading, Table, Text
 from skillgauge.reports.findings import all_clear, caveats
 from skillgauge.results import Evidence, Use

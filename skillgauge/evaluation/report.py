@@ -6,14 +6,13 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from skillgauge import results
+from skillgauge import labels, results
 from skillgauge.evaluation.advice import Advice, Blame, gather_blame, is_for, rank_advice
 from skillgauge.evaluation.steps import StepTally
 from skillgauge.judge import Answer, Judge, SkillReview, UseReview, review_skill, review_use
 from skillgauge.judge.tool_results import tool_results
 from skillgauge.lint import Finding, lint_skill, lint_text
 from skillgauge.redact import excerpt
-from skillgauge.reports import labels
 from skillgauge.reports.diagram import mermaid
 from skillgauge.reports.findings import Coverage
 from skillgauge.reports.record import record

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skillgauge.reports import labels
+from skillgauge import labels
 from skillgauge.results import Evidence, Use
 from skillgauge.scoring.grading import WEIGHTS
 from skillgauge.sources.values import Json, mapping, mappings

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from skillgauge.findings.history import MOST_QUOTES, finding_id
+from skillgauge.labels import AGENTS
 from skillgauge.redact import excerpt
-from skillgauge.reports.findings import AGENTS
 from skillgauge.results import Cost, Finding, Quote
 from skillgauge.skills.size import estimated_tokens
 from skillgauge.sources.listing import Entry, Listing

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from skillgauge import labels
 from skillgauge.findings.history import MOST_QUOTES, finding_id
 from skillgauge.findings.runs import cost_of_runs, skills_of
-from skillgauge.reports import labels
 from skillgauge.results import Finding, Quote, Run
 from skillgauge.scoring.errors import signature
 from skillgauge.wording import note

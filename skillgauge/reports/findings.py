@@ -4,13 +4,12 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
+from skillgauge import labels
 from skillgauge.fixes.offers import can_be_fixed
 from skillgauge.redact import excerpt
-from skillgauge.reports import labels
 from skillgauge.results import Finding
 from skillgauge.wording import Lang, tr
 
-AGENTS = {"hermes": "Hermes", "claude-code": "Claude Code", "codex": "Codex"}
 _ABOUT_RUNS = ("idle_job", "outage")
 _PATCH_LINES = 4
 _LONGEST_LINE = 150

@@ -4,11 +4,12 @@ import re
 
 from msgspec import Struct
 
+from skillgauge import labels
 from skillgauge.fixes.offers import can_be_fixed
 from skillgauge.fixes.watching import Verdict
 from skillgauge.redact import excerpt
 from skillgauge.reports import findings as wording
-from skillgauge.reports import labels, verdicts
+from skillgauge.reports import verdicts
 from skillgauge.results import Evidence, Finding, Use
 from skillgauge.trends.alert import Alert
 from skillgauge.wording import Lang, tr

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skillgauge.reports import labels
+from skillgauge import labels
 from skillgauge.results import IMPORTED, Evidence, Use
 from skillgauge.scoring.grading import WEIGHTS, Score, dimensions, is_kept_as_it_was, why_unscored
 from skillgauge.scoring.skips import REASONS

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 
+from skillgauge import labels
 from skillgauge.reports import findings as wording
-from skillgauge.reports import labels
 from skillgauge.results import Finding
 from skillgauge.wording import Lang, tr
 

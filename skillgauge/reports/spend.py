@@ -1,7 +1,7 @@
 """Spend as a person reads it."""
 
+from skillgauge import labels
 from skillgauge.ledger import Grouping, Row, Spend
-from skillgauge.reports import labels
 from skillgauge.wording import Lang, Note, note
 
 _HEADS = {

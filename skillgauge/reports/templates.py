@@ -9,8 +9,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
+from skillgauge import labels
 from skillgauge.redact import redact
-from skillgauge.reports import diagram, labels, units
+from skillgauge.reports import diagram, units
 from skillgauge.wording import Lang, Note, tr
 
 _HERE = Path(__file__).parent

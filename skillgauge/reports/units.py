@@ -1,6 +1,6 @@
 """Figures on a page, with the units of its language."""
 
-from skillgauge.reports import labels
+from skillgauge import labels
 from skillgauge.wording import Lang, tr
 
 

@@ -1,7 +1,7 @@
 """Whether a change held, in a sentence."""
 
+from skillgauge import labels
 from skillgauge.fixes.watching import FAULTY_USES, Verdict
-from skillgauge.reports import labels
 from skillgauge.wording import Lang, tr
 
 

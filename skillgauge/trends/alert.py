@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from skillgauge.reports import labels
+from skillgauge import labels
 from skillgauge.wording import Lang, Note, tr
 
 Kind = Literal["worse", "costlier", "slower", "better", "environment", "model", "lint", "digest"]

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from statistics import geometric_mean
 
+from skillgauge import labels
 from skillgauge.redact import excerpt
-from skillgauge.reports import labels
 from skillgauge.results import Evidence
 from skillgauge.skills.document import digest
 from skillgauge.trends.alert import Alert, Kind

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from skillgauge.reports.health import Health
 from skillgauge.results import Finding
+from skillgauge.trends.health import Health
 from skillgauge.wording import Note, note
 
 RECENT = 30

@@ -14,7 +14,7 @@ from skillgauge.results import Moment, Use
 from skillgauge.scoring import timeline
 from skillgauge.selection import EVERYTHING
 from skillgauge.sources.base import Revision
-from skillgauge_cli.dashboard.pages.uses import stretches
+from skillgauge_cli.web.dashboard.pages.uses import stretches
 from store import dashboard, registry
 from store.database import Store
 from store.uses import put_use

@@ -6,9 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from skillgauge.errors import MissingExtraError, SkillgaugeError
+from skillgauge_cli.commands.serve import serve
 from skillgauge_cli.context import App
-from skillgauge_cli.dashboard.access import Access
-from skillgauge_cli.serve import serve
+from skillgauge_cli.web.access import Access
 from tests.support.dashboard import TOKEN, stranger
 
 

@@ -10,8 +10,8 @@ from skillgauge.results import IMPORTED, Use
 from skillgauge.selection import Selection
 from skillgauge.sources.base import Revision
 from skillgauge.wording import chinese
-from skillgauge_cli.dashboard.charts import Axis, ceiling
-from skillgauge_cli.dashboard.site import TEMPLATES
+from skillgauge_cli.web.dashboard.charts import Axis, ceiling
+from skillgauge_cli.web.dashboard.site import TEMPLATES
 from store import dashboard, registry
 from store.database import Store
 from store.health import used_skills

@@ -200,6 +200,6 @@ def test_a_round_of_skill_creators_without_run_folders(cli, tmp_path, inner):
 
 
 def test_the_page_has_its_chinese():
-    template = (ROOT / "skillgauge_cli" / "viewer" / "viewer.html").read_text(encoding="utf-8")
+    template = (ROOT / "skillgauge_cli" / "web" / "viewer" / "viewer.html").read_text(encoding="utf-8")
     sentences = {found[1] for found in re.findall(r"""\btr\((["'])(.+?)\1""", template)}
     assert sentences and sentences <= set(chinese())

@@ -5,8 +5,8 @@ import time
 
 from starlette.testclient import TestClient
 
-from skillgauge_cli.dashboard.access import Access
-from skillgauge_cli.dashboard.site import build
+from skillgauge_cli.web.access import Access
+from skillgauge_cli.web.dashboard.site import build
 from tests.support.hermes_home import say, sh, user
 
 TOKEN = "a-token-for-this-test"

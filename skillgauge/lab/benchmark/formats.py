@@ -7,8 +7,8 @@ import msgspec
 
 from skillgauge.lab.benchmark.results import Benchmark, Outcome
 from skillgauge.lab.trial import Run
+from skillgauge.labels import iso
 from skillgauge.redact import redact
-from skillgauge.reports.labels import iso
 from skillgauge.wording import Lang, tr
 
 Json = dict[str, Any]

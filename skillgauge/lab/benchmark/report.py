@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
+from skillgauge import labels
 from skillgauge.lab.benchmark.results import Graded
 from skillgauge.lab.statistics import Paired
-from skillgauge.reports import labels
 from skillgauge.reports.blocks import Block, Bullets, Heading, Table, Text
 from skillgauge.wording import Lang, tr
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from skillgauge import labels
 from skillgauge.lab.checkup.results import Attempt, CaseResult, Checkup
-from skillgauge.reports import labels
 from skillgauge.wording import Lang, Note, note, tr
 
 DIMENSIONS = {

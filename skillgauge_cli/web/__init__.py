@@ -1,0 +1,1 @@
+"""The dashboard and the viewer of a benchmark, on one server."""

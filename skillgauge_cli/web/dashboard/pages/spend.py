@@ -1,0 +1,56 @@
+"""Where tokens and money went, day by day."""
+
+from collections.abc import Callable
+from typing import Any
+
+from skillgauge.labels import AGENTS
+from skillgauge.ledger import GROUPINGS, Grouping, Row
+from skillgauge.prices import Prices
+from skillgauge.reports.spend import remarks, row_name
+from skillgauge_cli.web.dashboard.spend_chart import COLOURS, draw_spend
+from skillgauge_cli.web.dashboard.visit import Context, Order, Visit
+from store.dashboard import spend_by_day
+from store.spend import spend_by
+
+_FEW_UNPRICED = 0.1  # Beyond this share of the tokens, a chart in USD would mislead.
+_ORDERS: dict[str, Callable[[Row], Any]] = {
+    "name": lambda row: row.key and row.key.casefold(),
+    "cost": lambda row: row.cost_usd,
+    "tokens": lambda row: row.tokens,
+    "idle": lambda row: row.idle_tokens / (row.tokens or 1),
+    "failed": lambda row: row.failed_tokens / (row.tokens or 1),
+    "unpriced": lambda row: row.unpriced_tokens / (row.tokens or 1),
+}
+
+
+def spend(visit: Visit) -> Context:
+    by = visit.choice("by", GROUPINGS) or "skill"
+    shown = spent(visit, by, is_split=by != "day")
+    usual = Order("name" if by == "day" else "cost" if shown["in_usd"] else "tokens", rising=False)
+    order = visit.order(_ORDERS, usual)
+    return shown | visit.paged(order.sort(shown["ranked"], _ORDERS), 25) | {"by": by, "order": order}
+
+
+def spent(visit: Visit, by: Grouping, *, is_split: bool) -> Context:
+    """The totals and the chart. `is_split` colours it by the largest rows, and not by waste."""
+    prices, within = Prices(visit.app.settings.prices), visit.within
+    found = spend_by(visit.store, by, prices, within)
+    is_priced = found.total.unpriced_tokens <= _FEW_UNPRICED * found.total.tokens
+    in_usd = (visit.choice("unit", ("usd", "tokens")) or ("usd" if is_priced else "tokens")) == "usd"
+    ranked = Order("cost" if in_usd else "tokens", rising=False).sort(found.rows, _ORDERS)
+    keys = [row.key for row in ranked if row.key][:COLOURS] if is_split else None
+    days = spend_by_day(visit.store, by if is_split else "day", prices, within)
+
+    def name_of(row: Row) -> str:
+        return (by == "agent" and AGENTS.get(row.key or "")) or row_name(row, by, visit.lang)
+
+    return {
+        "total": found.total,
+        "partly_priced": {one.waste for one in days if one.usd is None},
+        "ranked": ranked,
+        "in_usd": in_usd,
+        "keys": keys,
+        "name_of": name_of,
+        "remarks": remarks(found),
+        "daily": draw_spend(days, within, keys, visit.lang, in_usd=in_usd),
+    }
