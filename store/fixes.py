@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from skillgauge.fixes.journal import Journal, Record
-from skillgauge.fixes.watching import CLEAN_USES, Verdict, judge_runs, judge_uses
+from skillgauge.fixes.watching import CLEAN_USES, Aftermath, judge_runs, judge_uses
 from skillgauge.results import Finding, Run
 from store.database import Store
 from store.uses import evidence_of, select_uses
@@ -37,7 +37,7 @@ def is_own_doing(finding: Finding, change: Record) -> bool:
     return (change.undone_at or 0) > (finding.last_at or 0)
 
 
-def verdict_on(store: Store, record: Record) -> Verdict | None:
+def verdict_on(store: Store, record: Record) -> Aftermath | None:
     """None until there are enough uses. Only this machine's count, since only it has the change."""
     if record.state != "applied" or not (watch := record.watch):
         return None

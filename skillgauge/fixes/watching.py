@@ -15,7 +15,7 @@ _PLAIN_WORD = re.compile(r"[\w~.:/\\-]+")
 _SAVING = 0.9  # Of the tokens or time before, at most.
 
 
-class Verdict(Struct):
+class Aftermath(Struct):
     """`clean` of `of` uses or runs were free of the fault, and `faulty` showed it."""
 
     change: str  # The id of its record.
@@ -45,7 +45,7 @@ def _mean(figures: Iterable[int | None]) -> float | None:
 
 def judge_uses(
     change: str, title: Note, watch: Watch, later: Iterable[tuple[Use, Evidence]]
-) -> Verdict | None:
+) -> Aftermath | None:
     """`later` come oldest first. One that never reached the mended command says nothing of it."""
     clean: list[Use] = []
     faulty = other = 0
@@ -63,11 +63,13 @@ def judge_uses(
         if faulty >= FAULTY_USES or len(clean) >= CLEAN_USES:
             after = usual(clean)
             held = faulty < FAULTY_USES and (not watch.must_save or _has_saved(watch.before, after))
-            return Verdict(change, title, watch, held, len(clean), faulty, len(clean) + faulty + other, after)
+            return Aftermath(
+                change, title, watch, held, len(clean), faulty, len(clean) + faulty + other, after
+            )
     return None
 
 
-def judge_runs(change: str, title: Note, watch: Watch, later: Iterable[tuple[Run, bool]]) -> Verdict | None:
+def judge_runs(change: str, title: Note, watch: Watch, later: Iterable[tuple[Run, bool]]) -> Aftermath | None:
     """Each run comes with whether it still carried the skill. One that died says nothing."""
     clean: list[Run] = []
     faulty = 0
@@ -78,7 +80,7 @@ def judge_runs(change: str, title: Note, watch: Watch, later: Iterable[tuple[Run
             clean.append(run)
         if faulty >= FAULTY_USES or len(clean) >= CLEAN_USES:
             held = faulty < FAULTY_USES
-            return Verdict(
+            return Aftermath(
                 change, title, watch, held, len(clean), faulty, len(clean) + faulty, usual_run(clean)
             )
     return None

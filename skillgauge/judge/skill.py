@@ -84,7 +84,7 @@ class Claim(Struct):
     fix: Sentence = field(name="suggestedFix")
 
 
-class Verdict(Struct):
+class Reviewed(Struct):
     dimensions: Ratings
     issues: list[Claim]
 
@@ -93,11 +93,11 @@ def review_skill(judge: Judge, text: str, lang: Lang) -> Answer[SkillReview]:
     if not text.strip():
         return judge.not_run(note("the skill has no text to review"))
     shown = safe(text) if len(text) <= MOST_CHARACTERS else text  # `ask` refuses the longer one unread.
-    answer = judge.ask(_INSTRUCTIONS + write_in(lang), {"skill": shown.strip()}, Verdict)
+    answer = judge.ask(_INSTRUCTIONS + write_in(lang), {"skill": shown.strip()}, Reviewed)
     return answer.map(lambda verdict: _checked(verdict, shown))
 
 
-def _checked(verdict: Verdict, text: str) -> SkillReview:
+def _checked(verdict: Reviewed, text: str) -> SkillReview:
     ratings: dict[str, Rating] = asdict(verdict.dimensions)
     issues, dropped = [], 0
     for claim in verdict.issues:

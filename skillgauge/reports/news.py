@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from skillgauge import labels
 from skillgauge.fixes.offers import can_be_fixed
-from skillgauge.fixes.watching import Verdict
+from skillgauge.fixes.watching import Aftermath
 from skillgauge.redact import excerpt
 from skillgauge.reports import findings as wording
 from skillgauge.reports import verdicts
@@ -44,7 +44,7 @@ class Item(Struct):
 
     finding: Finding | None
     alert: Alert | None
-    verdict: Verdict | None = None
+    verdict: Aftermath | None = None
 
 
 class Totals(Struct):

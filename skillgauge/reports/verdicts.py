@@ -1,11 +1,11 @@
 """Whether a change held, in a sentence."""
 
 from skillgauge import labels
-from skillgauge.fixes.watching import FAULTY_USES, Verdict
+from skillgauge.fixes.watching import FAULTY_USES, Aftermath
 from skillgauge.wording import Lang, tr
 
 
-def sentence(verdict: Verdict, lang: Lang) -> str:
+def sentence(verdict: Aftermath, lang: Lang) -> str:
     what = verdict.title.render(lang)
     if not verdict.held:
         return tr(lang, "The change did not hold. {what}: {figures}", what=what, figures=_why(verdict, lang))
@@ -21,7 +21,7 @@ def sentence(verdict: Verdict, lang: Lang) -> str:
     return tr(lang, "The change held. {what}: {figures}", what=what, figures=", ".join(parts))
 
 
-def _why(verdict: Verdict, lang: Lang) -> str:
+def _why(verdict: Aftermath, lang: Lang) -> str:
     if verdict.faulty < FAULTY_USES:
         return tr(lang, "{of} uses were no cheaper or quicker", of=verdict.clean)
     if verdict.watch.job:

@@ -38,14 +38,14 @@ _ON_PROSE = (
 )
 
 
-class Verdict(Struct):
+class Ruling(Struct):
     number: int
     passed: bool | None
     evidence: str
 
 
-class Verdicts(Struct):
-    verdicts: list[Verdict]
+class Rulings(Struct):
+    verdicts: list[Ruling]
 
 
 class Score(Struct):
@@ -63,8 +63,8 @@ class Opinion(Struct, kw_only=True):
 
 def grade_prose(
     judge: Judge, lang: Lang, case: Case, work: Work, prose: list[str]
-) -> tuple[Answer[Verdicts], list[Checked]]:
-    answer = judge.ask(_ON_PROSE + write_in(lang), _material(case, work, prose), Verdicts)
+) -> tuple[Answer[Rulings], list[Checked]]:
+    answer = judge.ask(_ON_PROSE + write_in(lang), _material(case, work, prose), Rulings)
     verdicts, graded = answer.value.verdicts if answer.value else [], []
     for number, text in enumerate(prose, start=1):
         match [verdict for verdict in verdicts if verdict.number == number]:

@@ -14,7 +14,7 @@ from skillgauge.lab.improve.rewriting import body_of, with_description
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Bundle
 from skillgauge.lab.triggers.live import about_loading, try_cases
-from skillgauge.lab.triggers.rates import Rates, Verdict, rates
+from skillgauge.lab.triggers.rates import CaseRate, Rates, rates
 from skillgauge.redact import MASK, excerpt, redact
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.skills.document import digest
@@ -112,7 +112,7 @@ def search_descriptions(
 ) -> Search:
     """No held-out case is run until the judge has made its last proposal."""
 
-    def attempt(text: str, cases: list[Case]) -> list[Verdict]:
+    def attempt(text: str, cases: list[Case]) -> list[CaseRate]:
         return try_cases(runner, cases, Bundle.of(skill, text), others, repeats)
 
     texts, tried = {skill.description: skill.text}, {skill.description: attempt(skill.text, split.train)}
@@ -145,7 +145,7 @@ def search_descriptions(
     return _choose(candidates, [attempt(text, split.held_out) for text in texts.values()], refused)
 
 
-def _choose(candidates: list[Candidate], held_out: list[list[Verdict]], refused: list[str]) -> Search:
+def _choose(candidates: list[Candidate], held_out: list[list[CaseRate]], refused: list[str]) -> Search:
     """A tie with the present description keeps it; one between others goes by training score, then length."""
     for candidate, verdicts in zip(candidates, held_out, strict=True):
         candidate.held_out = _score(verdicts)
@@ -182,7 +182,7 @@ def _installed(text: str, description: str) -> str:
     return new
 
 
-def _score(verdicts: list[Verdict]) -> Score:
+def _score(verdicts: list[CaseRate]) -> Score:
     right = sum(verdict.right for verdict in verdicts)
     return Score(
         None if _unmeasured(verdicts) else round(right / len(verdicts), 4),
@@ -192,12 +192,12 @@ def _score(verdicts: list[Verdict]) -> Score:
     )
 
 
-def _unmeasured(verdicts: list[Verdict]) -> Note | None:
+def _unmeasured(verdicts: list[CaseRate]) -> Note | None:
     return next((verdict.reason for verdict in verdicts if verdict.triggered is None), None)
 
 
 def _briefing(
-    skill: SkillFile, others: Sequence[Bundle], tried: dict[str, list[Verdict]], refused: list[str]
+    skill: SkillFile, others: Sequence[Bundle], tried: dict[str, list[CaseRate]], refused: list[str]
 ) -> dict[str, str]:
     data = {
         "name": skill.name,

@@ -10,7 +10,7 @@ from skillgauge.lab.grading import Grader, Result
 from skillgauge.lab.results import Checked
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Bundle
-from skillgauge.lab.triggers.rates import Verdict
+from skillgauge.lab.triggers.rates import CaseRate
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import note
 
@@ -35,17 +35,17 @@ def beside(skill: SkillFile, installed: Iterable[SkillFile]) -> tuple[Bundle, ..
 
 def try_cases(
     runner: Runner, cases: Sequence[Case], skill: Bundle, rivals: Sequence[Bundle] = (), repeats: int = 1
-) -> list[Verdict]:
+) -> list[CaseRate]:
     """A case triggers where at least half of its measured runs load the skill, at any point."""
     results = carry_out(runner, Grader(), plan(cases, [Arm("", skill, rivals=rivals)], repeats))
     return [_verdict(case, of_case(results, case)) for case in cases]
 
 
-def _verdict(case: Case, results: list[Result]) -> Verdict:
+def _verdict(case: Case, results: list[Result]) -> CaseRate:
     if not (measured := [result for result in results if result.loaded is not None]):
         reason = results[0].run.reason if results[0].run else None
         reason = reason or note("the agent left no transcript that shows which skills it loaded")
-        return Verdict(case, None, reason, checks=[Checked(check.id, None, reason) for check in case.checks])
+        return CaseRate(case, None, reason, checks=[Checked(check.id, None, reason) for check in case.checks])
     loads = sum(bool(result.loaded) for result in measured)
     missed = [result.run.loaded or [] for result in measured if result.run and not result.loaded]
     taken_by = list(dict.fromkeys(name for names in missed for name in names))
@@ -53,4 +53,4 @@ def _verdict(case: Case, results: list[Result]) -> Verdict:
     asks_for_work = any(not isinstance(check, Loads) for check in case.checks)
     checks = [c for result in measured for c in result.checks[: None if asks_for_work else len(case.checks)]]
     reason = note("loaded in {loads} of {runs} run(s)", loads=loads, runs=len(measured))
-    return Verdict(case, 2 * loads >= len(measured), reason, len(measured), loads, taken_by, checks)
+    return CaseRate(case, 2 * loads >= len(measured), reason, len(measured), loads, taken_by, checks)

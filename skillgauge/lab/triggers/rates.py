@@ -10,7 +10,7 @@ from skillgauge.lab.results import Checked
 from skillgauge.wording import Note
 
 
-class Verdict(Struct):
+class CaseRate(Struct):
     """`triggered` is None where the case was not measured. `runs` counts those that were."""
 
     case: Case
@@ -44,7 +44,7 @@ class Rates(Struct):
     counts: dict[str, int]
 
 
-def rates(verdicts: Iterable[Verdict]) -> Rates:
+def rates(verdicts: Iterable[CaseRate]) -> Rates:
     counted: Counter[str] = Counter()
     checks: Counter[bool | None] = Counter()
     for verdict in verdicts:

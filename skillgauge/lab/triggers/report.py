@@ -8,21 +8,21 @@ from msgspec import structs
 
 from skillgauge.lab.cases import Suite
 from skillgauge.lab.triggers.lexical import guess
-from skillgauge.lab.triggers.rates import Rates, Verdict, rates
+from skillgauge.lab.triggers.rates import CaseRate, Rates, rates
 from skillgauge.redact import redact
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import Lang, tr
 
 
 def trigger_report(
-    skill: SkillFile, suite: Suite, live: Sequence[Verdict] | None, lang: Lang
+    skill: SkillFile, suite: Suite, live: Sequence[CaseRate] | None, lang: Lang
 ) -> dict[str, Any]:
     """The rates are those of the live runs where they were asked for, and never a mix with the smoke test."""
     guesses = [guess(case.prompt, skill, suite.rules) for case in suite.cases]
-    smoke = [Verdict(case, g.triggered, g.reason) for case, g in zip(suite.cases, guesses, strict=True)]
+    smoke = [CaseRate(case, g.triggered, g.reason) for case, g in zip(suite.cases, guesses, strict=True)]
     verdicts = smoke if live is None else live
     total = rates(verdicts)
-    families: dict[str, list[Verdict]] = {}
+    families: dict[str, list[CaseRate]] = {}
     for verdict in verdicts:
         if verdict.case.family:
             families.setdefault(verdict.case.family, []).append(verdict)
@@ -67,7 +67,7 @@ def trigger_report(
     }
 
 
-def _case(verdict: Verdict, lang: Lang) -> dict[str, Any]:
+def _case(verdict: CaseRate, lang: Lang) -> dict[str, Any]:
     case = verdict.case
     return {
         "id": case.id,

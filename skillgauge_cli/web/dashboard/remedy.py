@@ -7,7 +7,7 @@ from skillgauge.errors import SourceError
 from skillgauge.fixes.journal import Record
 from skillgauge.fixes.offers import can_be_fixed
 from skillgauge.fixes.plan import Plan
-from skillgauge.fixes.watching import Verdict
+from skillgauge.fixes.watching import Aftermath
 from skillgauge.results import Finding
 from skillgauge_cli.web.dashboard.visit import Visit
 from store.fixes import last_changes, verdict_on
@@ -18,7 +18,7 @@ class Remedy(NamedTuple):
 
     plan: Plan | None = None
     made: Record | None = None
-    verdict: Verdict | None = None
+    verdict: Aftermath | None = None
     unreadable: str = ""
     on_request: bool = False  # There is a plan, which is worked out only when it is asked for.
 
