@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +27,7 @@ from store.registry import Claim
 if TYPE_CHECKING:
     from skillgauge.scoring.measure import Measurement
     from store.forms import Form, Forms
+    from store.results import Batch
 
 _BATCH = 500
 _BATCH_SECONDS = 2  # Then the results are stored, and another process gets its turn.
@@ -34,6 +35,26 @@ _BUSY_WAIT = 30
 _LONG = 2500  # Calls. A conversation is read whole for each new turn, which from here on takes a while.
 _REST, _LONGEST_REST = 14, 600  # Times the CPU time of its last reading, and seconds.
 _DAY = 86_400
+
+
+class _Work:
+    """What has become of one batch's claims."""
+
+    def __init__(self, scored: Container[str], plain: dict[Claim, Session]) -> None:
+        self.scored, self.plain = scored, plain
+        self.looks: list[tuple[Claim, tuple[Form, Measurement] | str | None]] = []  # A string is a fault.
+        self.untried: list[Claim] = []
+        self.read: dict[str, str] = {}  # Sessions that were seen, with the home that they were read in.
+
+    def unread(self) -> list[Claim]:
+        return [
+            claim
+            for claim, found in self.looks
+            if isinstance(found, str) or not (found or claim in self.plain or claim.session_id in self.read)
+        ]
+
+    def is_gone(self, claim: Claim) -> bool:
+        return claim.session_id in self.scored and claim.session_id not in self.read
 
 
 class Worker:
@@ -104,15 +125,32 @@ class Worker:
             count_opinions(self.store, opinions_count=opinions_count)
 
     def _work(self, claims: list[Claim], stop: Callable[[], bool]) -> int:
-        from store.forms import Forms
         from store.results import Batch
 
-        forms = Forms(self.store)
-        looks: list[tuple[Claim, tuple[Form, Measurement] | str | None]] = []
-        untried: list[Claim] = []
-        read: dict[str, str] = {}  # Sessions that this batch has seen, with the home that they were read in.
         scored = registry.scored_before(self.store, [claim.session_id for claim in claims])
-        plain = self._plain([claim for claim in claims if claim.session_id not in scored])
+        work = _Work(scored, self._plain([claim for claim in claims if claim.session_id not in scored]))
+        self._read(work, claims, stop)
+        unread, plain = work.unread(), work.plain
+        moving = {home for home in {claim.home for claim in unread} if self._has_changed(home)}
+        now = time.time()
+        with self.store.transaction():
+            registry.leave_to_sweep(self.store, [claim for claim in unread if claim.home in moving])
+            batch = Batch(self.store, now)
+            for home in {claim.home for claim in plain}:
+                batch.save_plain([plain[c] for c, _ in work.looks if c in plain and c.home == home], home)
+            self._save(work, batch, moving)
+            for claim in work.untried:
+                wait = self._wait_for(claim)
+                registry.release(self.store, claim, now + wait if wait else 0)
+            batch.grade()
+        self.counts += batch.counts
+        return len(work.looks)
+
+    def _read(self, work: _Work, claims: list[Claim], stop: Callable[[], bool]) -> None:
+        """Measures as many of the claimed sessions as there is time for."""
+        from store.forms import Forms
+
+        forms, read = Forms(self.store), work.read
         reported = {
             home: registry.reported_turns(self.store, home) for home in {claim.home for claim in claims}
         }
@@ -121,56 +159,41 @@ class Worker:
             twin_elsewhere = read.get(claim.session_id, claim.home) != claim.home
             must_wait = claim.session_id not in read and self._wait_for(claim)
             if must_wait or twin_elsewhere or stop() or time.monotonic() > deadline:
-                untried.append(claim)
+                work.untried.append(claim)
                 continue
             try:
                 look = (
                     None
-                    if claim.session_id in read or claim in plain
-                    else self._look(claim, forms, reported[claim.home], claim.session_id not in scored)
+                    if claim.session_id in read or claim in work.plain
+                    else self._look(claim, forms, reported[claim.home], claim.session_id not in work.scored)
                 )
-                looks.append((claim, look))
+                work.looks.append((claim, look))
                 if look:
                     read |= dict.fromkeys(look[0].members, claim.home)
             except SourceBusyError as error:
                 self.busy[claim.home] = Problem.of(error)
-                untried.append(claim)
+                work.untried.append(claim)
             except Exception as error:
-                looks.append((claim, _session_fault(error)))
-        unread = [
-            claim
-            for claim, found in looks
-            if isinstance(found, str) or not (found or claim in plain or claim.session_id in read)
-        ]
-        moving = {home for home in {claim.home for claim in unread} if self._has_changed(home)}
-        now = time.time()
-        with self.store.transaction():
-            registry.leave_to_sweep(self.store, [claim for claim in unread if claim.home in moving])
-            batch = Batch(self.store, now)
-            for home in {claim.home for claim in plain}:
-                batch.save_plain([plain[c] for c, _ in looks if c in plain and c.home == home], home)
-            for claim, found in looks:
-                if isinstance(found, str):
-                    registry.fail(self.store, claim, found, now)
+                work.looks.append((claim, _session_fault(error)))
+
+    def _save(self, work: _Work, batch: "Batch", moving: set[str]) -> None:
+        """Stores each result and closes its claim. A session missing from a `moving` home may come back."""
+        for claim, found in work.looks:
+            if isinstance(found, str):
+                registry.fail(self.store, claim, found, batch.now)
+                continue
+            if found:
+                try:
+                    with self.store.savepoint():
+                        batch.save(*found, claim.inlet)
+                except Exception as error:
+                    registry.fail(self.store, claim, _session_fault(error), batch.now)
                     continue
-                if found:
-                    try:
-                        with self.store.savepoint():
-                            batch.save(*found, claim.inlet)
-                    except Exception as error:
-                        registry.fail(self.store, claim, _session_fault(error), now)
-                        continue
-                elif claim.session_id in scored and claim.session_id not in read and claim.home not in moving:
-                    batch.settle_gone(claim.home, claim.session_id)
-                wait = found[1].wait if found else None
-                registry.finish(self.store, claim, None if wait is None else now + wait + 0.1)
-                self.counts["sessions"] += 1
-            for claim in untried:
-                wait = self._wait_for(claim)
-                registry.release(self.store, claim, now + wait if wait else 0)
-            batch.grade()
-        self.counts += batch.counts
-        return len(looks)
+            elif work.is_gone(claim) and claim.home not in moving:
+                batch.settle_gone(claim.home, claim.session_id)
+            wait = found[1].wait if found else None
+            registry.finish(self.store, claim, None if wait is None else batch.now + wait + 0.1)
+            self.counts["sessions"] += 1
 
     def _wait_for(self, claim: Claim) -> float:
         """The seconds until its session may be read."""

@@ -17,21 +17,29 @@ def known_key(
     """The key of the skill that this is, or None where it is a new one."""
     if folder and folder[0] == ".":  # Relative to a project that we don't know.
         folder = None
-    if folder and (
-        key := store.value("SELECT skill FROM skill_folders WHERE name = ? AND folder = ?", name, folder)
-    ):
-        return str(key)
-    if folder and (place := _plugin_place(folder)):
-        query = "SELECT folder, skill FROM skill_folders WHERE name = ? ORDER BY rowid"
-        for other, key in store.rows(query, name):
-            if _plugin_place(other) == place:
-                return str(key)
+    if folder and (key := _key_by_folder(store, name, folder)):
+        return key
     keys: list[str] = [
         key for (key,) in store.rows("SELECT key FROM skills WHERE name = ? ORDER BY rowid", name)
     ]
     for key in keys:
         if store.value("SELECT 1 FROM versions WHERE skill = ? AND digest = ?", key, digest):
             return key
+    return _most_alike(store, keys, text, folder, group)
+
+
+def _key_by_folder(store: Store, name: str, folder: str) -> str | None:
+    if key := store.value("SELECT skill FROM skill_folders WHERE name = ? AND folder = ?", name, folder):
+        return str(key)
+    if place := _plugin_place(folder):
+        query = "SELECT folder, skill FROM skill_folders WHERE name = ? ORDER BY rowid"
+        for other, key in store.rows(query, name):
+            if _plugin_place(other) == place:
+                return str(key)
+    return None
+
+
+def _most_alike(store: Store, keys: list[str], text: str, folder: str | None, group: str) -> str | None:
     likeness = {}
     for key in keys:
         folders = [other for (other,) in store.rows("SELECT folder FROM skill_folders WHERE skill = ?", key)]

@@ -86,29 +86,12 @@ class Batch:
         stored = {use.id: use for use in self._stored(own, members, form.agent)}
         if not (stored or measurement.uses or measurement.edits):
             return
-        other_form = {use.id for use in stored.values() if use.conversation != form.conversation}
         for measured in measurement.uses:
             measured.use.home, measured.use.inlet = form.home, inlet
-            if form.loss and not _may_store(measured.use, stored, form.loss):
-                continue
-            old = stored.pop(measured.use.id, None)
-            # A fork copies uses. One stays with the session that has it, unless the copy went further.
-            old = old or next(iter(self._stored("id = ?", measured.use.id)), None)
-            if (
-                not old
-                or old.conversation in (form.conversation, *form.members)
-                or _goes_further(measured.use, old)
-            ):
-                self.put(measured, old)
+            if not form.loss or _may_store(measured.use, stored, form.loss):
+                self._put_found(measured, stored.pop(measured.use.id, None), form)
         for use in stored.values():
-            if use.id in other_form:  # A part that was scored by itself before its parent was known.
-                self.delete(use)
-            elif use.id in measurement.running or use.skipped == "superseded":
-                continue
-            elif use.started_at >= form.loss.taken_back_from if form.loss else form.complete:
-                self._supersede(use)
-            elif form.loss and not use.settled:
-                self._settle(use)
+            self._close_unfound(use, form, is_running=use.id in measurement.running)
         if form.reading:
             note_reading(store, form.agent, form.root, form.reading)
         rows = [(form.agent, member, form.conversation, form.home, form.weight) for member in form.members]
@@ -116,6 +99,27 @@ class Batch:
         store.run_many(
             "INSERT OR IGNORE INTO edits VALUES (?, ?, ?, ?)", map(structs.astuple, measurement.edits)
         )
+
+    def _put_found(self, measured: Measured, old: Use | None, form: Form) -> None:
+        """A fork copies uses. One stays with the session that has it, unless the copy went further."""
+        old = old or next(iter(self._stored("id = ?", measured.use.id)), None)
+        if (
+            not old
+            or old.conversation in (form.conversation, *form.members)
+            or _goes_further(measured.use, old)
+        ):
+            self.put(measured, old)
+
+    def _close_unfound(self, use: Use, form: Form, *, is_running: bool) -> None:
+        """A stored use that this reading has not replaced."""
+        if use.conversation != form.conversation:  # A part that was scored before its parent was known.
+            self.delete(use)
+        elif is_running or use.skipped == "superseded":
+            return
+        elif use.started_at >= form.loss.taken_back_from if form.loss else form.complete:
+            self._supersede(use)
+        elif form.loss and not use.settled:
+            self._settle(use)
 
     def put(self, measured: Measured, old: Use | None) -> None:
         use = measured.use
