@@ -32,7 +32,7 @@ _OTHER_LINES = 7  # The first, two blank ones, and the head and foot of the tabl
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
 @report_options
 def scan(paths: tuple[Path, ...], as_json: bool, lang: Lang | None) -> None:
-    """Score what is new in your agents' history and show what is worth changing.
+    """Score your agents' history and show what is worth changing.
 
     PATHS may be homes, folders or transcript files. Without them, the usual homes are read.
     """
