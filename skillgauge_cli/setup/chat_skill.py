@@ -46,7 +46,7 @@ class ChatSkill(Struct, frozen=True):
             yield self.obstacle() or Check(
                 self.name,
                 "warning",
-                tr("{path} was edited, or comes from another installation", path=file),
+                tr("{path} was edited, or is from another version or installation", path=file),
                 fix,
             )
         else:

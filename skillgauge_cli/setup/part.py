@@ -66,7 +66,7 @@ def check_files(app: App, name: str, wanted: Files, fix: str) -> Check | None:
         if not path.is_file():
             return Check(name, "failed", app.tr("{path} is missing", path=path), fix)
         if not holds(path, content):
-            detail = app.tr("{path} was edited, or comes from another installation", path=path)
+            detail = app.tr("{path} was edited, or is from another version or installation", path=path)
             return Check(name, "failed", detail, fix)
     return None
 

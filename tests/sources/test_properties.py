@@ -67,9 +67,9 @@ def exchange(number, prompt):
 @given(st.lists(st.sampled_from(["Go on.", "Again."]), min_size=3, max_size=8), st.booleans(), st.data())
 def test_replayed_rows_count_once_and_repeated_words_twice(prompts, in_place, data):
     messages = [message for number, prompt in enumerate(prompts) for message in exchange(number, prompt)]
-    cut = data.draw(st.integers(8, len(messages)), "messages before compression")
-    head = data.draw(st.sampled_from([0, 3, 4]), "kept in front of the summary")
-    tail = data.draw(st.integers(4, cut - 4), "first kept behind it")
+    cut = data.draw(st.integers(8, len(messages)), label="messages before compression")
+    head = data.draw(st.sampled_from([0, 3, 4]), label="kept in front of the summary")
+    tail = data.draw(st.integers(4, cut - 4), label="first kept behind it")
     summary = Message("user", "[CONTEXT COMPACTION] Earlier work.", "", [], None)
     before, after = messages[:cut], [*messages[:head], summary, *messages[tail:]]
     parts = [[structs.replace(m, compacted=True) for m in before] + after] if in_place else [before, after]
