@@ -1,4 +1,7 @@
-"""PowerShell text as tokens, nested by brackets. It takes cmd's few differences too, and any broken text."""
+"""PowerShell text as tokens, nested by brackets. It takes cmd's few differences too, and any broken text.
+
+tree-sitter's PowerShell grammar (0.26) takes neither, and also rejects valid lines such as `rm a, b -Force`.
+"""
 
 import re
 
