@@ -13,7 +13,7 @@ from skillgauge.sources.base import Source, real_path
 from skillgauge.sources.claude.branches import Branches
 from skillgauge.sources.claude.commands import Commands
 from skillgauge.sources.claude.progress import Relayed
-from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message
+from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message, Record
 from skillgauge.sources.claude.subagents import attach
 from skillgauge.sources.claude.thread import Thread
 from skillgauge.sources.jsonl import Transcript
@@ -62,10 +62,7 @@ class ClaudeCode:
             if record.type == "progress":
                 relayed.add(record)
             elif record.type not in CONVERSATION:
-                if record.type not in BOOKKEEPING and not record.type.startswith("api-request"):
-                    transcript.unknown(record.type)
-                elif record.attachment and record.attachment.type in ("queued_command", "file"):
-                    main.note_attachment(record, record.attachment)
+                _note_aside(record, main, transcript)
             elif record.type == "result":
                 main.end_run(record)
             elif record.type == "system":
@@ -86,12 +83,25 @@ class ClaudeCode:
         session.children = [*children, *(thread.finish() for thread in dict.fromkeys(inline.values()))]
         calls = [call for turn in session.turns for call in turn.calls()]
         session.children += relayed.hand_over(calls)
-        for member in (session, *session.children):
-            member.started_at = member.started_at or transcript.file.stat().st_mtime
-            member.last_at = member.last_at or member.started_at
+        _fill_in_times(session, transcript.file)
         if session.children:
             attach(session)
         return session
+
+
+def _note_aside(record: Record, main: Thread, transcript: Transcript) -> None:
+    """Of the records outside the conversation, only some attachments matter."""
+    if record.type not in BOOKKEEPING and not record.type.startswith("api-request"):
+        transcript.unknown(record.type)
+    elif record.attachment and record.attachment.type in ("queued_command", "file"):
+        main.note_attachment(record, record.attachment)
+
+
+def _fill_in_times(session: Session, file: Path) -> None:
+    """A session or subagent whose records have no times is as old as the file."""
+    for member in (session, *session.children):
+        member.started_at = member.started_at or file.stat().st_mtime
+        member.last_at = member.last_at or member.started_at
 
 
 def is_home(path: Path) -> bool:

@@ -44,14 +44,7 @@ class Thread:
         if record.type == "assistant":
             self._assistant(record, message, blocks, at, seconds)
         elif results := [block for block in blocks if block.type == "tool_result"]:
-            for block in results:
-                if call := self._waiting.pop(block.tool_use_id, None):
-                    call.seconds = seconds and seconds / len(results)
-                    tools.close_call(call, block, at, self._ranges.pop(call.id, None))
-                    if call.status == "denied" and (said := tools.reason_given(call)):
-                        self._callers[call.id].interjections.append(said)
-                    if call.background or self._background.running:
-                        self._background.note_call(call)
+            self._close_calls(results, at, seconds)
         elif not record.isCompactSummary:
             texts = [block.text for block in blocks if block.type == "text"]
             if self._loads.command and texts:
@@ -191,22 +184,41 @@ class Thread:
         if record.attributionSkill:
             reply.skill = split_name(record.attributionSkill)[1]
         if (usage := message.usage) and usage != self._usage.get(key):
-            self._usage[key], reply.tokens = usage, usage.tokens()
-            reply.terms, reply.side_calls = usage.terms(message.id or ""), usage.advice()
-            if usage.cache_creation:
-                reply.lasting = min(usage.lasting(), reply.tokens.cache_write)
+            self._usage[key] = usage
+            _note_usage(reply, usage, message.id or "")
         for block in blocks:
             reply.written_size += len(block.text) + len(block.input)
             if block.type == "text":
                 reply.text += block.text
             elif block.type == "tool_use" and self._callers.get(block.id) is not reply:
-                self._callers[block.id] = reply
-                call, arguments = tools.open_call(block)
-                if "SKILL.md" in call.target:
-                    self._ranges[call.id] = arguments
-                reply.calls.append(call)
-                self._waiting[call.id] = call
-                if call.kind == "skill":
-                    self._loads.launches[call.id] = (call, arguments.args or "")
+                self._open_call(block, reply)
         goes_on = reply.calls or not reply.text or message.stop_reason == "tool_use"
         turn.ending = "open" if goes_on else "finished"
+
+    def _open_call(self, block: Block, reply: Reply) -> None:
+        self._callers[block.id] = reply
+        call, arguments = tools.open_call(block)
+        if "SKILL.md" in call.target:
+            self._ranges[call.id] = arguments
+        reply.calls.append(call)
+        self._waiting[call.id] = call
+        if call.kind == "skill":
+            self._loads.launches[call.id] = (call, arguments.args or "")
+
+    def _close_calls(self, results: list[Block], at: float | None, seconds: float | None) -> None:
+        """Results that come in one record share its time."""
+        for block in results:
+            if call := self._waiting.pop(block.tool_use_id, None):
+                call.seconds = seconds and seconds / len(results)
+                tools.close_call(call, block, at, self._ranges.pop(call.id, None))
+                if call.status == "denied" and (said := tools.reason_given(call)):
+                    self._callers[call.id].interjections.append(said)
+                if call.background or self._background.running:
+                    self._background.note_call(call)
+
+
+def _note_usage(reply: Reply, usage: Usage, message_id: str) -> None:
+    reply.tokens = usage.tokens()
+    reply.terms, reply.side_calls = usage.terms(message_id), usage.advice()
+    if usage.cache_creation:
+        reply.lasting = min(usage.lasting(), reply.tokens.cache_write)

@@ -59,9 +59,10 @@ def open_call(block: Block) -> tuple[Call, Arguments]:
 
 
 def close_call(call: Call, block: Block, at: float | None, given: Arguments | None) -> None:
-    call.status = (
-        "error" if block.is_error else "unknown" if call.background and call.kind == "shell" else "ok"
-    )
+    if block.is_error:
+        call.status = "error"
+    else:
+        call.status = "unknown" if call.background and call.kind == "shell" else "ok"
     reads_skill = "SKILL.md" in call.target
     if call.kind in ("read", "write", "search") and not (block.is_error or reads_skill):
         return  # Nothing reads the output of such a call, so it stays undecoded.
@@ -73,16 +74,7 @@ def close_call(call: Call, block: Block, at: float | None, given: Arguments | No
     elif call.kind == "delegate":
         call.background = call.background or output.startswith(("Async agent launched", "Workflow launched"))
     if block.is_error:
-        if exited := _EXIT.match(output):
-            call.exit_code, call.output = int(exited[1]), call.output[exited.end() :].lstrip()
-        if call.kind == "skill" and (load := broke_on_loading(call, call.target, call.id, "tool")):
-            call.loads = (load,)
-        elif _REFUSED.match(call.output):
-            call.status, call.seconds = "denied", 0  # The time was a person's.
-        elif "[Request interrupted" in output[:200] or "Sibling tool call errored" in output[:200]:
-            call.status = "interrupted"
-        elif call.kind == "skill" and "Unknown skill" in output:
-            call.loads = (textless(call.target, "tool", None, call.id, portable=True),)
+        _note_failure(call, output)
     elif call.kind == "skill" and output.startswith("Launching "):
         # Its text follows, except in a subagent's part of `stream-json`.
         call.loads = (textless(call.target, "tool", call.output, call.id, portable=False),)
@@ -91,6 +83,20 @@ def close_call(call: Call, block: Block, at: float | None, given: Arguments | No
         note_skill_reads(call, seen, at, customary=False, limit=count(given and given.limit) or _READ_LINES)
         for load in call.loads:
             load.portable = True
+
+
+def _note_failure(call: Call, output: str) -> None:
+    """Refusals, interruptions and skills that did not load all come as errors: the words tell which."""
+    if exited := _EXIT.match(output):
+        call.exit_code, call.output = int(exited[1]), call.output[exited.end() :].lstrip()
+    if call.kind == "skill" and (load := broke_on_loading(call, call.target, call.id, "tool")):
+        call.loads = (load,)
+    elif _REFUSED.match(call.output):
+        call.status, call.seconds = "denied", 0  # The time was a person's.
+    elif "[Request interrupted" in output[:200] or "Sibling tool call errored" in output[:200]:
+        call.status = "interrupted"
+    elif call.kind == "skill" and "Unknown skill" in output:
+        call.loads = (textless(call.target, "tool", None, call.id, portable=True),)
 
 
 def reason_given(call: Call) -> str:

@@ -71,30 +71,41 @@ class Codex:
             thread.tick(at)
             if kind == "session_meta":
                 if payload.id == session.id:
-                    thread.attended = "subagent" not in mapping(payload.source)
-                    thread.cwd = payload.cwd or ""
-                    session.project = session.project or thread.cwd
-                    thread.note_settings({"model_provider_id": payload.model_provider})
+                    _note_own_meta(thread, payload)
                 replaying = not session.turns and bool(payload.forked_from_id or payload.id != session.id)
-            elif kind == "turn_context":
-                session.model, thread.cwd = payload.model or session.model, payload.cwd or thread.cwd
-                thread.note_settings({"service_tier": payload.service_tier} if payload.service_tier else {})
-            elif payload.type == "thread_settings_applied":
-                thread.note_settings({"service_tier": None} | mapping(payload.thread_settings))
-            elif replaying:
-                thread.new_tokens(payload.info)
-            elif kind == "event_msg":
-                thread.event(payload)
-            elif kind != "response_item":
-                transcript.unknown(kind)
-            elif not thread.item(payload):
-                transcript.unknown(payload.type)
+            else:
+                _add_record(thread, transcript, kind, payload, replaying)
         session.started_at = session.started_at or transcript.file.stat().st_mtime
         session.last_at = session.last_at or session.started_at
         session.children = children
         if children:
             _attach(session, thread.spawned)
         return thread.finish()
+
+
+def _note_own_meta(thread: Thread, meta: Payload) -> None:
+    thread.attended = "subagent" not in mapping(meta.source)
+    thread.cwd = meta.cwd or ""
+    thread.session.project = thread.session.project or thread.cwd
+    thread.note_settings({"model_provider_id": meta.model_provider})
+
+
+def _add_record(thread: Thread, transcript: Transcript, kind: str, payload: Payload, replaying: bool) -> None:
+    """Of a parent's replayed history, only the settings and the running total of tokens are taken."""
+    if kind == "turn_context":
+        thread.session.model = payload.model or thread.session.model
+        thread.cwd = payload.cwd or thread.cwd
+        thread.note_settings({"service_tier": payload.service_tier} if payload.service_tier else {})
+    elif payload.type == "thread_settings_applied":
+        thread.note_settings({"service_tier": None} | mapping(payload.thread_settings))
+    elif replaying:
+        thread.new_tokens(payload.info)
+    elif kind == "event_msg":
+        thread.event(payload)
+    elif kind != "response_item":
+        transcript.unknown(kind)
+    elif not thread.item(payload):
+        transcript.unknown(payload.type)
 
 
 def _attach(session: Session, spawned: dict[str, str]) -> None:

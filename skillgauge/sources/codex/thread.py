@@ -72,7 +72,7 @@ class Thread:
 
     def event(self, payload: Payload) -> None:
         """Most events repeat response items, and are passed over."""
-        kind, item = payload.type, payload.item
+        kind = payload.type
         if kind == "token_count":
             if tokens := self.new_tokens(payload.info):
                 self._bill(tokens)
@@ -81,27 +81,12 @@ class Thread:
             self._open(continues=False)
         elif kind == "user_message":
             self._prompt(text_of(payload.message))
-        elif kind == "item_completed" and item and item.type == "UserMessage":
-            self._prompt(text_of(item.content))
-        elif kind == "item_completed" and item and item.type == "CommandExecution":
-            self._exited(item)
-        elif kind == "exec_command_end":
-            ended = Item(id=payload.call_id, exit_code=payload.exit_code, command=payload.command)
-            ended.aggregated_output = payload.aggregated_output
-            self._exited(ended)
-        elif kind == "item_completed" and item and item.type == "McpToolCall" and item.status == "failed":
-            self._mcp_failed(item.id, text(item.tool))
-        elif kind == "mcp_tool_call_end" and reports_error(payload.result):
-            self._mcp_failed(payload.call_id, text(mapping(value_of(payload.invocation)).get("tool")))
-        elif kind in ("task_complete", "turn_complete"):
-            turn = self._turn()
-            error = text(mapping(payload.error).get("message") or payload.error)
-            turn.error = error or (None if turn.answer else turn.error)
-            turn.ending = "died" if turn.error else "finished"
-        elif kind == "turn_aborted":
-            self._turn().ending = "interrupted"
-        elif kind == "error" and (turn := self._turn()).ending == "open":
-            turn.ending, turn.error = "died", text_of(payload.message) or "error"
+        elif kind == "item_completed" and payload.item:
+            self._item_completed(payload.item)
+        elif kind in ("exec_command_end", "mcp_tool_call_end"):
+            self._call_ended(payload)
+        elif kind in ("task_complete", "turn_complete", "turn_aborted", "error"):
+            self._turn_ended(payload)
         elif kind == "thread_rolled_back":
             self._take_back(count(payload.num_turns))
         elif kind == "sub_agent_activity" and payload.agent_thread_id:
@@ -142,6 +127,35 @@ class Thread:
         self._end_unmarked()
         self.session.parts[self.session.id] = add_tokens(self._spent) if self._spent else None
         return self.session
+
+    def _item_completed(self, item: Item) -> None:
+        if item.type == "UserMessage":
+            self._prompt(text_of(item.content))
+        elif item.type == "CommandExecution":
+            self._exited(item)
+        elif item.type == "McpToolCall" and item.status == "failed":
+            self._mcp_failed(item.id, text(item.tool))
+
+    def _call_ended(self, event: Payload) -> None:
+        """The end of a command or of an MCP call, told by an event of its own and not as an item."""
+        if event.type == "exec_command_end":
+            ended = Item(id=event.call_id, exit_code=event.exit_code, command=event.command)
+            ended.aggregated_output = event.aggregated_output
+            self._exited(ended)
+        elif reports_error(event.result):
+            self._mcp_failed(event.call_id, text(mapping(value_of(event.invocation)).get("tool")))
+
+    def _turn_ended(self, event: Payload) -> None:
+        turn = self._turn()
+        if event.type == "turn_aborted":
+            turn.ending = "interrupted"
+        elif event.type == "error":
+            if turn.ending == "open":
+                turn.ending, turn.error = "died", text_of(event.message) or "error"
+        else:
+            error = text(mapping(event.error).get("message") or event.error)
+            turn.error = error or (None if turn.answer else turn.error)
+            turn.ending = "died" if turn.error else "finished"
 
     def _end_unmarked(self) -> None:
         for turn in self.session.turns[-1:]:

@@ -22,16 +22,14 @@ def without_replays(parts: Sequence[list[Message]], inherited: Sequence[Message]
     if len(parts) == 1 and not inherited and not any(m.compacted or is_summary(m) for m in parts[0]):
         return parts[0]
     kept: list[Message] = []
-    places: dict[Hashable, list[int]] = {}
-    for place, message in enumerate(inherited, start=-len(inherited)):
-        places.setdefault(signature(message), []).append(place)
+    places, before_all = _inherited_places(inherited), -len(inherited) - 1
     for messages in parts:
         starts, matched, dropped = _replay_starts(messages), None, False
         for position, message in enumerate(messages):
             if position in starts:
-                matched, dropped = -len(inherited) - 1, False
+                matched, dropped = before_all, False
             if is_summary(message):
-                matched = -len(inherited) - 1 if matched is None else matched
+                matched = before_all if matched is None else matched
                 if not dropped:
                     kept.append(Message(SUMMARY, "", "", [], message.at))
                 message = structs.replace(message, content=_beside_summary(message.content))
@@ -41,13 +39,21 @@ def without_replays(parts: Sequence[list[Message]], inherited: Sequence[Message]
             if matched is not None and (next_one := bisect_right(earlier, matched)) < len(earlier):
                 matched, dropped = earlier[next_one], True
                 continue
-            if matched is not None and -len(inherited) <= matched < 0 and message.role == "assistant":
+            if matched is not None and before_all < matched < 0 and message.role == "assistant":
                 # A branch starts between turns: this answers words that its parent later heard as well.
                 kept += [asked for asked in messages[position - 1 : position] if asked.role == "user"]
             matched = None
             earlier.append(len(kept))
             kept.append(message)
     return kept
+
+
+def _inherited_places(inherited: Sequence[Message]) -> dict[Hashable, list[int]]:
+    """Where each signature occurs. The places are negative, as they come before every kept message."""
+    places: dict[Hashable, list[int]] = {}
+    for place, message in enumerate(inherited, start=-len(inherited)):
+        places.setdefault(signature(message), []).append(place)
+    return places
 
 
 def _without_copies(messages: list[Message]) -> list[Message]:
