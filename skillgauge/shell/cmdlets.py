@@ -118,10 +118,8 @@ def _translated(program: str, named: Named) -> list[str]:
     target = _values(named, "destination", "destinationpath", "newname")
     rehearsal = ["--dry-run"] if "whatif" in named else []
     match program:
-        case "cat" | "Select-Object" if count := _values(named, "totalcount", "head", "first"):
-            return ["head", "-n", *count, *operands]
-        case "cat" | "Select-Object" if count := _values(named, "tail", "last", "skip"):
-            return ["tail", "-n", *count, *operands]
+        case "cat" | "Select-Object" if excerpting := _head_or_tail(named):
+            return [*excerpting, *operands]
         case "ls" if "recurse" in named:
             return ["find", *operands]
         case "rm" | "cp" | "mv":
@@ -132,10 +130,7 @@ def _translated(program: str, named: Named) -> list[str]:
         case "zip":
             return [program, *target, *operands] if target else [program, *operands[::-1]]
         case "curl":
-            options = {"-o": "outfile", "-d": "body", "-T": "infile", "-F": "form"}
-            given = [word for flag, key in options.items() for v in named.get(key, ()) for word in (flag, v)]
-            method = "".join(named.get("method", ())).upper()
-            return [program, *(["-X", method] if method not in ("", "GET") else []), *operands, *given]
+            return _web_request(named, operands)
         case "Start-Process" if operands:
             rest = " ".join([*operands[1:], *named.get("argumentlist", ())])
             return [operands[0], *rest.replace('"', "").split()]
@@ -145,6 +140,22 @@ def _translated(program: str, named: Named) -> list[str]:
         flags = [f"--{key}" for key in named if key and key not in _OPERANDS]
         return [program, *flags, *rehearsal, *_values(named, *named)]
     return [program, *operands, *target]
+
+
+def _head_or_tail(named: Named) -> list[str]:
+    """Empty unless only some of the lines are asked for."""
+    if count := _values(named, "totalcount", "head", "first"):
+        return ["head", "-n", *count]
+    if count := _values(named, "tail", "last", "skip"):
+        return ["tail", "-n", *count]
+    return []
+
+
+def _web_request(named: Named, operands: list[str]) -> list[str]:
+    options = {"-o": "outfile", "-d": "body", "-T": "infile", "-F": "form"}
+    given = [word for flag, key in options.items() for v in named.get(key, ()) for word in (flag, v)]
+    method = "".join(named.get("method", ())).upper()
+    return ["curl", *(["-X", method] if method not in ("", "GET") else []), *operands, *given]
 
 
 def _new_item(named: Named) -> list[str]:

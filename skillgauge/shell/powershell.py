@@ -126,16 +126,8 @@ class _Line:
         if not arguments or tokens[0].text == "{" or arguments[0][0].lower() in self.functions:
             return
         name = arguments[0][0].removeprefix("@")
-        if method := _FILE_METHOD.fullmatch(tokens[0].text):
-            given = self._arguments(tokens[-1].inner)[0] or [(ANY,)]
-            words = ["cat" if method[1].lower() == "read" else WRITES, given[0][0]]
-        elif _ACTIVATE.search(name):
-            words = ["source", "activate"]
-        elif called or _NAME.match(tokens[0].text.removeprefix("@")):
-            words = posix_form(name, arguments[1:])
-        elif writes or (len(tokens) == 1 and "$lastexitcode" in tokens[0].text.lower()):
-            words = ["echo"]
-        else:
+        words = self._posix_words(tokens, name, arguments[1:], called=called, redirected=bool(writes))
+        if words is None:
             self.feeder = None
             return
         if words[0] == WRITES:
@@ -150,6 +142,22 @@ class _Line:
         self.joint = ""
         if found and found[-1].program not in PLUMBING:
             self.feeder = len(self.commands) - 1, start
+
+    def _posix_words(
+        self, tokens: list[Token], name: str, arguments: Arguments, *, called: bool, redirected: bool
+    ) -> list[str] | None:
+        """What bash would run in the statement's place. None for an expression that does nothing."""
+        head = tokens[0].text
+        if method := _FILE_METHOD.fullmatch(head):
+            given = self._arguments(tokens[-1].inner)[0] or [(ANY,)]
+            return ["cat" if method[1].lower() == "read" else WRITES, given[0][0]]
+        if _ACTIVATE.search(name):
+            return ["source", "activate"]
+        if called or _NAME.match(head.removeprefix("@")):
+            return posix_form(name, arguments)
+        if redirected or (len(tokens) == 1 and "$lastexitcode" in head.lower()):
+            return ["echo"]
+        return None
 
     def _redirect(self, at: int, writes: tuple[str, ...], text: str) -> None:
         """`a | Out-File b` is bash's `a > b`."""

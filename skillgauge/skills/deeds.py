@@ -85,24 +85,14 @@ def deed_named(sentence: str) -> Deed | None:
 
 def does(deed: Deed, command: Command, kind: str = "shell") -> bool:
     """`kind` is that of the call which ran the command."""
-    works = kind == "shell" and not (only_looks(command) or "--dry-run" in command.flags)
     match deed:
         case "propose":
             opens = command.words[:2] in (("pr", "create"), ("mr", "create"))
-            return (works and opens) or "create_pull_request" in command.program
-        case "push" | "commit":
-            return works and (command.program, *command.words[:1]) == ("git", deed)
-        case "branch":
-            switches = command.words[:1] in (("checkout",), ("switch",), ("worktree",))
-            return (
-                works and command.program == "git" and switches and bool(command.flags & {"-b", "-B", "-c"})
-            )
+            return (opens and _takes_effect(command, kind)) or "create_pull_request" in command.program
+        case "push" | "commit" | "branch" | "test" | "check":
+            return _takes_effect(command, kind) and _is_command_for(deed, command)
         case "remove":
             return command.program == "rm"
-        case "test":
-            return works and (runs_tests(command) or _task_run(command) == "test")
-        case "check":
-            return works and (is_check(command) or bool(_task_run(command)))
         case "write":
             return bool(command.writes)
         case "edit":
@@ -113,6 +103,25 @@ def does(deed: Deed, command: Command, kind: str = "shell") -> bool:
             return command.program == "grep" and command.joint != "|"
         case _:
             return _BY_KIND.get(kind) == deed
+
+
+def _takes_effect(command: Command, kind: str) -> bool:
+    """It ran in a shell, and neither only looked nor rehearsed."""
+    return kind == "shell" and not (only_looks(command) or "--dry-run" in command.flags)
+
+
+def _is_command_for(deed: Deed, command: Command) -> bool:
+    """For the deeds that git, a test runner or a checker does."""
+    match deed:
+        case "branch":
+            switches = command.words[:1] in (("checkout",), ("switch",), ("worktree",))
+            return command.program == "git" and switches and bool(command.flags & {"-b", "-B", "-c"})
+        case "test":
+            return runs_tests(command) or _task_run(command) == "test"
+        case "check":
+            return is_check(command) or bool(_task_run(command))
+        case _:
+            return (command.program, *command.words[:1]) == ("git", deed)
 
 
 def _task_run(command: Command) -> str:

@@ -138,22 +138,31 @@ def _strength(run: Run, outline: Outline, commands: list[Snippet]) -> int:
         return NONE
     if _EXPLAINS.search(own) and _share(run, _describes) >= 1 / 2:
         return NONE
-    instructs = _share(run, lambda item: any(map(words.is_instruction, re.split("[:：]", item.title)[:2])))
-    runs_something = _share(run, lambda item: 0 < len(_within(item, commands)) <= 3)
     if run.form == "headings":
-        is_catalogue = _share(run, lambda item: len(_within(item, commands)) > 3) > 1 / 2
-        if headed and (instructs >= 1 / 3 or (words.PROCEDURE.search(own) and not is_catalogue)):
-            return NAMED
-        opens_with_order = _share(run, lambda item: words.is_instruction(_opening(item, outline)))
-        orders = instructs >= 1 / 2 or (min(instructs, opens_with_order) >= 1 / 3 and not is_catalogue)
-        return HEADED if orders or runs_something > 2 / 3 else NONE
-    if headed:
-        return HEADED
+        return _strength_of_headings(run, outline, commands, own, headed=headed)
+    return HEADED if headed else _strength_of_unheaded(run, outline, commands, titles)
+
+
+def _strength_of_headings(
+    run: Run, outline: Outline, commands: list[Snippet], title: str, *, headed: bool
+) -> int:
+    """Numbered headings under `title` are steps if they give orders or each run a few commands."""
+    instructs = _share(run, _instructs)
+    is_catalogue = _share(run, lambda item: len(_within(item, commands)) > 3) > 1 / 2
+    if headed and (instructs >= 1 / 3 or (words.PROCEDURE.search(title) and not is_catalogue)):
+        return NAMED
+    opens_with_order = _share(run, lambda item: words.is_instruction(_opening(item, outline)))
+    orders = instructs >= 1 / 2 or (min(instructs, opens_with_order) >= 1 / 3 and not is_catalogue)
+    return HEADED if orders or _share_running(run, commands) > 2 / 3 else NONE
+
+
+def _strength_of_unheaded(run: Run, outline: Outline, commands: list[Snippet], titles: list[str]) -> int:
+    """With no heading that calls them steps, their lead-in, wording and place decide."""
     lead_in = "" if run.lead_in.startswith("#") else run.lead_in[-60:]
     if words.PROCEDURE.search(lead_in) and not _names_topic(lead_in):
         return LIKELY
     defines = _share(run, lambda item: _LABEL.match(item.title)) > 1 / 2 or _names_topic(lead_in)
-    if defines and max(instructs, runs_something) < 1 / 2:
+    if defines and max(_share(run, _instructs), _share_running(run, commands)) < 1 / 2:
         return NONE
     is_placed = not titles or any(
         words.PROCEDURE.search(title) or words.USAGE.search(title) for title in titles
@@ -164,6 +173,16 @@ def _strength(run: Run, outline: Outline, commands: list[Snippet]) -> int:
 def _share(run: Run, holds: Callable[[Item], object]) -> float:
     items = run.items[:MAX_STEPS]
     return sum(bool(holds(item)) for item in items) / len(items)
+
+
+def _share_running(run: Run, commands: list[Snippet]) -> float:
+    """The share of its items that run a few commands."""
+    return _share(run, lambda item: 0 < len(_within(item, commands)) <= 3)
+
+
+def _instructs(item: Item) -> bool:
+    """Its title is an order, before or after a colon."""
+    return any(map(words.is_instruction, re.split("[:：]", item.title)[:2]))
 
 
 def _first_sentence(item: Item) -> str:

@@ -134,6 +134,13 @@ def search_descriptions(
                     tried[description] = attempt(texts[description], split.train)
                     fault = fault or _unmeasured(tried[description])
     candidates = [Candidate(redact(description), _score(verdicts)) for description, verdicts in tried.items()]
+    if ended := _without_contest(candidates, refused, fault):
+        return ended
+    return _choose(candidates, [attempt(text, split.held_out) for text in texts.values()], refused)
+
+
+def _without_contest(candidates: list[Candidate], refused: list[str], fault: Note | None) -> Search | None:
+    """The result, if training leaves no reason to run the held-out cases."""
     if fault:
         return Search(fault, candidates, refused)
     if candidates[0].train.score == 1:
@@ -142,7 +149,7 @@ def search_descriptions(
         )
     if len(candidates) == 1:
         return Search(note("the judge proposed nothing that could be tried"), candidates, refused)
-    return _choose(candidates, [attempt(text, split.held_out) for text in texts.values()], refused)
+    return None
 
 
 def _choose(candidates: list[Candidate], held_out: list[list[CaseRate]], refused: list[str]) -> Search:
