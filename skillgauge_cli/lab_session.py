@@ -243,34 +243,9 @@ def _session(
         return min(queue.width(), flags.overrides.get("jobs") or queue.width()) if queue else lab.jobs
 
     journal = app.folder / "lab" / digest(experiment, lab.agent, lab.model, lab.command)
-    with Store(app.folder) as store:
-        health = used_skills(store, skill).get(skill) if skill else None
-    each = health.cost_usd / health.uses if health and health.cost_usd else None
+    each = _cost_of_a_use(app, skill)
     done = 0 if flags.fresh else len(list(journal.glob("*.json")))
-    plan: dict[str, Any] = {
-        "runs": max(runs - done, 0),
-        "agent": lab.agent,
-        "jobs": width(),
-        "usd": labels.usd(each * max(runs - done, 0)) if each else app.tr("unknown"),
-        "budget": lab.budget,
-    }
-    warn(
-        app.tr(
-            "Up to {runs} run(s) of {agent} on the team's workers, {jobs} at a time for now. Likely cost by "
-            "this skill's history: {usd}. No run starts once ${budget:.2f} is spent; a model with no price "
-            "can't be counted.",
-            **plan,
-        )
-        if queue
-        else app.tr(
-            "Up to {runs} run(s) of {agent}, {jobs} at a time. Likely cost by this skill's history: {usd}. "
-            "No run starts once ${budget:.2f} is spent; a model with no price can't be counted.",
-            **plan,
-        )
-    )
-    if each and each * plan["runs"] > lab.budget:
-        said = {"count": int(lab.budget / each), "usd": plan["usd"]}
-        warn(app.tr("The budget will likely end after {count} run(s). All would take about {usd}.", **said))
+    _warn_of_cost(app, lab, max(runs - done, 0), width(), each, queued=bool(queue))
     if sandbox:
         warn(app.tr("The agent's commands run in its sandbox ({setting}).", setting=sandbox))
     elif not queue:
@@ -294,6 +269,46 @@ def _session(
         if queue:
             queue.refusal = runner.refusal
         yield runner
+    _wind_up(app, runner, journal)
+
+
+def _cost_of_a_use(app: App, skill: str | None) -> float | None:
+    """In USD: the mean over the skill's history."""
+    with Store(app.folder) as store:
+        health = used_skills(store, skill).get(skill) if skill else None
+    return health.cost_usd / health.uses if health and health.cost_usd else None
+
+
+def _warn_of_cost(app: App, lab: Lab, runs: int, jobs: int, each: float | None, *, queued: bool) -> None:
+    """`runs` are those still to be made, and `each` is the likely cost of one."""
+    plan: dict[str, Any] = {
+        "runs": runs,
+        "agent": lab.agent,
+        "jobs": jobs,
+        "usd": labels.usd(each * runs) if each else app.tr("unknown"),
+        "budget": lab.budget,
+    }
+    warn(
+        app.tr(
+            "Up to {runs} run(s) of {agent} on the team's workers, {jobs} at a time for now. Likely cost by "
+            "this skill's history: {usd}. No run starts once ${budget:.2f} is spent; a model with no price "
+            "can't be counted.",
+            **plan,
+        )
+        if queued
+        else app.tr(
+            "Up to {runs} run(s) of {agent}, {jobs} at a time. Likely cost by this skill's history: {usd}. "
+            "No run starts once ${budget:.2f} is spent; a model with no price can't be counted.",
+            **plan,
+        )
+    )
+    if each and each * runs > lab.budget:
+        said = {"count": int(lab.budget / each), "usd": plan["usd"]}
+        warn(app.tr("The budget will likely end after {count} run(s). All would take about {usd}.", **said))
+
+
+def _wind_up(app: App, runner: Runner, journal: Path) -> None:
+    """The journal is kept while there are runs to repeat."""
     if runner.spent:
         warn(app.tr("Spent {usd}.", usd=labels.usd(runner.spent)))
     if runner.unmeasured:

@@ -12,6 +12,7 @@ from daemon.once import catch_up
 from skillgauge import files
 from skillgauge.errors import SkillgaugeError, SourceError
 from skillgauge.evaluation.advice import gather_blame
+from skillgauge.judge import Judge
 from skillgauge.judge.prompt import safe
 from skillgauge.lab.benchmark.running import comparable
 from skillgauge.lab.cases import CHECKUP, EVALS, PLUGIN, TRIGGERS, Suite, usual_cases
@@ -139,26 +140,12 @@ def _experiment(app: App, store: Store, lab: LabFlags, key: str, file: SkillFile
     suite = None if plan.only == "description" else _benchmark_suite(app, file, plan)
     evals = fitting(app, suite, comparable(suite.cases)) if suite else []
     causes = _causes(app, store, key, file) if evals else []
-    left_out = []
-    if not split and plan.only != "body":
-        left_out.append(app.tr("The description needs trigger cases: give --cases FILE."))
-    if not causes and plan.only != "description":
-        left_out.append(
-            app.tr("History shows no fault in the present text, so there is nothing to edit the body from.")
-            if evals
-            else app.tr("The body needs benchmark cases: give --evals FILE.")
-        )
+    left_out = _left_out(app, plan, can_describe=bool(split), has_evals=bool(evals), has_causes=bool(causes))
     if not split and not causes:
         raise SkillgaugeError(" ".join(left_out))
     if split:
-        try:
-            with_description(file.text, file.name)
-        except ValueError as error:
-            raise SourceError(file.folder / "SKILL.md", str(error)) from None
-    if not (judge := judge_for(app, plan.use_judge, JudgeCache(store))):
-        raise SkillgaugeError("the judge writes the proposals, so --no-judge leaves nothing to try")
-    if judge.obstacle:
-        raise SkillgaugeError("the judge writes the proposals, and {obstacle}", obstacle=judge.obstacle)
+        _require_rewritable_description(file)
+    judge = _proposing_judge(app, store, plan)
     for message in left_out:
         warn(message)
     tried = [*split.train, *split.held_out] if split else []
@@ -170,7 +157,7 @@ def _experiment(app: App, store: Store, lab: LabFlags, key: str, file: SkillFile
         _repeats(app, plan, sum(map(grader.can_grade, evals))) if causes else 0,
     )
     runs = len(tried) * tries * (1 + plan.rounds * plan.candidates) + 2 * len(evals) * repeats
-    search, revision, text = None, None, file.text
+    search, revision = None, None
     with open_lab(app, lab, f"improve {file.folder}", runs, skill=key) as runner:
         if split:
             others = rivals(app, lab, file)
@@ -197,6 +184,41 @@ def _experiment(app: App, store: Store, lab: LabFlags, key: str, file: SkillFile
                 workspace=workspace,
                 unproven=plan.unproven,
             )
+    return _proposal(before, file, search, revision)
+
+
+def _left_out(app: App, plan: Plan, *, can_describe: bool, has_evals: bool, has_causes: bool) -> list[str]:
+    """Why, for each part that was asked for and can't be tried."""
+    left_out = []
+    if not can_describe and plan.only != "body":
+        left_out.append(app.tr("The description needs trigger cases: give --cases FILE."))
+    if not has_causes and plan.only != "description":
+        left_out.append(
+            app.tr("History shows no fault in the present text, so there is nothing to edit the body from.")
+            if has_evals
+            else app.tr("The body needs benchmark cases: give --evals FILE.")
+        )
+    return left_out
+
+
+def _require_rewritable_description(file: SkillFile) -> None:
+    try:
+        with_description(file.text, file.name)
+    except ValueError as error:
+        raise SourceError(file.folder / "SKILL.md", str(error)) from None
+
+
+def _proposing_judge(app: App, store: Store, plan: Plan) -> Judge:
+    if not (judge := judge_for(app, plan.use_judge, JudgeCache(store))):
+        raise SkillgaugeError("the judge writes the proposals, so --no-judge leaves nothing to try")
+    if judge.obstacle:
+        raise SkillgaugeError("the judge writes the proposals, and {obstacle}", obstacle=judge.obstacle)
+    return judge
+
+
+def _proposal(before: bytes, file: SkillFile, search: Search | None, revision: Revision | None) -> Proposal:
+    """The skill with the changes that were chosen, if any."""
+    text = file.text
     if revision and revision.chosen:
         text = with_edits(text, revision.edits)
     if search and search.chosen:

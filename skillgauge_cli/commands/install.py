@@ -86,7 +86,7 @@ def install(
     daemon as a user service. Run it again after an upgrade or to change an option; --deliver and --notify
     keep their values when left out.
     """
-    app, changes = App.load(lang), Changes()
+    app = App.load(lang)
     if agent != "hermes":
         if deliver is not None or notify or test_message:
             raise SkillgaugeError(
@@ -100,7 +100,27 @@ def install(
     if deliver is not None and not all(TARGET.fullmatch(target.strip()) for target in deliver.split(",")):
         raise SkillgaugeError(app.tr("--deliver takes a platform or platform:chat_id, such as telegram"))
     homes = _homes_to_set_up(app, agent, chosen)
-    earlier = cron_home(app, [*installed_for(app, agent), *homes])
+    cron, needs_restart = _install_with_cron(app, homes, deliver, notify, no_service=no_service)
+    say()
+    if not no_service and not Service(app).installed():
+        say(app.tr("No service manager is available, so scores wait for the cron job."))
+        say(app.tr("For scores at once, run: skillgauge daemon"))
+    delivery = cron.check_delivery()
+    _point_out(delivery)
+    for home in homes:
+        _point_out(older_hook(app, home))
+        _point_out(ChatSkill(app, home).obstacle())
+    if needs_restart:
+        say(app.tr("Restart the gateway to load the hook and the plugin: hermes gateway restart"))
+    _offer_test_message(app, cron, test_message, worth_asking=delivery.status != "warning")
+
+
+def _install_with_cron(
+    app: App, homes: list[Path], deliver: str | None, notify: str | None, *, no_service: bool
+) -> tuple[CronJob, bool]:
+    """Sets Hermes up. Returns the job that reports news, and whether the gateway needs a restart."""
+    changes = Changes()
+    earlier = cron_home(app, [*installed_for(app, "hermes"), *homes])
     with Store(app.folder):  # The hook never creates the database.
         pass
 
@@ -120,21 +140,9 @@ def install(
         changed |= changes.make([Service(app).install()])
     if changes.failed:
         raise SkillgaugeError(app.tr("The set-up is incomplete. Fix the above, then install again."))
-
     if not (changed or needs_restart):
         say(app.tr("Already set up; nothing changed."))
-    say()
-    if not no_service and not Service(app).installed():
-        say(app.tr("No service manager is available, so scores wait for the cron job."))
-        say(app.tr("For scores at once, run: skillgauge daemon"))
-    delivery = cron.check_delivery()
-    _point_out(delivery)
-    for home in homes:
-        _point_out(older_hook(app, home))
-        _point_out(ChatSkill(app, home).obstacle())
-    if needs_restart:
-        say(app.tr("Restart the gateway to load the hook and the plugin: hermes gateway restart"))
-    _offer_test_message(app, cron, test_message, worth_asking=delivery.status != "warning")
+    return cron, needs_restart
 
 
 def _install_without_cron(app: App, agent: str, homes: list[Path], *, no_service: bool) -> None:

@@ -90,21 +90,30 @@ def triggers(
         raise SkillgaugeError("{output} holds the cases; give another --output", output=output)
     verdicts = None
     if live:
-        if contract:
-            take_checks(suite, load_cases(contract, file))
-        elif lacking := {
-            c.id for case in suite.cases if case.line for c in case.checks if isinstance(c, Unmade)
-        }:
-            warn(
-                app.tr(
-                    "Without --contract FILE, these checks are not measured: {ids}",
-                    ids=", ".join(sorted(lacking)),
-                )
-            )
+        _take_contract(app, suite, file, contract)
         bundle, others = Bundle.of(file), rivals(app, lab, file)
         with open_lab(app, lab, f"triggers {file.folder}", len(suite.cases) * repeats, skill=key) as runner:
             verdicts = try_cases(runner, suite.cases, bundle, others, repeats)
     report = trigger_report(file, suite, verdicts, app.lang)
+    _show_and_save(app, report, output, as_json)
+    if not report["passed"]:
+        raise click.exceptions.Exit(1)
+
+
+def _take_contract(app: App, suite: Suite, file: SkillFile, contract: Path | None) -> None:
+    """Gives the cases the checks that they name, or says which of those go unmeasured."""
+    if contract:
+        take_checks(suite, load_cases(contract, file))
+    elif lacking := {c.id for case in suite.cases if case.line for c in case.checks if isinstance(c, Unmade)}:
+        warn(
+            app.tr(
+                "Without --contract FILE, these checks are not measured: {ids}",
+                ids=", ".join(sorted(lacking)),
+            )
+        )
+
+
+def _show_and_save(app: App, report: dict[str, Any], output: Path, as_json: bool) -> None:
     if as_json:
         print_json(**report)
     else:
@@ -113,8 +122,6 @@ def triggers(
         warn(saved.message.render(app.lang))
     if not as_json:
         say(app.tr("The report is in {file}", file=output))
-    if not report["passed"]:
-        raise click.exceptions.Exit(1)
 
 
 def _harvest(app: App, store: Store, key: str, file: SkillFile, suite: Suite | None, as_json: bool) -> None:

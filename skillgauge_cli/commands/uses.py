@@ -1,6 +1,6 @@
 """`skillgauge uses` and `skillgauge show`."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import click
 from msgspec.structs import asdict
@@ -94,27 +94,31 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
     with Store(app.folder, or_copy=True) as store:
         use = get_use(store, use_id)
         hindsight = Hindsight(store)
-        shown, (alike, scored) = hindsight.record(use, app.lang), hindsight.recurrence(use)
+        shown, recurrence = hindsight.record(use, app.lang), hindsight.recurrence(use)
         opinion = opinion_of(store, use.id)
     if as_json:
         print_json(**shown, opinion=opinion and asdict(opinion) | {"at": labels.iso(opinion.at)})
         return
-    tr, lang = app.tr, app.lang
-    say(
-        " · ".join(
-            filter(
-                None,
-                (
-                    use.skill,
-                    use.skill_version,
-                    labels.local_time(use.started_at),
-                    use.agent,
-                    use.model,
-                    use.origin,
-                ),
-            )
-        )
-    )
+    _show_heading(app, use, shown)
+    if use.skipped:
+        say(app.tr("Not scored: {reason}", reason=shown["skipped_because"]))
+        return
+    say()
+    _show_scores(app, use, shown)
+    _show_time_and_tokens(app, use, shown)
+    if opinion:
+        say("\n" + _worded(opinion, app.lang))
+    if shown["trace_alignment"]:
+        _show_steps(app, shown["trace_alignment"])
+    if shown["attribution"]:
+        _show_causes(app, shown["attribution"], recurrence if use.cause else None)
+    if use.origin == IMPORTED and shown["issues"]:
+        _show_imported_issues(app, shown["issues"])
+
+
+def _show_heading(app: App, use: Use, shown: dict[str, Any]) -> None:
+    tr, when = app.tr, labels.local_time(use.started_at)
+    say(" · ".join(filter(None, (use.skill, use.skill_version, when, use.agent, use.model, use.origin))))
     say(tr("Session: {session}", session=use.session_id or labels.UNKNOWN))
     if shown["transcript"]:
         say(tr("Transcript: {path}", path=shown["transcript"]))
@@ -122,10 +126,10 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
         say(tr("Request: {request}", request=shown["request"]))
     if shown["answer"]:
         say(tr("Last words: {answer}", answer=shown["answer"]))
-    if use.skipped:
-        say(tr("Not scored: {reason}", reason=shown["skipped_because"]))
-        return
-    say()
+
+
+def _show_scores(app: App, use: Use, shown: dict[str, Any]) -> None:
+    tr, lang = app.tr, app.lang
     provisional = tr(" (provisional: too few earlier uses)") if use.provisional and use.overall_score else ""
     say(
         tr(
@@ -137,6 +141,10 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
     )
     for name, dimension in shown["dimensions"].items():
         say(f"  {labels.term(name, lang)} {labels.score(dimension['score'])}: {dimension['details']}")
+
+
+def _show_time_and_tokens(app: App, use: Use, shown: dict[str, Any]) -> None:
+    tr = app.tr
     if use.model_ms is not None:
         split = {name: labels.duration(ms) for name, ms in shown["time_split_ms"].items()}
         say(tr("  time: loading {loading}, model {model}, tools {tools}", **split))
@@ -150,27 +158,34 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
                 **shown["tokens"],
             )
         )
-    if opinion:
-        say("\n" + _worded(opinion, lang))
-    if shown["trace_alignment"]:
-        say("\n" + tr("Steps"))
-    for row in shown["trace_alignment"]:
+
+
+def _show_steps(app: App, rows: list[dict[str, Any]]) -> None:
+    say("\n" + app.tr("Steps"))
+    for row in rows:
         number = f"{row['number']}. " if row["number"] else ""
         say(f"  {row['status']} {number}{row['step']}: {row['detail']}")
-    if shown["attribution"]:
-        say("\n" + tr("Whose fault"))
-    for cause in shown["attribution"]:
+
+
+def _show_causes(app: App, causes: list[dict[str, Any]], recurrence: tuple[int, int] | None) -> None:
+    """`recurrence` is of the first cause: the uses in which it is the main one, and all scored uses."""
+    tr = app.tr
+    say("\n" + tr("Whose fault"))
+    for cause in causes:
         line = tr(" (SKILL.md line {line})", line=cause["line"]) if cause["line"] else ""
-        if cause is shown["attribution"][0] and use.cause:
+        if cause is causes[0] and recurrence:
+            alike, scored = recurrence
             line += tr(" (the main cause in {alike} of {scored} uses)", alike=alike, scored=scored)
-        say(f"  {labels.term(cause['target'], lang)}: {cause['issue']}{line}")
+        say(f"  {labels.term(cause['target'], app.lang)}: {cause['issue']}{line}")
         if cause["suggestedFix"]:
             say(f"    → {cause['suggestedFix']}")
-    if use.origin == IMPORTED and shown["issues"]:
-        say("\n" + tr("Imported issues"))
-        for issue in shown["issues"]:
-            fix = f" → {issue['suggestedFix']}" if issue["suggestedFix"] else ""
-            say(f"  {labels.term(issue['severity'], lang)}: {issue['summary'] or labels.UNKNOWN}{fix}")
+
+
+def _show_imported_issues(app: App, issues: list[dict[str, Any]]) -> None:
+    say("\n" + app.tr("Imported issues"))
+    for issue in issues:
+        fix = f" → {issue['suggestedFix']}" if issue["suggestedFix"] else ""
+        say(f"  {labels.term(issue['severity'], app.lang)}: {issue['summary'] or labels.UNKNOWN}{fix}")
 
 
 def _worded(opinion: Opinion, lang: Lang) -> str:
