@@ -8,7 +8,8 @@ from store.database import Store
 
 def save_checkup(store: Store, report: Checkup) -> None:
     encoded = msgspec.json.encode(report).decode()
-    store.run("INSERT INTO checkups VALUES (?, ?, ?, ?)", report.skill, report.model, report.at, encoded)
+    row = {"skill": report.skill, "model": report.model, "at": report.at, "json": encoded}
+    store.db.table("checkups").insert(row)
 
 
 def past_checkups(store: Store, skill: str | None = None, limit: int = 200) -> list[Checkup]:

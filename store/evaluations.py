@@ -9,13 +9,15 @@ from store.database import Store
 
 def save_evaluation(store: Store, skill: str, at: float, report: dict[str, Any]) -> None:
     encoded = msgspec.json.encode(report).decode()
-    store.run(
-        "INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?)", skill, at, report["overall_score"], encoded
-    )
+    row = {"skill": skill, "at": at, "overall_score": report["overall_score"], "json": encoded}
+    store.db.table("evaluations").insert(row, replace=True)
 
 
 def evaluation_scores(store: Store, skill: str) -> list[tuple[float, float | None]]:
-    return store.rows("SELECT at, overall_score FROM evaluations WHERE skill = ? ORDER BY at", skill)
+    rows = store.db.table("evaluations").rows_where(
+        "skill = ?", [skill], order_by="at", select="at, overall_score"
+    )
+    return [(row["at"], row["overall_score"]) for row in rows]
 
 
 class JudgeCache:

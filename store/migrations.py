@@ -217,4 +217,6 @@ def migrate(db: "Database", version: int) -> None:
 
             scrub(db.conn)
             join_plugin_versions(db.conn)
-        db.conn.executescript(f"BEGIN IMMEDIATE; {STEPS[number]}; PRAGMA user_version = {number}; COMMIT;")
+        with db.atomic():
+            db.executescript(STEPS[number])
+            db.execute(f"PRAGMA user_version = {number}")
