@@ -21,7 +21,7 @@ REASONS: dict[Skip, Note] = {
     "read_only": note("looked at, but not carried out"),
     "skill_edit": note("opened in order to edit it"),
     "not_found": note("no skill of that name was found"),
-    "superseded": note("taken back by a retry or an undo"),
+    "superseded": note("taken back by a retry, an undo or a rewind"),
 }
 _CREATIVE = re.compile(
     r"\b(?:posters?|comics?|ascii[ -]art|pixel[ -]art|visual art|artworks?|memes?|songwriting|lyrics|poems?"
