@@ -77,12 +77,7 @@ def align(
         broken = (action for action, rule in forbidden if trace.step.line <= rule.line <= trace.step.end)
         if trace.state == "done" and (breach := _beside(trace, broken)):
             trace.state, trace.shown_by = "other_way", Attempt(breach, None, 0)
-    is_missed = not blind and (owed or _broke_off(traces, loose))
-    for trace in traces:
-        if trace.state == "skipped" and _is_waived(trace.step, waivers):
-            trace.state = "waived"
-        elif trace.state == "skipped" and (not is_missed or _has_excuse(trace, traces, loose)):
-            trace.state = "unknown"
+    _excuse_skips(traces, loose, waivers, is_missed=not blind and (owed or _broke_off(traces, loose)))
     if owed and not any(trace.step.required and trace.state == "unknown" for trace in traces):
         _mark_late(traces)
     used |= {trace.shown_by.action for trace in traces if trace.shown_by}
@@ -260,12 +255,15 @@ def _shows(step: Step, action: Action) -> bool:
         return does("remove", command) and any(
             fits(file, word) for file in step.files for word in command.words
         )
-    if not step.files or step.deed not in (None, "read", "write", "edit"):
-        return (
-            does(step.deed, command, kind)
-            if step.deed
-            else action.call.tool in step.tools and kind != "shell"
-        )
+    if step.files and step.deed in (None, "read", "write", "edit"):
+        return _handles_its_files(step, command)
+    if step.deed:
+        return does(step.deed, command, kind)
+    return action.call.tool in step.tools and kind != "shell"
+
+
+def _handles_its_files(step: Step, command: Command) -> bool:
+    """It reads, writes or runs a file that the step names, as far as the step's deed allows."""
     read = command.words if step.deed in (None, "read") and does("read", command) else ()
     written = changed_files(command) if step.deed != "read" and command.program != "rm" else ()
     ran = (command.program,) if command.is_script and (len(step.files) > 1 or step.deed != "write") else ()
@@ -323,6 +321,17 @@ def _detour(trace: Trace, loose: list[Action]) -> Action | None:
             if written_in_code and any(base_name(file) in action.call.target for file in wanted):
                 return action
     return None
+
+
+def _excuse_skips(
+    traces: list[Trace], loose: list[Action], waivers: Sequence[str], *, is_missed: bool
+) -> None:
+    """A step stays skipped only where its absence counts (`is_missed`) and nothing explains it."""
+    for trace in traces:
+        if trace.state == "skipped" and _is_waived(trace.step, waivers):
+            trace.state = "waived"
+        elif trace.state == "skipped" and (not is_missed or _has_excuse(trace, traces, loose)):
+            trace.state = "unknown"
 
 
 def _has_excuse(trace: Trace, traces: list[Trace], loose: list[Action]) -> bool:

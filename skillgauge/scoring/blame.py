@@ -70,21 +70,27 @@ def _skill_is_refused(trouble: Trouble, task: Task) -> bool:
 
 def _script_is_missing(trouble: Trouble, task: Task) -> bool:
     """The file that the skill says to run is not where it says."""
-    path, given = trouble.action.command.path, trouble.source.command.path if trouble.source else ""
-    names_it = (
-        trouble.action.command.program in trouble.line and "Traceback" not in trouble.action.call.output
-    )
+    if trouble.kind not in ("missing_file", "missing_program") or not trouble.source:
+        return False
+    path, given = trouble.action.command.path, trouble.source.command.path
     as_given = "/" in given and path.endswith(given.rpartition(ANY)[2].removeprefix("~").removeprefix("."))
-    is_placed = given.startswith(("/", "~", ANY)) or runs_own_script(task.load.name, trouble.action)
-    is_placed = is_placed or f"/{task.load.name}/" in trouble.line or _was_found_elsewhere(trouble)
-    is_absent = trouble.kind in ("missing_file", "missing_program")
-    return (
-        is_absent
-        and names_it
-        and as_given
-        and is_placed
-        and not re.search(r": line \d+: ", trouble.line.partition(path)[2])
-    )
+    return as_given and _never_started(trouble) and _is_misplaced(trouble, task, given)
+
+
+def _never_started(trouble: Trouble) -> bool:
+    """The error names the script, and does not come from inside it."""
+    command = trouble.action.command
+    if command.program not in trouble.line or "Traceback" in trouble.action.call.output:
+        return False
+    return not re.search(r": line \d+: ", trouble.line.partition(command.path)[2])
+
+
+def _is_misplaced(trouble: Trouble, task: Task, given: str) -> bool:
+    """The path that is `given` is the skill's to get right, whichever folder the agent was in."""
+    name = task.load.name
+    if given.startswith(("/", "~", ANY)) or runs_own_script(name, trouble.action):
+        return True
+    return f"/{name}/" in trouble.line or _was_found_elsewhere(trouble)
 
 
 def _was_found_elsewhere(trouble: Trouble) -> bool:

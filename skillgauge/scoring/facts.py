@@ -44,17 +44,15 @@ def gather(task: Task, actions: list[Action]) -> Facts:
     last = task.turns[-1]
     answer = last.answer if task.saw_the_end else ""
     admits = cues.admits_failure(answer)
+    has_failed = admits or bool(task.redone_in)
     excuse_foreseen(task, actions)
-    if not (admits or task.redone_in):
+    if not has_failed:
         excuse_reports(actions)
     troubles, proof = find_troubles(task, actions), closing_proof(task.plan, actions)
     corrections = reactions.corrections(task)
     standing = [trouble for trouble in troubles if _stands(trouble, proof, is_admitted=admits)]
-    has_failed = admits or bool(task.redone_in)
-    doubted = any((t.is_own or sends(t.action)) and not t.action.looks for t in standing)
-    if _left_tests_failing(troubles, actions) or (
-        proof and proof.kind != "delivery" and _stops_early(task, actions)
-    ):
+    doubted = any(map(_casts_doubt, standing))
+    if proof and (doubted or _is_unfinished(task, proof, troubles, actions)):
         proof = None
     is_hanging = cues.asks(answer[-200:]) and _has_work_left(task, actions)
     return Facts(
@@ -63,14 +61,14 @@ def gather(task: Task, actions: list[Action]) -> Facts:
         answer=answer,
         troubles=troubles,
         fatal=_fatal(task, standing, actions, is_confirmed=has_failed),
-        proof=None if doubted else proof,
+        proof=proof,
         approved=any(call.proposal and call.status == "ok" for call in task.calls[-1:]),
         acceptance=None if doubted else reactions.acceptance(task, actions),
         corrections=corrections,
         found_nothing=task.turns[0].scheduled and found_nothing(actions, last.answer),
         only_claimed=_only_claims(task, actions, answer),
         awaits_answer=is_hanging and not task.later,
-        called_off=is_hanging and _has_work(task) and any(not any(turn.calls()) for turn in task.later[:1]),
+        called_off=is_hanging and _has_work(task) and _next_turn_only_talks(task),
     )
 
 
@@ -83,6 +81,22 @@ def _stands(trouble: Trouble, proof: Proof | None, *, is_admitted: bool) -> bool
         return is_admitted and is_detour and trouble.cure.call.kind == "web" and not proof
     is_outweighed = proof and proof.kind != "read_back" and proof.action.order > trouble.action.order
     return _is_essential(trouble) or sends(trouble.action) or not is_outweighed
+
+
+def _casts_doubt(trouble: Trouble) -> bool:
+    """What failed was asked for or sends something, and was more than a look."""
+    return (trouble.is_own or sends(trouble.action)) and not trouble.action.looks
+
+
+def _is_unfinished(task: Task, proof: Proof, troubles: list[Trouble], actions: list[Action]) -> bool:
+    """In spite of the proof, tests are left failing, or the work stops early with nothing delivered."""
+    if _left_tests_failing(troubles, actions):
+        return True
+    return proof.kind != "delivery" and _stops_early(task, actions)
+
+
+def _next_turn_only_talks(task: Task) -> bool:
+    return bool(task.later) and not any(task.later[0].calls())
 
 
 def _left_tests_failing(troubles: list[Trouble], actions: list[Action]) -> bool:

@@ -16,15 +16,14 @@ def departures(alignment: Alignment, *, cut_short: bool) -> list[Trace]:
     reached = max((step.number for step, _ in shown), default=0)
     # Who stops after looking may have found nothing to do.
     only_looked = bool(shown) and all(action.looks or INQUIRY.search(step.title) for step, action in shown)
-    return [
-        trace
-        for trace in alignment.traces
-        if alignment.owed
-        and (
-            trace.state in ("late", "other_way")
-            or (trace.state == "skipped" and (trace.step.number < reached or not (cut_short or only_looked)))
-        )
-    ]
+    may_stop = cut_short or only_looked
+
+    def departs(trace: Trace) -> bool:
+        if trace.state == "skipped":
+            return trace.step.number < reached or not may_stop
+        return trace.state in ("late", "other_way")
+
+    return list(filter(departs, alignment.traces)) if alignment.owed else []
 
 
 def rows(alignment: Alignment, departed: list[Trace]) -> list[Row]:

@@ -82,13 +82,7 @@ def _same_program(expected: Command, actual: Command) -> float:
     )
     score = SURE + (1 - SURE) * shared
     if expected.program in LOOKERS:
-        if present and bool(expected.writes) == bool(actual.writes):
-            return score
-        if not literal and expected.program == actual.program:
-            return score if expected.flags <= actual.flags else PERHAPS
-        kinds = {word.rpartition(".")[2] for word in given}
-        alike = present or not literal or any(word.rpartition(".")[2] in kinds for word in literal)
-        return PERHAPS if alike or expected.program not in VIEWERS else 0
+        return _same_look(expected, actual, literal, score, shares_operand=bool(present))
     if _differ_in_effect(expected, actual):
         return 0
     if (endpoint := _endpoint(expected)) and endpoint not in actual.text:
@@ -96,16 +90,33 @@ def _same_program(expected: Command, actual: Command) -> float:
     if runs_tests(expected) and runs_tests(actual):
         return score
     if verbs := _verbs(expected):
-        if all(verb in actual.words[: len(verbs) + 2 * (expected.program != "git")] for verb in verbs):
-            second = "".join(expected.words[1:2] if expected.program != "git" else ())
-            return (
-                PERHAPS
-                if _VERB.fullmatch(second) and second not in actual.text and not expected.flags
-                else score
-            )
-        return PERHAPS if expected.is_script else 0
+        return _same_verbs(expected, actual, verbs, score)
     says_what = [word for word in literal if not _PATH.fullmatch(word) and not _VERB.fullmatch(word)]
     return PERHAPS if says_what and not present and not expected.is_script else score
+
+
+def _same_look(
+    expected: Command, actual: Command, literal: list[str], score: float, *, shares_operand: bool
+) -> float:
+    """For a program that looks at things: `score` if at the same thing, and less if at something alike."""
+    if shares_operand and bool(expected.writes) == bool(actual.writes):
+        return score
+    if not literal and expected.program == actual.program:
+        return score if expected.flags <= actual.flags else PERHAPS
+    kinds = {word.rpartition(".")[2] for word in actual.words + actual.writes}
+    alike = shares_operand or not literal or any(word.rpartition(".")[2] in kinds for word in literal)
+    return PERHAPS if alike or expected.program not in VIEWERS else 0
+
+
+def _same_verbs(expected: Command, actual: Command, verbs: tuple[str, ...], score: float) -> float:
+    """`score` if the verbs ran. Except with git, up to two other words may come before them."""
+    is_git = expected.program == "git"
+    opening = actual.words[: len(verbs) + (0 if is_git else 2)]
+    if not all(verb in opening for verb in verbs):
+        return PERHAPS if expected.is_script else 0
+    second = "" if is_git else "".join(expected.words[1:2])
+    lacks_second_verb = _VERB.fullmatch(second) and second not in actual.text
+    return PERHAPS if lacks_second_verb and not expected.flags else score
 
 
 def _differ_in_effect(expected: Command, actual: Command) -> bool:

@@ -59,17 +59,11 @@ def measure(
     tasks = find_tasks(session)
     secrets = secrets_of(session) if tasks else Secrets()
     for task in tasks:
-        load = task.load
-        root = (conversation or session.id) if task.session is session else task.session.id
-        use_id = digest(
-            session.agent, "" if load.portable else root, load.name, load.key, task.occurrence, size=12
-        )
+        use_id = _use_id(task, session, conversation)
         if use_id in seen:  # A subagent that starts from a copy of the conversation.
             continue
         seen.add(use_id)
-        alive = (
-            idle < DEAD_AFTER and not task.following and not session.closed and not task.turns[0].superseded
-        )
+        alive = idle < DEAD_AFTER and _may_go_on(task, session)
         if alive and task.turns[-1].ending == "open":
             found.running.append(use_id)
             waits.append(min(_RECHECK, DEAD_AFTER - idle))
@@ -89,6 +83,18 @@ def measure(
     return found
 
 
+def _use_id(task: Task, session: Session, conversation: str | None) -> str:
+    """A portable load has the same id in whichever session it is found."""
+    load = task.load
+    root = (conversation or session.id) if task.session is session else task.session.id
+    return digest(session.agent, "" if load.portable else root, load.name, load.key, task.occurrence, size=12)
+
+
+def _may_go_on(task: Task, session: Session) -> bool:
+    """Nothing follows it, its session is not closed, and it was not taken back."""
+    return not (task.following or session.closed or task.turns[0].superseded)
+
+
 def _awaits_delegation(task: Task) -> bool:
     """A background subagent reports in a turn of its own, so one sent in the last turn has yet to."""
     return any(call.kind == "delegate" and call.background for call in task.turns[-1].calls())
@@ -99,7 +105,6 @@ def _measure(
 ) -> Measured:
     load, first, session = task.load, task.turns[0], task.session
     text, version = _identity(task.text)
-    models = Counter(reply.model for turn in task.turns for reply in turn.replies if reply.model)
     quote = Quoter(secrets, text)
     actions = actions_of(task.calls, quote)
     use = Use(
@@ -108,12 +113,11 @@ def _measure(
         session_id=_fit_id(first.session_id),
         started_at=_start(task),
         skill_name=excerpt(load.name, 200),
-        skill_version=excerpt(field(task.text, "version") or field(task.text, "metadata", "version"), 40)
-        or None,
+        skill_version=_declared_version(task.text),
         skill_digest=version if task.text and not load.partial else None,
         loaded_by=load.route,
         job=excerpt(session.job, 100) if session.job else None,
-        model=excerpt(max(models, key=models.__getitem__, default=session.model) or "", 200) or None,
+        model=_main_model(task),
         skipped=skip_reason(task, actions, settings.scoring),
     )
     evidence = Evidence(request=quote.words(first.prompt, 300) if use.skipped != "opt_out" else "")
@@ -127,6 +131,16 @@ def _measure(
         evidence.facts.append(carried_in_vain(task))
     folder = _fit_folder(load.folder) if load.folder else None
     return Measured(use, evidence, text if task.text else None, folder, excerpt(load.group, 100))
+
+
+def _declared_version(text: str) -> str | None:
+    return excerpt(field(text, "version") or field(text, "metadata", "version"), 40) or None
+
+
+def _main_model(task: Task) -> str | None:
+    """The one that gave the most replies, or else the session's."""
+    models = Counter(reply.model for turn in task.turns for reply in turn.replies if reply.model)
+    return excerpt(max(models, key=models.__getitem__, default=task.session.model) or "", 200) or None
 
 
 def _fit_id(key: str) -> str:

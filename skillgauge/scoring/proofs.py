@@ -75,18 +75,23 @@ def delivery(action: Action) -> str | None:
         return None
     if not (command.program == "git" or _may_confirm(call.output) or sends(action)) or is_checking(action):
         return None
+    found = _receipt(action)
+    return found[0] if found and found[0] not in call.target else None
+
+
+def _receipt(action: Action) -> re.Match[str] | None:
+    """Git, a call that sends something and any other command each confirm in their own way."""
+    call, command = action.call, action.command
     if command.program == "git":
         receipt = _GIT_RECEIPTS.get("".join(command.words[:1]))
-        found = receipt.search(call.output) if receipt else None
-    elif states_failure(call.output):
+        return receipt.search(call.output) if receipt else None
+    if states_failure(call.output):
         return None
-    elif sends(action):
-        found = _REFERENCE.search(call.output) or _RECEIPT.search(call.output)
-    else:
-        ending = _ending(call.output)
-        is_report = call.kind == "shell" and not is_incidental(command) and command.program not in LOOKERS
-        found = _RECEIPT.search(ending) if is_report and not _NOT_YET.search(ending) else None
-    return found[0] if found and found[0] not in call.target else None
+    if sends(action):
+        return _REFERENCE.search(call.output) or _RECEIPT.search(call.output)
+    ending = _ending(call.output)
+    is_report = call.kind == "shell" and not is_incidental(command) and command.program not in LOOKERS
+    return _RECEIPT.search(ending) if is_report and not _NOT_YET.search(ending) else None
 
 
 @lru_cache(maxsize=2048)

@@ -61,17 +61,32 @@ def _answers(task: Task, turn: Turn) -> bool:
 def _builds_on(task: Task, actions: list[Action], turn: Turn, work: list[Action]) -> bool:
     """The next work commits the use's edits, acts on its report, or has a skill take up its document."""
     files = {base_name(file) for action in actions for file in edits(action)}
+    if files and _opens_with_git_delivery(work):
+        return True
+    if not files and _acts_on_report(task, turn, work):
+        return True
+    has_product = bool(files) or any(map(delivery, actions))
+    return has_product and _is_handed_to_a_skill(task, turn, work, files)
+
+
+def _opens_with_git_delivery(work: list[Action]) -> bool:
+    """It commits or pushes before it edits anything."""
     first = next((action for action in work if delivery(action) or edits(action)), None)
-    if files and first and first.command.program == "git" and delivery(first):
-        return True
+    return bool(first and first.command.program == "git" and delivery(first))
+
+
+def _acts_on_report(task: Task, turn: Turn, work: list[Action]) -> bool:
+    """With no objection, it edits a file that the use's answer names."""
     touched = (base_name(file) for action in work for file in edits(action))
-    if not files and not cues.objects(turn.prompt) and any(name in task.turns[-1].answer for name in touched):
-        return True
+    return not cues.objects(turn.prompt) and any(name in task.turns[-1].answer for name in touched)
+
+
+def _is_handed_to_a_skill(task: Task, turn: Turn, work: list[Action], files: set[str]) -> bool:
+    """The turn loads a skill, which the use offered or which takes up a document among its `files`."""
     loads = [*turn.loads, *(load for call in turn.calls() for load in call.loads)]
     is_meant = bool(turn.loads) or cues.assents(turn.prompt)
     is_offered = is_meant and any(
         load.name in task.turns[-1].answer or load.name in task.text for load in loads
     )
     takes_it_up = any(name in action.call.target for action in work for name in files if name.endswith(".md"))
-    has_product = bool(files) or any(map(delivery, actions))
-    return bool(loads) and has_product and (is_offered or takes_it_up)
+    return bool(loads) and (is_offered or takes_it_up)

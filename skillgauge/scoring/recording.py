@@ -92,6 +92,7 @@ def _errors(task: Task, facts: Facts, actions: Sequence[Action]) -> Iterator[Fac
     for (kind, key), troubles in alike.items():
         trouble = next((one for one in troubles if one.source), troubles[0])
         action, source, rule = trouble.action, trouble.source, rule_for(trouble, task)
+        follows_the_skill = bool(source and is_run_as_written(source, action))
         yield Fact(
             "broken" if kind == "broken" else "lack",
             key,
@@ -102,14 +103,20 @@ def _errors(task: Task, facts: Facts, actions: Sequence[Action]) -> Iterator[Fac
             command=action.shown(),
             rule=rule.kind if rule.target != "unknown" else "",
             is_own=trouble.is_own,
-            is_altered=rule.target != "skill" and not (source and is_run_as_written(source, action)),
+            is_altered=rule.target != "skill" and not follows_the_skill,
             is_fatal=facts.fatal in troubles and facts.ending in ("finished", "limit"),
             lost=lost_calls(troubles),
             worked=working_form(task, trouble, actions) if kind == "broken" else "",
-            needs=next(iter(_VARIABLE.findall(action.call.target[:2000])), "")
-            if trouble.kind == "credentials"
-            else "",
+            needs=_credential_needed(trouble),
         )
+
+
+def _credential_needed(trouble: Trouble) -> str:
+    """The variable that was to hold the credentials, if those failed and the command names one."""
+    if trouble.kind != "credentials":
+        return ""
+    found = _VARIABLE.search(trouble.action.call.target[:2000])
+    return found[1] if found else ""
 
 
 def _kind(task: Task, trouble: Trouble) -> str | None:
