@@ -23,10 +23,10 @@ from pathlib import Path
 from statistics import median
 from urllib.parse import quote
 
+from daemon.examining import examine
+from daemon.standing import list_findings
 from skillgauge.ledger import Line
-from store.alerts import examine
 from store.database import Store
-from store.findings import list_findings
 from store.spend import add_lines
 from store.uses import FIELDS
 

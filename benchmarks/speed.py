@@ -19,7 +19,7 @@ from statistics import median
 
 from benchmarks.pages import fill
 from benchmarks.timing import SKILLGAUGE, best, isolated, measure
-from store.alerts import examine
+from daemon.examining import examine
 from store.database import Store
 from tests.support.hermes_home import DEPLOY, Home, good, say, sh, steps, user, view
 

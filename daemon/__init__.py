@@ -1,1 +1,1 @@
-"""The worker, the watcher, the delivery of news, and the service that runs them."""
+"""The worker, the watcher, examining, news and its delivery, and the service that runs them."""

@@ -7,15 +7,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from daemon import notices
+from daemon.notices import Notice
 from daemon.push import has_given_up, is_pushed
-from skillgauge.reports.news import News, Trouble, compose
+from daemon.standing import list_findings
+from skillgauge.reports.news import News, compose
 from skillgauge.settings import Settings
 from skillgauge.skills.document import digest
+from skillgauge.tallies import Trouble
 from skillgauge.trends.standing import is_during
-from store import alerts, ledgers, notices, outbox
+from store import alerts, ledgers, outbox
 from store.database import Store
-from store.findings import list_findings
-from store.notices import Notice
 
 _DAY = 86_400
 

@@ -12,7 +12,8 @@ from functools import wraps
 from pathlib import Path
 from typing import ParamSpec
 
-from scheduler.periodic import check_installed
+from daemon.installed import check_installed
+from daemon.standing import open_findings
 from skillgauge.errors import SourceError, StoreError
 from skillgauge.findings.history import finding_id
 from skillgauge.fixes import applying, retiring, reverting
@@ -34,7 +35,6 @@ from skillgauge.sources.listing import home_of
 from skillgauge.trends.versions import Version, pick_version, versions
 from skillgauge.wording import note
 from store.database import Store
-from store.findings import open_findings
 from store.fixes import latest_runs
 from store.health import installed_keys
 from store.history import points_of, texts_of

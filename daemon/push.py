@@ -3,15 +3,15 @@
 import time
 from importlib.util import find_spec
 
-from daemon import control
+from daemon import control, notices
+from daemon.notices import Notice
 from daemon.refusals import watch_for_refusals
 from skillgauge.errors import MissingExtraError
 from skillgauge.reports.news import News, compose
 from skillgauge.settings import Settings
 from skillgauge.skills.document import digest
-from store import notices, outbox
+from store import outbox
 from store.database import Store
-from store.notices import Notice
 
 _WAITS = (0, 5, 60, 300, 900)  # Seconds before each attempt.
 _WAIT_EVER_AFTER = 3600  # There may be no `tick` to take over.

@@ -13,11 +13,13 @@ from typing import IO, TextIO, cast
 import structlog
 
 from daemon import control, sync
+from daemon.installed import check_installed
+from daemon.once import keep_forgetting
 from daemon.push import push
 from daemon.watcher import Watcher
 from daemon.worker import Worker
 from scheduler.jobs import SWEEP_SECONDS, every
-from scheduler.periodic import check_installed, queue_digest
+from scheduler.periodic import queue_digest
 from scheduler.sweep import queue, sweep
 from skillgauge.errors import MissingExtraError, SkillgaugeError
 from skillgauge.redact import redact
@@ -111,6 +113,7 @@ class Service:
         if self._watcher:
             self._watcher.follow(homes)
         worker.follow_rubric()
+        keep_forgetting(self._store)
         for problem in sweep(self._store, homes):
             log.warning("source", file=str(problem.path), cause=problem.cause)
         check_installed(self._store, homes)

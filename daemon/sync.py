@@ -2,12 +2,12 @@
 
 import time
 
+from daemon.examining import examine
+from daemon.forgetting import forget_sessions
 from skillgauge.settings import Team
 from skillgauge.team.server import Server
 from store import team
-from store.alerts import examine
 from store.database import Store
-from store.forget import forget_sessions
 
 _FEED = 2  # Raised with each new kind of item, which an earlier release neither sent nor took.
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from daemon.examining import examine
 from skillgauge.errors import SourceBusyError, SourceError, StoreError
 from skillgauge.redact import excerpt
 from skillgauge.scoring.grading import RUBRIC
@@ -19,7 +20,6 @@ from skillgauge.skills.document import digest
 from skillgauge.sources import Problem, Source, open_home, open_path
 from skillgauge.sources.base import Reported, Rewritable
 from store import registry
-from store.alerts import examine
 from store.database import Store, is_database_fault
 from store.opinions import uncounted
 from store.registry import Claim
@@ -120,7 +120,7 @@ class Worker:
     def follow_opinions(self) -> None:
         opinions_count = self.settings.judge.opinions_count
         if uncounted(self.store, opinions_count=opinions_count):
-            from store.marks import count_opinions
+            from daemon.marks import count_opinions
 
             count_opinions(self.store, opinions_count=opinions_count)
 

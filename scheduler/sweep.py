@@ -10,7 +10,7 @@ from itertools import islice
 
 from skillgauge.sources import Problem, Source
 from skillgauge.sources.base import Revision
-from store import ledgers, registry
+from store import registry
 from store.database import Store
 
 _PAGE = 2000
@@ -18,7 +18,6 @@ _PAGE = 2000
 
 def sweep(store: Store, sources: Iterable[Source], *, thorough: bool = False) -> list[Problem]:
     """A source whose files are untouched since the last sweep is not opened, unless `thorough`."""
-    _keep_forgetting(store)
     problems = []
     for source in sources:
         home, stamp = str(source.path), source.stamp()
@@ -32,14 +31,6 @@ def sweep(store: Store, sources: Iterable[Source], *, thorough: bool = False) ->
         problems += registry.source_problems(store, home)
     store.set("last_sweep", time.time())
     return problems
-
-
-def _keep_forgetting(store: Store) -> None:
-    """A database that was rebuilt, restored or begun anew may not know all that was forgotten."""
-    if unknown := ledgers.copy_forgotten(store):
-        from store.forget import forget_sessions
-
-        forget_sessions(store, sorted(unknown), time.time(), unknown_too=True, set_aside_too=False)
 
 
 def queue(store: Store, source: Source, revisions: Iterator[Revision], inlet: str) -> None:

@@ -1,9 +1,11 @@
-"""From what a user types to the skill that is meant."""
+"""From what a user types to the skill, finding or use that is meant."""
 
 from difflib import get_close_matches
 from pathlib import Path
 
+from daemon.standing import list_findings
 from skillgauge.errors import SkillgaugeError
+from skillgauge.results import Finding, Use
 from skillgauge.skills.catalog import SkillFile, installed_skills, read_skill
 from skillgauge.skills.document import split_name
 from skillgauge.sources import find_homes, open_home
@@ -12,6 +14,7 @@ from skillgauge_cli.context import App
 from store.database import Store
 from store.health import installed_keys, known_keys
 from store.registry import known_sources
+from store.requests import uses_starting_with
 
 
 def installed(app: App, store: Store) -> dict[str, SkillFile]:
@@ -42,3 +45,36 @@ def find_skill(app: App, store: Store, typed: str) -> tuple[str, SkillFile | Non
         else note("`skillgauge skills` lists them")
     )
     raise SkillgaugeError("no skill is called {typed!r}; {hint}", typed=typed, hint=hint)
+
+
+def get_finding(store: Store, prefix: str) -> Finding:
+    wanted = prefix.strip().lower()
+    found = [finding for finding in list_findings(store) if wanted and finding.id.startswith(wanted)]
+    if len(found) > 1:
+        raise SkillgaugeError(
+            "several findings have an id that starts with {prefix!r}; give more of it", prefix=prefix
+        )
+    if not found:
+        raise SkillgaugeError(
+            "no finding has the id {prefix!r}; `skillgauge findings --all` lists them", prefix=prefix
+        )
+    return found[0]
+
+
+def use_or_finding(store: Store, prefix: str) -> Use | Finding:
+    wanted = prefix.strip().lower()
+    found: list[Use | Finding] = [
+        finding for finding in list_findings(store) if finding.id.startswith(wanted)
+    ]
+    if not any(one.id == wanted for one in found):
+        found += uses_starting_with(store, wanted)
+    if len(found) > 1:
+        raise SkillgaugeError(
+            "several uses or findings have an id that starts with {prefix!r}; give more of it", prefix=prefix
+        )
+    if not (found and wanted):
+        raise SkillgaugeError(
+            "no use or finding has the id {prefix!r}; `skillgauge uses` and `skillgauge findings` list them",
+            prefix=prefix,
+        )
+    return found[0]

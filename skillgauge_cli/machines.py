@@ -16,6 +16,7 @@ machine_option = click.option("--machine", metavar="NAME", help="Only this machi
 def reading(app: App, machine: str | None) -> Iterator[Store]:
     with Store(app.folder, or_copy=True) as store:
         if machine:
+            from daemon.examining import examine
             from store.team import machines, only_machine
 
             own = app.settings.team.machine_name()
@@ -26,4 +27,5 @@ def reading(app: App, machine: str | None) -> Iterator[Store]:
                     names=", ".join(known),
                 )
             only_machine(store, machine, own)
+            examine(store, narrowed=True)
         yield store

@@ -1,21 +1,16 @@
-"""Keeps the alerts in step with the uses, and tracks which have been sent."""
+"""The alerts and which have been sent, the installed texts, and the skills that wait to be examined."""
 
 import json
-from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 import msgspec
 from msgspec import Struct
 
-from skillgauge.reports.findings import Coverage
-from skillgauge.results import DECIDED, Finding
+from skillgauge.results import DECIDED
 from skillgauge.trends.alert import Alert
-from skillgauge.trends.standing import LATELY, as_it_stands, finding_of
 from store.database import Store
-from store.findings import RUNS, count_checked, installed_text, list_findings, refresh_runs, refresh_skill
 
-_WINDOW = 2000
-_MONTH, _WEEK = 30 * 86_400, 7 * 86_400
+_WEEK = 7 * 86_400
 
 
 class Unsent(Struct):
@@ -25,57 +20,24 @@ class Unsent(Struct):
     tried_at: float | None
 
 
-def examine(store: Store, *, narrowed: bool = False) -> None:
-    """Find the alerts and findings of each skill whose uses or text changed, and strike it off with them.
-
-    Where a long history has gained only a few uses, its latest are examined and older alerts stand, so
-    that a turn costs the same after years. `narrowed` says that the store shows one machine's uses only.
-    """
-    for (skill,) in store.rows("SELECT skill FROM unexamined"):
-        with store.lock("worker"):
-            if skill == RUNS:
-                with store.transaction():
-                    refresh_runs(store)
-                    store.run("DELETE FROM unexamined WHERE skill = ?", skill)
-                continue
-            count = store.value("SELECT count(*) FROM uses WHERE skill = ? AND skipped IS NULL", skill)
-            gained = count - (store.get(f"examined:{skill}") or 0)
-            latest_only = not narrowed and count > _WINDOW and abs(gained) <= _WINDOW // 4
-            since, found = _alerts_of(store, skill, _WINDOW if latest_only else None)
-            with store.transaction():
-                store.run(
-                    "UPDATE alerts SET current = 0 WHERE skill = ? AND kind != 'lint' AND at >= ?",
-                    skill,
-                    since,
-                )
-                if not narrowed:
-                    store.set(f"examined:{skill}", count)
-                put_alerts(store, found)
-                refresh_skill(store, skill, list_alerts(store, skill))
-                store.run("DELETE FROM unexamined WHERE skill = ?", skill)
+def unexamined(store: Store) -> list[str]:
+    return [skill for (skill,) in store.rows("SELECT skill FROM unexamined")]
 
 
-def _alerts_of(store: Store, skill: str, last: int | None) -> tuple[float, list[Alert]]:
-    """The time from which these are all the alerts. The older half of a window is only their baseline."""
-    from skillgauge.trends.changes import find_changes
-    from skillgauge.trends.explain import explain
-    from skillgauge.trends.hazards import hazards_between_versions
-    from store.history import points_of, texts_of
-    from store.uses import evidence_of
-
-    edits, points, texts = _edit_times(store), points_of(store, skill, last), texts_of(store, skill)
-    found = []
-    # Agents differ in cost and in the text that they load, so each has a series of its own.
-    for agent in {point.agent for point in points}:
-        own = [point for point in points if point.agent == agent and point.outcome]
-        changes = find_changes(own, lambda at: bisect_right(edits, at) - bisect_right(edits, at - _MONTH))
-        found += explain(skill, own, changes, texts, lambda use_id: evidence_of(store, use_id))
-        found += hazards_between_versions(skill, own, texts)
-    since = points[len(points) // 2].started_at if last else 0
-    return since, [alert for alert in found if alert.at >= since]
+def strike_off(store: Store, skill: str) -> None:
+    store.run("DELETE FROM unexamined WHERE skill = ?", skill)
 
 
-def _edit_times(store: Store) -> list[float]:
+def count_scored(store: Store, skill: str) -> int:
+    return int(store.value("SELECT count(*) FROM uses WHERE skill = ? AND skipped IS NULL", skill))
+
+
+def withdraw_alerts(store: Store, skill: str, since: float) -> None:
+    """Those found again are current once more. Alerts of a dangerous text stay."""
+    store.run("UPDATE alerts SET current = 0 WHERE skill = ? AND kind != 'lint' AND at >= ?", skill, since)
+
+
+def edit_times(store: Store) -> list[float]:
     """When skills changed, each counted once a week at most."""
     query = f"""SELECT min(first_at) FROM versions v
         WHERE first_at > (SELECT min(first_at) FROM versions WHERE skill = v.skill)
@@ -120,27 +82,11 @@ def list_alerts(store: Store, skill: str | None = None) -> list[Alert]:
     return [msgspec.json.decode(stored, type=Alert) for (stored,) in store.rows(query, skill)]
 
 
-def present_alerts(store: Store, skill: str | None = None) -> list[Alert]:
-    """Newest first, each with how it stands today."""
-    alerts = list_alerts(store, skill)
-    return as_they_stand(store, alerts, list_findings(store)) if alerts else []
-
-
-def coverage(store: Store, skill: str | None = None) -> Coverage:
-    apart = sum(alert.state == "open" and not alert.finding for alert in present_alerts(store, skill))
-    return Coverage(*count_checked(store, skill), apart)
-
-
-def as_they_stand(store: Store, alerts: Iterable[Alert], findings: Sequence[Finding]) -> list[Alert]:
+def failures_after(store: Store, skill: str, at: float, limit: int) -> list[bool]:
+    """Whether each of the latest decided uses after a time failed, newest first."""
     query = f"""SELECT outcome = 'failed' FROM uses WHERE skill = ? AND started_at > ? AND skipped IS NULL
-        AND outcome IN {DECIDED} ORDER BY started_at DESC LIMIT {LATELY}"""
-    present = []
-    for alert in alerts:
-        failed = [bool(one) for (one,) in store.rows(query, alert.skill, alert.detected_at)]
-        installed = installed_text(store, alert.skill) if alert.kind == "lint" else None
-        text = installed[0] if installed else None
-        present.append(as_it_stands(alert, finding_of(alert, findings), failed, text))
-    return present
+        AND outcome IN {DECIDED} ORDER BY started_at DESC LIMIT ?"""
+    return [bool(one) for (one,) in store.rows(query, skill, at, limit)]
 
 
 def unsent(store: Store) -> list[Unsent]:

@@ -1,26 +1,15 @@
-"""Removes a conversation for good, or the evidence of old uses."""
+"""Deletes a conversation's rows, or the evidence of old uses."""
 
 import json
-import math
 from collections.abc import Sequence
-from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 
 from skillgauge.errors import SkillgaugeError
-from skillgauge.files import drop_old_reports
 from skillgauge.results import Evidence, Use
-from store.alerts import examine
 from store.database import Store
 from store.findings import RUNS, drop_findings
-from store.ledgers import copy_forgotten
-from store.opinions import drop_opinions
-from store.quotes import drop_quotes
 from store.readings import drop_readings
-from store.results import Batch
-from store.salvage import remove_set_aside
-from store.skill_copies import forgetting_copies
 from store.uses import select_uses
 
 _LISTED = "(SELECT value FROM json_each(?1))"
@@ -29,70 +18,7 @@ _BY_SESSION = ("forms", "edits", "reported_turns", "inbox")
 _PRUNED_AT_ONCE = 2000
 
 
-class Forgotten(Struct):
-    sessions: list[str]
-    uses: int
-    evaluations: int
-    alerts: int
-    skill_texts: int
-    removed_files: list[Path]
-
-
-class Pruned(Struct):
-    uses: int
-    reported_turns: int
-    removed_files: list[Path]
-
-
-def forget_sessions(
-    store: Store, typed: Sequence[str], now: float, *, unknown_too: bool = False, set_aside_too: bool = True
-) -> Forgotten:
-    """All or nothing. Any member's id stands for its whole conversation.
-
-    An id that we have never seen is taken for a slip, unless `unknown_too`.
-    """
-    with store.lock("worker"), forgetting_copies(store), store.transaction():
-        sessions = sorted({member for one in typed for member in _family(store, one.strip(), unknown_too)})
-        listed = json.dumps(sessions)
-        uses = select_uses(
-            store, f"conversation IN {_LISTED} OR session_id IN {_LISTED} OR id IN {_LISTED}", listed
-        )
-        batch = Batch(store, now)
-        for use in uses:
-            batch.delete(use)
-        batch.grade()
-        drop_readings(
-            store, store.rows(f"SELECT agent, session_id FROM forms WHERE session_id IN {_LISTED}", listed)
-        )
-        for table in _BY_SESSION:
-            store.run(f"DELETE FROM {table} WHERE session_id IN {_LISTED}", listed)
-        store.run(
-            f"UPDATE registry SET due_at = NULL, attempts = 0, error = NULL WHERE session_id IN {_LISTED}",
-            listed,
-        )
-        # The uses' ids too: an imported result, or an evaluation that quotes one, may name no session.
-        ids = [*sessions, *(use.id for use in uses)]
-        store.run_many("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", ((one, now) for one in ids))
-        evaluations = store.run(
-            f"DELETE FROM evaluations WHERE {_QUOTES.format('evaluations')}", json.dumps(ids)
-        )
-        alerts = store.run(
-            f"DELETE FROM alerts WHERE use_id IN {_LISTED} OR {_QUOTES.format('alerts')}", json.dumps(ids)
-        )
-        texts, with_diffs = _drop_texts(store, uses)
-        _drop_traces(store, uses)
-        for table in ("runs", "spend"):
-            store.run(f"DELETE FROM {table} WHERE conversation IN {_LISTED}", listed)
-        drop_findings(store, [RUNS, *{use.skill for use in uses}])
-    examine(store)
-    copy_forgotten(store)
-    if uses:  # Any of them may quote these.
-        drop_old_reports(math.inf)
-    removed = remove_set_aside(store.folder, ids) if set_aside_too else []
-    return Forgotten(sessions, len(uses), evaluations, alerts + with_diffs, texts, removed)
-
-
-def _family(store: Store, typed: str, unknown_too: bool) -> set[str]:
+def family(store: Store, typed: str, unknown_too: bool) -> set[str]:
     query = """WITH links AS (SELECT session_id, conversation FROM forms
             UNION ALL SELECT session_id, conversation FROM uses
             UNION ALL SELECT session_id, conversation FROM spend
@@ -113,6 +39,41 @@ def _family(store: Store, typed: str, unknown_too: bool) -> set[str]:
         "a use's session",
         typed=typed,
     )
+
+
+def uses_in(store: Store, sessions: Sequence[str]) -> list[Use]:
+    where = f"conversation IN {_LISTED} OR session_id IN {_LISTED} OR id IN {_LISTED}"
+    return select_uses(store, where, json.dumps(sessions))
+
+
+def drop_sessions(
+    store: Store, sessions: Sequence[str], uses: list[Use], ids: Sequence[str], now: float
+) -> tuple[int, int, int]:
+    """What is left once their `uses` are deleted. Counts the evaluations, alerts and skill texts that go.
+
+    `ids` are noted as forgotten, and whatever quotes one goes too.
+    """
+    listed = json.dumps(sessions)
+    drop_readings(
+        store, store.rows(f"SELECT agent, session_id FROM forms WHERE session_id IN {_LISTED}", listed)
+    )
+    for table in _BY_SESSION:
+        store.run(f"DELETE FROM {table} WHERE session_id IN {_LISTED}", listed)
+    store.run(
+        f"UPDATE registry SET due_at = NULL, attempts = 0, error = NULL WHERE session_id IN {_LISTED}",
+        listed,
+    )
+    store.run_many("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", ((one, now) for one in ids))
+    evaluations = store.run(f"DELETE FROM evaluations WHERE {_QUOTES.format('evaluations')}", json.dumps(ids))
+    alerts = store.run(
+        f"DELETE FROM alerts WHERE use_id IN {_LISTED} OR {_QUOTES.format('alerts')}", json.dumps(ids)
+    )
+    texts, with_diffs = _drop_texts(store, uses)
+    _drop_traces(store, uses)
+    for table in ("runs", "spend"):
+        store.run(f"DELETE FROM {table} WHERE conversation IN {_LISTED}", listed)
+    drop_findings(store, [RUNS, *{use.skill for use in uses}])
+    return evaluations, alerts + with_diffs, texts
 
 
 def _drop_texts(store: Store, uses: list[Use]) -> tuple[int, int]:
@@ -143,28 +104,33 @@ def _drop_traces(store: Store, uses: list[Use]) -> None:
     store.run_many("INSERT OR IGNORE INTO unexamined VALUES (?)", {(use.skill,) for use in uses})
 
 
-def prune_evidence(store: Store, before: float) -> Pruned:
-    """A session's reported turns go together, since a part of them would give wrong token counts."""
+def drop_evidence(store: Store, before: float) -> int:
+    """Counts the uses that still had theirs."""
     marker = msgspec.json.encode(Evidence(pruned=True)).decode()
     query = """SELECT use_id FROM evidence JOIN uses ON uses.id = use_id
         WHERE started_at < ? AND json_extract(json, '$.pruned') IS NOT 1"""
-    with store.lock("worker"):
-        store.set("pruned_before", ever := max(before, store.get("pruned_before") or 0))
-        old = store.rows(query, before)
-        for start in range(0, len(old), _PRUNED_AT_ONCE):
-            with store.transaction():
-                rows = ((marker, use_id) for (use_id,) in old[start : start + _PRUNED_AT_ONCE])
-                store.run_many("UPDATE evidence SET json = ? WHERE use_id = ?", rows)
-        pruned = {use_id for (use_id,) in store.rows("SELECT id FROM uses WHERE started_at < ?", ever)}
-        drop_quotes(store, pruned, ever)
-        drop_opinions(store, ever)
-        drop_old_reports(math.inf if old else before)  # A new report may quote an old use.
-        turns = store.run(
-            """DELETE FROM reported_turns WHERE (home, session_id) IN (
-                SELECT home, session_id FROM reported_turns GROUP BY 1, 2 HAVING max(at) < ?)""",
-            before,
-        )
-        store.run("UPDATE runs SET said = '' WHERE started_at < ?", ever)
-        drop_findings(store, [scope for (scope,) in store.rows("SELECT DISTINCT scope FROM findings")])
-    examine(store)
-    return Pruned(len(old), turns, remove_set_aside(store.folder, pruned))
+    old = store.rows(query, before)
+    for start in range(0, len(old), _PRUNED_AT_ONCE):
+        with store.transaction():
+            rows = ((marker, use_id) for (use_id,) in old[start : start + _PRUNED_AT_ONCE])
+            store.run_many("UPDATE evidence SET json = ? WHERE use_id = ?", rows)
+    return len(old)
+
+
+def ids_before(store: Store, before: float) -> set[str]:
+    return {use_id for (use_id,) in store.rows("SELECT id FROM uses WHERE started_at < ?", before)}
+
+
+def drop_reported_turns(store: Store, before: float) -> int:
+    """A session's reported turns go together, since a part of them would give wrong token counts."""
+    query = """DELETE FROM reported_turns WHERE (home, session_id) IN (
+        SELECT home, session_id FROM reported_turns GROUP BY 1, 2 HAVING max(at) < ?)"""
+    return store.run(query, before)
+
+
+def drop_last_words(store: Store, before: float) -> None:
+    store.run("UPDATE runs SET said = '' WHERE started_at < ?", before)
+
+
+def scopes_with_findings(store: Store) -> list[str]:
+    return [scope for (scope,) in store.rows("SELECT DISTINCT scope FROM findings")]

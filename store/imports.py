@@ -7,13 +7,11 @@ from itertools import islice
 import msgspec
 
 from skillgauge.exchange.parsing import Report, Result
-from skillgauge.exchange.portable import portable_evaluation, portable_use
+from skillgauge.results import Use
 from skillgauge.sources.values import Json, mappings, word
-from skillgauge.wording import Lang
 from store.database import Store
 from store.evaluations import save_evaluation
-from store.history import Hindsight
-from store.uses import evidence_of, matching, oldest_first, put_evidence, put_use
+from store.uses import matching, oldest_first, put_evidence, put_use
 
 _BATCH = 200
 
@@ -69,19 +67,11 @@ def exported_skills(store: Store, skill: str | None) -> list[str]:
     return sorted(key for (key,) in store.rows(query, *values))
 
 
-def exported_uses(store: Store, skill: str, lang: Lang) -> Iterator[Json]:
-    hindsight, told = Hindsight(store), set()
-    for use in oldest_first(store, "skill = ?", skill):
-        text = None
-        if use.skill_digest not in told:
-            told.add(use.skill_digest)
-            text = store.value(
-                "SELECT text FROM versions WHERE skill = ? AND digest = ?", skill, use.skill_digest
-            )
-        yield portable_use(hindsight.record(use, lang), use, evidence_of(store, use.id), text)
+def all_uses(store: Store, skill: str) -> Iterator[Use]:
+    return oldest_first(store, "skill = ?", skill)
 
 
-def exported_evaluations(store: Store, skill: str) -> Iterator[Json]:
+def all_evaluations(store: Store, skill: str) -> Iterator[tuple[float, Json]]:
     for (at,) in store.rows("SELECT at FROM evaluations WHERE skill = ? ORDER BY at", skill):
         if stored := store.value("SELECT json FROM evaluations WHERE skill = ? AND at = ?", skill, at):
-            yield portable_evaluation(msgspec.json.decode(stored), at)
+            yield at, msgspec.json.decode(stored)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from skillgauge.reports.news import Tally, Totals, Trouble
+from skillgauge.tallies import Tally, Totals, Trouble
 from store.database import Store
 from store.uses import evidence_of, get_use, matching
 
@@ -70,6 +70,10 @@ def queue_again(store: Store, *, skill: str | None, recent: int) -> None:
 def _recent_conversations(where: str) -> str:
     return f"""SELECT conversation FROM uses WHERE {where} AND skipped IS NULL GROUP BY 1
         ORDER BY max(started_at) DESC LIMIT ?"""
+
+
+def withdraw(store: Store, use_id: str) -> None:
+    store.run("DELETE FROM outbox WHERE use_id = ?", use_id)
 
 
 def is_fresh(store: Store, topic: str, now: float) -> bool:

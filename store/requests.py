@@ -2,10 +2,8 @@
 
 import json
 
-from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Evidence, Finding, Use
 from store.database import Store
-from store.findings import list_findings
 from store.uses import evidence_of, select_uses
 
 _MOST_READ = 500
@@ -34,20 +32,6 @@ def uses_behind(
     return [(use, evidence_of(store, use.id)) for use in uses]
 
 
-def use_or_finding(store: Store, prefix: str) -> Use | Finding:
-    wanted = prefix.strip().lower()
-    found: list[Use | Finding] = [
-        finding for finding in list_findings(store) if finding.id.startswith(wanted)
-    ]
-    if not any(one.id == wanted for one in found):
-        found += select_uses(store, "id >= ?1 AND id < ?1 || '~' LIMIT 2", wanted)
-    if len(found) > 1:
-        raise SkillgaugeError(
-            "several uses or findings have an id that starts with {prefix!r}; give more of it", prefix=prefix
-        )
-    if not (found and wanted):
-        raise SkillgaugeError(
-            "no use or finding has the id {prefix!r}; `skillgauge uses` and `skillgauge findings` list them",
-            prefix=prefix,
-        )
-    return found[0]
+def uses_starting_with(store: Store, prefix: str) -> list[Use]:
+    """By id. Two at most, which tells one from several."""
+    return select_uses(store, "id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix)

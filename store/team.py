@@ -9,7 +9,6 @@ import msgspec
 from skillgauge.results import IMPORTED, Measured, Run
 from skillgauge.team.parcel import Parcel, Totals, pack, pack_totals
 from skillgauge.team.server import Item, Outgoing
-from store.alerts import examine
 from store.database import Store
 from store.findings import RUNS
 from store.results import Batch
@@ -174,8 +173,8 @@ def machines(store: Store, own: str) -> list[str]:
 def only_machine(store: Store, machine: str, own: str) -> None:
     """Narrow this connection to one machine's results, for reading.
 
-    Temporary objects hide the tables of the same name, so every query works as it is, and alerts are found
-    afresh for that machine without touching the stored ones.
+    Temporary objects hide the tables of the same name, so every query works as it is, and `examine` finds
+    that machine's alerts afresh without touching the stored ones.
     """
     store.run("CREATE TEMP TABLE chosen (machine TEXT)")
     store.run("INSERT INTO chosen VALUES (?)", machine)
@@ -198,4 +197,3 @@ def only_machine(store: Store, machine: str, own: str) -> None:
             )
         )
     store.run("INSERT INTO unexamined SELECT skill FROM uses UNION SELECT ?", RUNS)
-    examine(store, narrowed=True)

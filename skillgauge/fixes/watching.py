@@ -6,8 +6,9 @@ from statistics import fmean
 
 from msgspec import Struct
 
+from skillgauge.fixes.journal import Record
 from skillgauge.fixes.plan import Usual, Watch
-from skillgauge.results import DECIDED, Evidence, Fact, Run, Use
+from skillgauge.results import DECIDED, Evidence, Fact, Finding, Run, Use
 from skillgauge.wording import Note
 
 CLEAN_USES, FAULTY_USES = 5, 2
@@ -109,3 +110,16 @@ def _ran(command: str, evidence: Evidence) -> bool:
 def _has_saved(before: Usual, after: Usual) -> bool:
     pairs = ((before.tokens, after.tokens), (before.ms, after.ms))
     return any(old and new is not None and new <= _SAVING * old for old, new in pairs)
+
+
+def is_answered(finding: Finding, change: Record) -> bool:
+    """It took the cause away where the skill's text can't show that, and that has not come back."""
+    is_unseen = finding.job or (finding.change and finding.change.old in finding.change.new)
+    return bool(is_unseen) and change.state == "applied" and change.at > (finding.last_at or 0)
+
+
+def is_own_doing(finding: Finding, change: Record) -> bool:
+    """It closed because the owner changed something, or opened because they took that back."""
+    if finding.state == "fixed":
+        return change.state == "applied"
+    return (change.undone_at or 0) > (finding.last_at or 0)

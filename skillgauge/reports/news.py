@@ -10,7 +10,8 @@ from skillgauge.fixes.watching import Aftermath
 from skillgauge.redact import excerpt
 from skillgauge.reports import findings as wording
 from skillgauge.reports import verdicts
-from skillgauge.results import Evidence, Finding, Use
+from skillgauge.results import Finding
+from skillgauge.tallies import Tally, Totals, Trouble
 from skillgauge.trends.alert import Alert
 from skillgauge.wording import Lang, tr
 
@@ -23,34 +24,12 @@ _ROOM_FOR_ENDING = 300
 _INERT = str.maketrans({"@": "＠", "<": "‹", ">": "›", "[": "［", "]": "］"})
 
 
-class Trouble(Struct):
-    """Uses of one skill with one cause, and the latest of them."""
-
-    topic: str
-    count: int
-    use: Use
-    evidence: Evidence
-
-
-class Tally(Struct):
-    skill: str
-    uses: int
-    failed: int
-    score: float | None
-
-
 class Item(Struct):
     """A finding that has opened or closed, an alert, or both where they are one story; or a verdict."""
 
     finding: Finding | None
     alert: Alert | None
     verdict: Aftermath | None = None
-
-
-class Totals(Struct):
-    uses: int
-    skills: int
-    failed: int
 
 
 class News(Struct):

@@ -2,6 +2,8 @@
 
 import click
 
+from daemon.examining import examine
+from daemon.standing import present_alerts
 from skillgauge.reports.blocks import Diff
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
@@ -9,7 +11,7 @@ from skillgauge_cli.documents import print_blocks
 from skillgauge_cli.lookup import find_skill
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, say
-from store.alerts import examine, muted, present_alerts, set_muted
+from store.alerts import muted, set_muted
 from store.database import Store
 
 _MOST_DIFF_LINES = 12

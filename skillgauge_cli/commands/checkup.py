@@ -35,12 +35,12 @@ from skillgauge_cli.lab_session import (
     skill_on_disk,
     warn_of_prose,
 )
-from skillgauge_cli.lookup import find_skill, installed
+from skillgauge_cli.lookup import find_skill, installed, use_or_finding
 from skillgauge_cli.output import print_json, print_table, say, warn
 from skillgauge_cli.setup.checkup_job import set_schedule
 from store.checkups import past_checkups, save_checkup
 from store.database import Store
-from store.requests import own_history, use_or_finding
+from store.requests import own_history
 
 
 @click.command()

@@ -5,7 +5,10 @@ from pathlib import Path
 
 import click
 
+from daemon.examining import examine
+from daemon.marks import count_opinions
 from daemon.once import catch_up
+from daemon.standing import coverage, list_findings, open_findings
 from skillgauge.errors import SkillgaugeError
 from skillgauge.evaluation import report
 from skillgauge.evaluation.comparison import lay_out_comparison, lay_out_overview
@@ -20,16 +23,14 @@ from skillgauge.wording import Lang, tr
 from skillgauge_cli.context import App, spoken
 from skillgauge_cli.documents import chosen_form, deliver, document_options
 from skillgauge_cli.finding_list import print_findings
+from skillgauge_cli.hindsight import Hindsight
 from skillgauge_cli.judging import judge_for, judge_option, keep_opinions
 from skillgauge_cli.lookup import find_skill, installed
 from skillgauge_cli.output import progress, say, warn
-from store.alerts import coverage, examine
 from store.database import Store
 from store.evaluations import JudgeCache, evaluation_scores, save_evaluation
-from store.findings import list_findings, open_findings
 from store.health import all_skills, used_skills
-from store.history import Hindsight, points_of, texts_of
-from store.marks import count_opinions
+from store.history import points_of, texts_of
 from store.uses import evidence_of, get_use
 
 _MOST_USES_READ = 200

@@ -17,6 +17,7 @@ from skillgauge.redact import redact
 from skillgauge.sources.values import Json
 from skillgauge.wording import Lang, tr
 from skillgauge_cli.context import App, error_text, report_options, spoken
+from skillgauge_cli.exporting import exported_evaluations, exported_uses
 from skillgauge_cli.output import print_json, say, warn
 from store import imports
 from store.database import Store
@@ -132,9 +133,9 @@ def _records(
     store: Store, skills: list[str], lang: Lang, counts: Counter[str], *, evaluations: bool
 ) -> Iterator[Json]:
     for skill in skills:
-        for record in imports.exported_uses(store, skill, lang):
+        for record in exported_uses(store, skill, lang):
             counts["uses"] += 1
             yield record
-        for record in imports.exported_evaluations(store, skill) if evaluations else ():
+        for record in exported_evaluations(store, skill) if evaluations else ():
             counts["evaluations"] += 1
             yield record

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from daemon.examining import examine
+from daemon.standing import coverage, list_findings
 from skillgauge import labels
 from skillgauge.fixes.offers import can_be_fixed
 from skillgauge.reports import findings as wording
@@ -13,13 +15,12 @@ from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.finding_list import print_findings
-from skillgauge_cli.lookup import find_skill
+from skillgauge_cli.lookup import find_skill, get_finding
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, say
 from skillgauge_cli.selecting import ordered, selection_options
-from store.alerts import coverage, examine
 from store.database import Store
-from store.findings import get_finding, list_findings, set_dismissed
+from store.findings import set_dismissed
 from store.narrowing import shows_within
 
 _ORDERS: dict[str, Callable[[Finding], Any]] = {

@@ -9,6 +9,9 @@ import click
 from msgspec import Struct
 
 from daemon import fixing
+from daemon.examining import examine
+from daemon.notices import has_another_patch, was_offered
+from daemon.standing import open_findings
 from skillgauge.errors import SkillgaugeError
 from skillgauge.fixes.journal import Journal, Record
 from skillgauge.fixes.offers import can_be_fixed
@@ -19,12 +22,9 @@ from skillgauge.results import Finding
 from skillgauge.skills.catalog import read_skill
 from skillgauge.wording import Lang, Note, note
 from skillgauge_cli.context import App, F, report_options
-from skillgauge_cli.lookup import find_skill
+from skillgauge_cli.lookup import find_skill, get_finding
 from skillgauge_cli.output import print_json, say, warn
-from store.alerts import examine
 from store.database import Store
-from store.findings import get_finding, open_findings
-from store.notices import has_another_patch, was_offered
 
 
 def change_options(command: F) -> F:

@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 from msgspec import structs
 
+from daemon.forgetting import forget_sessions, prune_evidence
 from skillgauge import labels
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.output import print_json, say
 from store.database import Store
-from store.forget import forget_sessions, prune_evidence
 
 
 @click.command()

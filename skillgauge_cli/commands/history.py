@@ -9,6 +9,7 @@ from typing import Any
 import click
 from msgspec import structs
 
+from daemon.examining import examine
 from skillgauge import files, labels
 from skillgauge.errors import SkillgaugeError
 from skillgauge.reports.blocks import Block, Bullets, Diff, Heading, Table, Text
@@ -23,8 +24,9 @@ from skillgauge_cli.documents import chosen_form, deliver, document_options
 from skillgauge_cli.lookup import find_skill
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import say, warn
-from store.alerts import examine, list_alerts
-from store.history import Entry, texts_of, version_history
+from skillgauge_cli.version_history import Entry, version_history
+from store.alerts import list_alerts
+from store.history import texts_of
 from store.skill_copies import exact_copy, scripts_of
 
 _MOST_DIFFS = 10

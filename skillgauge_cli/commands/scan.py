@@ -8,18 +8,18 @@ import click
 
 import skillgauge
 from daemon.once import Round, catch_up
+from daemon.standing import coverage, list_findings, open_findings
 from skillgauge.errors import SourceError
 from skillgauge.reports import screen
 from skillgauge.sources import Source, find_homes, open_path
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.output import print_json, progress, say, warn
+from skillgauge_cli.portfolio import portfolio
 from skillgauge_cli.skill_table import by_use, print_skills
-from store.alerts import coverage
 from store.database import Store, scratch_store
-from store.findings import history_end, list_findings, open_findings
+from store.findings import history_end
 from store.health import used_skills
-from store.portfolio import portfolio
 
 _SAMPLE = Path(skillgauge.__file__).parent / "sample.jsonl"
 _MOST_WARNINGS = 10

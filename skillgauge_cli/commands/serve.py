@@ -10,11 +10,11 @@ from pathlib import Path
 
 import click
 
+from daemon.examining import examine
 from skillgauge import files
 from skillgauge.wording import Lang, note
 from skillgauge_cli.context import App, lang_option
 from skillgauge_cli.web.server import need_extra, run_site
-from store.alerts import examine
 from store.database import Store
 
 

@@ -6,6 +6,8 @@ from typing import Any
 import click
 from msgspec import structs
 
+from daemon.examining import examine
+from daemon.standing import present_alerts
 from skillgauge import labels
 from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.trends.health import Health
@@ -15,11 +17,10 @@ from skillgauge_cli.context import App, report_options
 from skillgauge_cli.lookup import installed
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, say
+from skillgauge_cli.portfolio import portfolio
 from skillgauge_cli.selecting import ordered, selection_options
 from skillgauge_cli.skill_table import by_use, print_skills
-from store.alerts import examine, present_alerts
 from store.database import Store
-from store.portfolio import portfolio
 
 _ORDERS: dict[str, Callable[[tuple[Health, Verdict]], Any]] = {
     "cost": lambda row: row[0].cost_usd,

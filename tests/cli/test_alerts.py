@@ -139,7 +139,7 @@ def test_the_daemon_pushes_through_apprise_retries_and_leaves_tick_nothing_to_re
 
 
 def test_in_a_long_history_old_alerts_stand_and_new_ones_are_found(data_folder, home, monkeypatch):
-    monkeypatch.setattr("store.alerts._WINDOW", 40)
+    monkeypatch.setattr("daemon.examining._WINDOW", 40)
     again = DEPLOY + "\nBe brief.\n"
     with Store(data_folder) as store:
         for uses in (

@@ -7,7 +7,7 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
-from store.alerts import present_alerts
+from daemon.standing import present_alerts
 from store.database import Store
 from tests.agents.hermes import PATIENCE
 from tests.faults import child

@@ -7,10 +7,10 @@ import time
 import pytest
 from rich.cells import cell_len
 
+from daemon.forgetting import prune_evidence
 from daemon.push import push
 from skillgauge.settings import Notify, Settings
 from store.database import Store
-from store.forget import prune_evidence
 from tests.support.broken_edit import EDITED, broken
 from tests.support.hermes_home import DEPLOY, CurrentHome, failing, good, say, user, view
 from tests.support.worked_round import uses_until_told, worked_round

@@ -9,10 +9,10 @@ import subprocess
 import pytest
 
 from daemon import fixing
+from daemon.standing import open_findings
 from skillgauge.fixes.plan import RefusedError
 from skillgauge.settings import Settings
 from store.database import Store
-from store.findings import open_findings
 from tests.lab import test_proof
 from tests.lab.conftest import command_agent  # noqa: F401
 from tests.lab.test_one_lab import deploying

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from daemon.standing import open_findings
 from skillgauge.skills.catalog import read_skill
 from skillgauge_cli.context import App
 from skillgauge_cli.lab_session import LabFlags, prove_change
 from store.database import Store
-from store.findings import open_findings
 from tests.agents.hermes import NEEDS_HERMES
 from tests.agents.model import answer, load, shell
 from tests.lab.test_one_lab import MENDED, deploying, write

@@ -3,6 +3,8 @@
 from typing import Literal
 
 from daemon import fixing
+from daemon.marks import mark_use
+from daemon.standing import list_findings
 from skillgauge.fixes.plan import Plan, RefusedError
 from skillgauge.results import Finding
 from skillgauge.wording import note
@@ -10,8 +12,7 @@ from skillgauge_cli.web.dashboard.pages.findings import find_finding
 from skillgauge_cli.web.dashboard.pages.uses import find_use
 from skillgauge_cli.web.dashboard.remedy import standing_change
 from skillgauge_cli.web.dashboard.visit import NotFoundError, Visit
-from store.findings import list_findings, set_dismissed
-from store.marks import mark_use
+from store.findings import set_dismissed
 
 _MARKS: dict[str, Literal["right", "wrong"] | None] = {"right": "right", "wrong": "wrong", "clear": None}
 

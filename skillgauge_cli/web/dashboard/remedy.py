@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from daemon import fixing
+from daemon.aftermath import last_changes, verdict_on
 from skillgauge.errors import SourceError
 from skillgauge.fixes.journal import Record
 from skillgauge.fixes.offers import can_be_fixed
@@ -10,7 +11,6 @@ from skillgauge.fixes.plan import Plan
 from skillgauge.fixes.watching import Aftermath
 from skillgauge.results import Finding
 from skillgauge_cli.web.dashboard.visit import Visit
-from store.fixes import last_changes, verdict_on
 
 
 class Remedy(NamedTuple):

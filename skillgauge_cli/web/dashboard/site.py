@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from daemon.examining import examine
 from skillgauge.errors import SkillgaugeError, StoreError, message_of
 from skillgauge.fixes.offers import can_be_fixed
 from skillgauge.fixes.plan import RefusedError
@@ -52,6 +53,7 @@ class Site:
                 machine = visit.choice("machine", known)
                 if machine and view is not uses.use:
                     only_machine(store, machine, own)
+                    examine(store, narrowed=True)
                 context = view(visit) | {"machines": known, "machine": machine, "days": visit.days}
             return self._render(request, view.__name__, context)
 

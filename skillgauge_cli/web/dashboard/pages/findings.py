@@ -1,5 +1,6 @@
 """The first screen, the list of findings, and one with its proof."""
 
+from daemon.standing import coverage, list_findings, present_alerts
 from skillgauge.reports.findings import all_clear, caveats
 from skillgauge.results import Finding
 from skillgauge_cli.web.dashboard.charts import Axis, Plotter
@@ -7,9 +8,7 @@ from skillgauge_cli.web.dashboard.pages.spend import spent
 from skillgauge_cli.web.dashboard.remedy import remedy
 from skillgauge_cli.web.dashboard.visit import Context, NotFoundError, Visit
 from store import dashboard
-from store.alerts import coverage, present_alerts
 from store.database import Store
-from store.findings import list_findings
 
 _STATES = ("open", "fixed", "dismissed")
 _FIRST = 8

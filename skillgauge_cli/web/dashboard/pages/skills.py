@@ -5,20 +5,20 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from daemon.standing import list_findings, present_alerts
 from skillgauge.evaluation.steps import tally_steps
 from skillgauge.reports import units
 from skillgauge.trends.figures import Point
 from skillgauge.trends.health import Health
 from skillgauge.trends.portfolio import Verdict
+from skillgauge_cli.portfolio import portfolio, verdict_of
+from skillgauge_cli.version_history import Entry, version_history
 from skillgauge_cli.web.dashboard.charts import Axis, Plotter
 from skillgauge_cli.web.dashboard.visit import Context, NotFoundError, Order, Visit
 from store import dashboard
-from store.alerts import muted, present_alerts
+from store.alerts import muted
 from store.dashboard import Narrowing, Sums
 from store.database import Store
-from store.findings import list_findings
-from store.history import Entry, version_history
-from store.portfolio import portfolio, verdict_of
 from store.uses import evidence_of
 
 _VERSIONS, _MAPPED, _RECENT = 10, 40, 12

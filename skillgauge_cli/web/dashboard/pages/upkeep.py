@@ -4,9 +4,10 @@ import os
 import time
 
 from daemon import control
+from daemon.standing import present_alerts
 from skillgauge_cli.web.dashboard.visit import Context, Visit
 from store import registry
-from store.alerts import muted, present_alerts
+from store.alerts import muted
 
 
 def alerts(visit: Visit) -> Context:

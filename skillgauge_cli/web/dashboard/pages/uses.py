@@ -6,6 +6,7 @@ from typing import NamedTuple, get_args
 
 from msgspec import structs
 
+from daemon.standing import list_findings
 from skillgauge.errors import SkillgaugeError
 from skillgauge.reports.record import record
 from skillgauge.results import Evidence, Moment, Outcome, Use
@@ -14,7 +15,6 @@ from skillgauge_cli.web.dashboard.visit import PAGE, Context, NotFoundError, Ord
 from store import dashboard
 from store.dashboard import USE_ORDERS, Narrowing
 from store.database import Store
-from store.findings import list_findings
 from store.health import known_keys
 from store.opinions import opinion_of
 from store.uses import evidence_of, get_use

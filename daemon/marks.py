@@ -5,9 +5,10 @@ from typing import Literal
 
 from msgspec import structs
 
+from daemon.examining import examine
 from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Use
-from store.alerts import examine
+from store import outbox
 from store.database import Store
 from store.opinions import uncounted
 from store.results import Batch, with_mark
@@ -22,7 +23,7 @@ def mark_use(store: Store, use_id: str, mark: Literal["right", "wrong"] | None) 
             raise SkillgaugeError("{id} was not scored here, so it has no outcome to mark", id=use.id)
         batch = Batch(store, time.time())
         batch.replace(structs.replace(with_mark(use, mark), rubric=0))
-        store.run("DELETE FROM outbox WHERE use_id = ?", use.id)  # The owner has seen it.
+        outbox.withdraw(store, use.id)  # The owner has seen it.
         batch.grade()
     examine(store)
     return get_use(store, use.id)
