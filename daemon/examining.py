@@ -25,7 +25,6 @@ from store.uses import evidence_of
 
 _MOST_LOADS = 2000
 _MOST_RUNS = 20_000
-
 _WINDOW = 2000
 _MONTH = 30 * 86_400
 

@@ -3,7 +3,6 @@
 Planning writes nothing. A plan that can't be applied has a `refusal`, and may still have a `diff`.
 """
 
-import json
 import math
 import os
 from collections.abc import Callable, Sequence
@@ -34,13 +33,14 @@ from skillgauge.sources import Source, find_homes, open_home, open_path
 from skillgauge.sources.listing import home_of
 from skillgauge.trends.versions import Version, pick_version, versions
 from skillgauge.wording import note
+from store.alerts import count_scored
 from store.database import Store
-from store.fixes import latest_runs
+from store.fixes import latest_runs, name_of, uses_with_ids
 from store.health import installed_keys
 from store.history import points_of, texts_of
 from store.registry import known_sources
 from store.skill_copies import exact_copy, installed_copies, scripts_of
-from store.uses import evidence_of, select_uses
+from store.uses import evidence_of
 
 P = ParamSpec("P")
 
@@ -131,7 +131,7 @@ def plan_retire(store: Store, settings: Settings, keys: Sequence[str]) -> Plan:
     dead = (finding for finding in open_findings(store) if finding.kind == "dead_weight")
     plan.findings = [finding.id for finding in dead if set(keys) & set(finding.skills)]
     for key in keys:
-        if count := store.value("SELECT count(*) FROM uses WHERE skill = ? AND skipped IS NULL", key):
+        if count := count_scored(store, key):
             plan.cautions.append(note("{skill} has been used {count} time(s).", skill=key, count=count))
     return plan
 
@@ -175,7 +175,7 @@ def _patch(store: Store, finding: Finding, change: Change) -> Plan:
 
 def _detach(store: Store, settings: Settings, finding: Finding, job: str) -> Plan:
     key = finding.skills[0]
-    name = store.value("SELECT name FROM skills WHERE key = ?", key) or key
+    name = name_of(store, key)
     ran_in = {use.home for use in _uses(store, finding.seen_in) if not use.origin}
     homes = {home_of(h) for h in _homes(store, settings) if h.agent == "hermes" and str(h.path) in ran_in}
     plan = plan_detach(key, name, job, sorted(homes), on_demand=finding.kind == "unapplied")
@@ -207,7 +207,7 @@ def _faults(store: Store, key: str, finding: Finding) -> list[str]:
 
 
 def _uses(store: Store, ids: Sequence[str]) -> list[Use]:
-    return select_uses(store, "id IN (SELECT value FROM json_each(?))", json.dumps(ids))
+    return uses_with_ids(store, ids)
 
 
 def _homes(store: Store, settings: Settings) -> list[Source]:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from daemon.batch import Batch
 from daemon.examining import examine
+from daemon.quotes import drop_quotes
 from skillgauge.files import drop_old_reports
 from store.database import Store
 from store.findings import drop_findings
@@ -22,8 +24,6 @@ from store.forget import (
 )
 from store.ledgers import copy_forgotten
 from store.opinions import drop_opinions
-from store.quotes import drop_quotes
-from store.results import Batch
 from store.salvage import remove_set_aside
 from store.skill_copies import forgetting_copies
 

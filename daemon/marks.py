@@ -5,13 +5,13 @@ from typing import Literal
 
 from msgspec import structs
 
+from daemon.batch import Batch, with_mark
 from daemon.examining import examine
 from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Use
 from store import outbox
 from store.database import Store
 from store.opinions import uncounted
-from store.results import Batch, with_mark
 from store.uses import get_use
 
 

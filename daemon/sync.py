@@ -4,6 +4,7 @@ import time
 
 from daemon.examining import examine
 from daemon.forgetting import forget_sessions
+from daemon.merging import merge, merge_totals
 from skillgauge.settings import Team
 from skillgauge.team.server import Server
 from store import team
@@ -37,10 +38,10 @@ def pull(store: Store, server: Server, settings: Team) -> tuple[int, int]:
         for page in server.since(store.get("team_horizon")):
             if gone := team.not_yet_forgotten(store, [item.key for item in page if item.kind == "forgotten"]):
                 forget_sessions(store, gone, time.time(), unknown_too=True)
-            merged, failed = team.merge(
+            merged, failed = merge(
                 store, [item for item in page if item.kind == "use"], server.text, time.time()
             )
-            failed += team.merge_totals(store, [item for item in page if item.kind == "session"], time.time())
+            failed += merge_totals(store, [item for item in page if item.kind == "session"], time.time())
             changed, unread = changed + merged, unread + failed
         if not unread:  # Otherwise they are tried again, by a newer release.
             store.set("team_horizon", horizon)

@@ -25,9 +25,9 @@ from store.opinions import uncounted
 from store.registry import Claim
 
 if TYPE_CHECKING:
+    from daemon.batch import Batch
+    from daemon.forms import Form, Forms
     from skillgauge.scoring.measure import Measurement
-    from store.forms import Form, Forms
-    from store.results import Batch
 
 _BATCH = 500
 _BATCH_SECONDS = 2  # Then the results are stored, and another process gets its turn.
@@ -77,7 +77,7 @@ class Worker:
         """After a change of rubric or prices, measure again what can be read, and grade the rest again."""
         current = digest(RUBRIC, self.settings.scoring, sorted(self.settings.prices.items()))
         if self.store.get("rubric") != current:
-            from store.results import Batch
+            from daemon.batch import Batch
 
             with self.store.lock("worker"), self.store.transaction():
                 if self.store.get("rules") == RUBRIC:
@@ -125,7 +125,7 @@ class Worker:
             count_opinions(self.store, opinions_count=opinions_count)
 
     def _work(self, claims: list[Claim], stop: Callable[[], bool]) -> int:
-        from store.results import Batch
+        from daemon.batch import Batch
 
         scored = registry.scored_before(self.store, [claim.session_id for claim in claims])
         work = _Work(scored, self._plain([claim for claim in claims if claim.session_id not in scored]))
@@ -148,7 +148,7 @@ class Worker:
 
     def _read(self, work: _Work, claims: list[Claim], stop: Callable[[], bool]) -> None:
         """Measures as many of the claimed sessions as there is time for."""
-        from store.forms import Forms
+        from daemon.forms import Forms
 
         forms, read = Forms(self.store), work.read
         reported = {

@@ -121,6 +121,10 @@ def last_run_in(store: Store, home: str) -> float:
     return float(store.value("SELECT max(started_at) FROM runs WHERE home = ?", home))
 
 
+def has_any_history(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM uses UNION ALL SELECT 1 FROM runs LIMIT 1"))
+
+
 def history_end(store: Store) -> float:
     ends = (store.value(f"SELECT max(started_at) FROM {table}") or 0 for table in ("uses", "runs"))
     return float(max(ends))

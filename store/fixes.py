@@ -1,6 +1,7 @@
 """The uses and runs before and after a change."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 
 from skillgauge.results import Run, Use
 from store.database import Store
@@ -37,3 +38,11 @@ def _runs(store: Store, where: str, *values: object) -> list[Run]:
         f"SELECT conversation, agent, started_at, job, outcome, calls, tokens, usd FROM runs WHERE {where}"
     )
     return [Run(*row) for row in store.rows(query, *values)]
+
+
+def name_of(store: Store, key: str) -> str:
+    return store.value("SELECT name FROM skills WHERE key = ?", key) or key
+
+
+def uses_with_ids(store: Store, ids: Sequence[str]) -> list[Use]:
+    return select_uses(store, "id IN (SELECT value FROM json_each(?))", json.dumps(ids))

@@ -11,6 +11,7 @@ from skillgauge.results import Use
 from skillgauge.sources.values import Json, mappings, word
 from store.database import Store
 from store.evaluations import save_evaluation
+from store.results import is_any_forgotten
 from store.uses import matching, oldest_first, put_evidence, put_use
 
 _BATCH = 200
@@ -30,7 +31,7 @@ def add_all(store: Store, found: Iterable[Result | Report]) -> Counter[str]:
 
 def _use(store: Store, result: Result) -> str:
     use = result.use
-    if _forgotten(store, use.session_id, use.conversation, use.id):
+    if is_any_forgotten(store, (use.session_id, use.conversation, use.id)):
         return "forgotten"
     if store.value("SELECT 1 FROM uses WHERE id = ?", use.id):
         return "already_there"
@@ -49,16 +50,12 @@ def _use(store: Store, result: Result) -> str:
 def _report(store: Store, found: Report) -> str:
     quoted = [word(use.get("id")) for use in mappings(found.report.get("uses"))]
     quoted += [word(cause.get("example")) for cause in mappings(found.report.get("attribution"))]
-    if _forgotten(store, *quoted):
+    if is_any_forgotten(store, quoted):
         return "forgotten"
     if store.value("SELECT 1 FROM evaluations WHERE skill = ? AND at = ?", found.skill, found.at):
         return "already_there"
     save_evaluation(store, found.skill, found.at, found.report)
     return "evaluations"
-
-
-def _forgotten(store: Store, *ids: str) -> bool:
-    return any(store.value("SELECT 1 FROM forgotten WHERE session_id = ?", one) for one in ids)
 
 
 def exported_skills(store: Store, skill: str | None) -> list[str]:

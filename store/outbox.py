@@ -72,6 +72,15 @@ def _recent_conversations(where: str) -> str:
         ORDER BY max(started_at) DESC LIMIT ?"""
 
 
+def queue(store: Store, use_id: str, *, problem: bool) -> None:
+    store.run("INSERT OR REPLACE INTO outbox (use_id, problem) VALUES (?, ?)", use_id, problem)
+
+
+def restate(store: Store, use_id: str, *, problem: bool) -> None:
+    """Only where it still waits."""
+    store.run("UPDATE outbox SET problem = ? WHERE use_id = ?", problem, use_id)
+
+
 def withdraw(store: Store, use_id: str) -> None:
     store.run("DELETE FROM outbox WHERE use_id = ?", use_id)
 

@@ -1,46 +1,13 @@
-"""What each conversation held when it was last read, so that a later reading shows what has gone since.
+"""The last reading of each conversation."""
 
-Every prompt, answer, call and result leaves a small mark. Marks hold no text, and depend neither on the
-rubric nor on a row's id or time, which Hermes changes when it rewrites a session.
-"""
-
-from collections import Counter
-from collections.abc import Container, Iterable, Iterator
-from typing import NamedTuple
-from zlib import crc32
+from collections.abc import Iterable
 
 import msgspec
-from msgspec import Struct
 
-from skillgauge.session import Session, Turn
+from skillgauge.readings import Reading
 from store.database import Store
 
 FIDELITY = 10**9  # A form's weight is its fidelity times this, plus the family's model calls.
-END = 0  # The mark of a last turn that is over. Whatever follows takes its place.
-
-
-class Marked(NamedTuple):
-    """One turn."""
-
-    at: float
-    marks: list[int]
-
-
-Marks = dict[str, list[Marked]]
-"""By the id of each session of a family."""
-
-
-class Reading(Struct, omit_defaults=True):
-    """`until` is the time up to which the conversation was read with nothing missing."""
-
-    seen: Marks = {}
-    lost: Marks = {}
-    until: float = 0
-    dropped_calls: int = 0
-    fidelity: int = 0
-    # For results that were stored with no marks: when something is missing, and which sessions are.
-    inferred: list[float] = []
-    awaited: list[str] = []
 
 
 def last_reading(store: Store, agent: str, session_id: str) -> Reading | None:
@@ -58,58 +25,6 @@ def note_reading(store: Store, agent: str, session_id: str, reading: Reading) ->
 def drop_readings(store: Store, sessions: Iterable[tuple[str, str]]) -> None:
     """Each is an agent and a session's id."""
     store.run_many("DELETE FROM meta WHERE key = ?", [(_key(*session),) for session in sessions])
-
-
-def marks_of(session: Session) -> Marks:
-    return {member.id: _marked_turns(member) for member in session.family()}
-
-
-def all_marks(turns: Iterable[Marked]) -> set[int]:
-    return {mark for turn in turns for mark in turn.marks}
-
-
-def missing(before: Marks, now: Marks) -> Marks:
-    found = {}
-    for member, turns in before.items():
-        present = all_marks(now.get(member, ()))
-        if present - all_marks(turns):
-            present.add(END)
-        if gone := _without(turns, present):
-            found[member] = gone
-    return found
-
-
-def _without(turns: list[Marked], present: Container[int]) -> list[Marked]:
-    left = (Marked(at, [mark for mark in marks if mark not in present]) for at, marks in turns)
-    return [turn for turn in left if turn.marks]
-
-
-def _marked_turns(member: Session) -> list[Marked]:
-    counts: Counter[str] = Counter()
-
-    def mark(event: str) -> int:
-        counts[event] += 1
-        return crc32(event.encode(errors="replace"), counts[event])
-
-    turns = [Marked(turn.at or member.started_at, list(map(mark, _events(turn)))) for turn in member.turns]
-    if turns and member.turns[-1].ending != "open":
-        turns[-1].marks.append(END)
-    return turns
-
-
-def _events(turn: Turn) -> Iterator[str]:
-    """A turn that grows keeps those that it had."""
-    # Too few bits to give the words away.
-    last = str(crc32(turn.prompt.strip()[:80].partition("\n")[0].encode(errors="replace")) % 4096)
-    if turn.prompt:
-        yield f"prompt {last}"
-    for reply in turn.replies:
-        if reply.text:
-            yield f"words after {last}"
-        for call in reply.calls:
-            yield f"call {(last := call.id)}"
-            if call.status != "pending":
-                yield f"result {last}"
 
 
 def _key(agent: str, session_id: str) -> str:

@@ -1,286 +1,99 @@
-"""Stores what was measured, grades it against its baseline, and queues the news. All in one transaction."""
+"""What storing and grading a batch reads and writes. A series is one skill's uses under one model."""
 
 import json
-from collections import Counter
-from collections.abc import Sequence
-from math import inf
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
-from typing import Literal
+from typing import Any
 
 from msgspec import structs
 
-from skillgauge.ledger import Line
-from skillgauge.results import SUCCEEDED, Measured, Run, Use
-from skillgauge.scoring.billing import lines_of
-from skillgauge.scoring.grading import BASELINE_LONGEST, Baseline, is_kept_as_it_was
-from skillgauge.scoring.measure import Measurement
-from skillgauge.session import Session
-from skillgauge.skills.document import digest
+from skillgauge.results import Edit, Use
 from store.database import Store
-from store.findings import put_run
-from store.forms import Form
-from store.identity import assign_key
-from store.losses import Loss
-from store.opinions import is_doubtful
-from store.readings import note_reading
-from store.registry import note_oddities
-from store.spend import put_lines, queue_session
-from store.uses import evidence_of, oldest_first, put_evidence, put_use, select_uses
+from store.uses import oldest_first, select_uses
 
-_GRADED = ("effectiveness", "efficiency", "cost", "overall_score", "provisional", "rubric")
-_BASELINE = ("usual_ms", "usual_calls", "usual_tokens", "usual_usd")
-_KEPT = (*_GRADED, *_BASELINE, "eval_time", "inlet", "trigger")
-_DISOBEYED = ("forbidden", "skipped", "late")
+GRADES = (
+    *("effectiveness", "efficiency", "cost", "overall_score", "provisional", "rubric"),
+    *("usual_ms", "usual_calls", "usual_tokens", "usual_usd"),
+)
+_PUT_GRADES = f"UPDATE uses SET {', '.join(f'{name} = ?' for name in GRADES)} WHERE id = ?"
+_SERIES = "skill = ? AND model IS ? AND skipped IS NULL AND origin IS NOT 'import'"
+
+grades_of = attrgetter(*GRADES)
 
 
-class Batch:
-    """Call `grade` before the transaction ends."""
-
-    def __init__(self, store: Store, now: float) -> None:
-        self.store, self.now = store, now
-        self.counts: Counter[str] = Counter()
-        self._pruned_before: float = store.get("pruned_before") or 0
-        self._news_since: float = store.get("news_since") or 0
-        self._in_team = bool(store.get("team"))
-        # By skill and model, the times of the first and the last use that changed.
-        self._stale: dict[tuple[str, str | None], tuple[float, float]] = {}
-
-    def save(self, form: Form, measurement: Measurement, inlet: str | None) -> None:
-        if form.oddities:
-            note_oddities(self.store, form.home, form.conversation, form.oddities)
-        if _is_forgotten(self.store, form):
-            return
-        uses = {measured.use.id: measured.use for measured in measurement.uses}  # Saving may change an id.
-        self._save_uses(form, measurement, inlet)
-        lines = [self._as_stored(line, uses.get(line.skill), form) for line in measurement.spend]
-        family = {form.conversation, *form.members}
-        has_changed = put_lines(self.store, lines, family, has_lost=bool(form.loss))
-        if run := None if form.loss else measurement.run:
-            self.save_run(run, form.conversation, form.home)
-        if self._in_team and (has_changed or run):
-            queue_session(self.store, form.agent, form.conversation)
-
-    def save_plain(self, sessions: Sequence[Session], home: str) -> None:
-        """Those that a source gave without their turns."""
-        query = "SELECT session_id FROM forgotten WHERE session_id IN (SELECT value FROM json_each(?))"
-        forgotten = {key for (key,) in self.store.rows(query, json.dumps([one.id for one in sessions]))}
-        kept = {session.id: session for session in sessions if session.id not in forgotten}
-        lines = [line for session in kept.values() for line in lines_of(session, {}, None)]
-        put_lines(self.store, lines, kept, has_lost=False)
-        for key, session in kept.items():
-            if session.last_at:
-                self.save_run(
-                    Run(key, session.agent, session.last_at, None, "worked", 0, None, None), key, home
-                )
-            if self._in_team:
-                queue_session(self.store, session.agent, key)
-
-    def save_run(self, run: Run, conversation: str, home: str) -> None:
-        said = run.said if run.started_at >= self._pruned_before else ""
-        put_run(self.store, structs.replace(run, conversation=conversation, home=home, said=said))
-
-    def _save_uses(self, form: Form, measurement: Measurement, inlet: str | None) -> None:
-        store = self.store
-        own = "conversation IN (SELECT value FROM json_each(?)) AND agent = ? AND origin IS NULL"
-        members = json.dumps([form.conversation, *form.members])
-        stored = {use.id: use for use in self._stored(own, members, form.agent)}
-        if not (stored or measurement.uses or measurement.edits):
-            return
-        for measured in measurement.uses:
-            measured.use.home, measured.use.inlet = form.home, inlet
-            if not form.loss or _may_store(measured.use, stored, form.loss):
-                self._put_found(measured, stored.pop(measured.use.id, None), form)
-        for use in stored.values():
-            self._close_unfound(use, form, is_running=use.id in measurement.running)
-        if form.reading:
-            note_reading(store, form.agent, form.root, form.reading)
-        rows = [(form.agent, member, form.conversation, form.home, form.weight) for member in form.members]
-        store.run_many("INSERT OR REPLACE INTO forms VALUES (?, ?, ?, ?, ?)", rows)
-        store.run_many(
-            "INSERT OR IGNORE INTO edits VALUES (?, ?, ?, ?)", map(structs.astuple, measurement.edits)
-        )
-
-    def _put_found(self, measured: Measured, old: Use | None, form: Form) -> None:
-        """A fork copies uses. One stays with the session that has it, unless the copy went further."""
-        old = old or next(iter(self._stored("id = ?", measured.use.id)), None)
-        if (
-            not old
-            or old.conversation in (form.conversation, *form.members)
-            or _goes_further(measured.use, old)
-        ):
-            self.put(measured, old)
-
-    def _close_unfound(self, use: Use, form: Form, *, is_running: bool) -> None:
-        """A stored use that this reading has not replaced."""
-        if use.conversation != form.conversation:  # A part that was scored before its parent was known.
-            self.delete(use)
-        elif is_running or use.skipped == "superseded":
-            return
-        elif use.started_at >= form.loss.taken_back_from if form.loss else form.complete:
-            self._supersede(use)
-        elif form.loss and not use.settled:
-            self._settle(use)
-
-    def put(self, measured: Measured, old: Use | None) -> None:
-        use = measured.use
-        use.skill = old.skill if old else use.skill or use.skill_name
-        if old and old.skill_digest and not use.skill_digest and self._came_from_disk(old, measured.text):
-            use.skill_digest = old.skill_digest  # The file that showed it has changed since.
-        if measured.text is not None and not (old and old.skill_digest == use.skill_digest):
-            use.skill = assign_key(
-                self.store, use.skill_name, use.skill_digest, measured.text, measured.folder, measured.group
-            )
-            query = """UPDATE versions SET first_at = ?1
-                WHERE skill = ? AND digest = ? AND coalesce(first_at > ?1, 1)"""
-            self.store.run(query, use.started_at, use.skill, use.skill_digest)
-        if old:
-            use = use if use.origin else with_mark(structs.replace(use, judged=old.judged), old.marked)
-            use.scripts_digest = old.scripts_digest or use.scripts_digest
-            use = structs.replace(use, **{name: getattr(old, name) for name in _KEPT})
-        if use != old:
-            if not old or structs.replace(use, settled=old.settled) != old:
-                use.eval_time = self.now
-                self.counts["skipped" if use.skipped else "scored"] += 1
-                self._touch(use, old)
-            put_use(self.store, _ungraded(use) if use.skipped else use)
-            self._queue(use, old, measured)
-        if use.started_at >= self._pruned_before:
-            put_evidence(self.store, use.id, measured.evidence)
-
-    def settle_gone(self, home: str, conversation: str) -> None:
-        """Its transcript was deleted before its last uses had settled."""
-        for use in self._stored("conversation = ? AND home = ? AND NOT settled", conversation, home):
-            self._settle(use)
-
-    def replace(self, use: Use) -> None:
-        put_use(self.store, use)
-        self._touch(use)
-
-    def delete(self, use: Use) -> None:
-        self.store.run("DELETE FROM uses WHERE id = ?", use.id)
-        self._touch(use)
-
-    def regrade_all(self) -> None:
-        self._stale |= dict.fromkeys(self.store.rows("SELECT DISTINCT skill, model FROM uses"), (-1.0, inf))
-
-    def grade(self) -> None:
-        """A late arrival regrades what follows it, so that a backfill and live scoring agree."""
-        own = "skill = ? AND model IS ? AND skipped IS NULL AND origin IS NOT 'import'"
-        columns = (*_GRADED, *_BASELINE)
-        grades = attrgetter(*columns)
-        update = f"UPDATE uses SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
-        for (skill, model), (since, until) in self._stale.items():
-            before = f"""SELECT {", ".join(Baseline.FIGURES)} FROM uses
-                WHERE {own} AND outcome IN ('verified', 'unverified') AND started_at < ?
-                ORDER BY started_at DESC, id DESC LIMIT ?"""
-            baseline = Baseline(reversed(self.store.rows(before, skill, model, since, BASELINE_LONGEST)))
-            unchanged = 0  # Once the baseline holds none but these, it is what it was.
-            for use in oldest_first(self.store, own, skill, model, since=since):
-                if unchanged == BASELINE_LONGEST:
-                    break
-                unchanged += use.started_at > until and use.outcome in SUCCEEDED
-                was = grades(use)
-                baseline.grade(use)
-                if (now := grades(use)) != was:
-                    self.store.run(update, *now, use.id)
-        self.store.run_many(
-            "INSERT OR IGNORE INTO unexamined VALUES (?)", {(skill,) for skill, _ in self._stale}
-        )
-        self._stale.clear()
-
-    def _as_stored(self, line: Line, use: Use | None, form: Form) -> Line:
-        """It names the skill of its use. A use that was not stored anew has no key of its own."""
-        if use and not use.skill:
-            use.skill = self.store.value("SELECT skill FROM uses WHERE id = ?", use.id) or use.skill_name
-        return line._replace(conversation=form.conversation, skill=use.skill if use else "")
-
-    def _came_from_disk(self, old: Use, seen: str | None) -> bool:
-        """Whether its version rests on more than the text that is now known to name none."""
-        query = "SELECT 1 FROM versions WHERE skill = ? AND digest = ? AND text = ?"
-        return not self.store.value(query, old.skill, old.skill_digest, seen)
-
-    def _stored(self, where: str, *values: object) -> list[Use]:
-        """Nearly always none, which a narrow query tells several times sooner."""
-        found = self.store.rows(f"SELECT 1 FROM uses WHERE {where} LIMIT 1", *values)
-        return select_uses(self.store, where, *values) if found else []
-
-    def _touch(self, *uses: Use | None) -> None:
-        for use in filter(None, uses):
-            key = (use.skill, use.model)
-            since, until = self._stale.get(key, (inf, -inf))
-            self._stale[key] = min(since, use.started_at), max(until, use.started_at)
-
-    def _settle(self, use: Use) -> None:
-        """It stays as it is, so there is nothing to wait for."""
-        self.put(Measured(structs.replace(use, settled=True), evidence_of(self.store, use.id)), use)
-
-    def _supersede(self, use: Use) -> None:
-        if is_kept_as_it_was(use):  # Today's rules see no such use, and nobody took it back.
-            if not use.marked:
-                self.delete(use)
-            return
-        self.replace(_ungraded(structs.replace(use, skipped="superseded", settled=True, eval_time=self.now)))
-        self.store.run("DELETE FROM outbox WHERE use_id = ?", use.id)
-
-    def _queue(self, use: Use, old: Use | None, measured: Measured) -> None:
-        """News is a use that settles, or one that turns out later to have failed."""
-        main = measured.evidence.attribution[:1]
-        problem = use.outcome == "failed" or any(c.target == "skill" or c.kind in _DISOBEYED for c in main)
-        was_told = old and old.settled and not old.skipped
-        if use.skipped or use.origin or not use.settled:  # Another machine's use is that machine's news.
-            self.store.run("DELETE FROM outbox WHERE use_id = ?", use.id)
-        elif use.started_at >= self._news_since and (
-            not was_told or (old and use.outcome == "failed" != old.outcome)
-        ):
-            self.store.run("INSERT OR REPLACE INTO outbox (use_id, problem) VALUES (?, ?)", use.id, problem)
-        else:
-            self.store.run("UPDATE outbox SET problem = ? WHERE use_id = ?", problem, use.id)
+def forgotten_among(store: Store, ids: Sequence[str]) -> set[str]:
+    query = "SELECT session_id FROM forgotten WHERE session_id IN (SELECT value FROM json_each(?))"
+    return {key for (key,) in store.rows(query, json.dumps(ids))}
 
 
-def with_mark(use: Use, mark: Literal["right", "wrong"] | None) -> Use:
-    """The owner's word decides the outcome, and failing that the judge's on a doubtful use."""
-    ours = use.measured_outcome or use.outcome
-    judged = use.judged if is_doubtful(use) else None
-    use = structs.replace(use, judged=judged)
-    if not (word := mark or judged):
-        return structs.replace(use, marked=None, measured_outcome=None, outcome=ours)
-    return structs.replace(
-        use, marked=mark, measured_outcome=ours, outcome="verified" if word == "right" else "failed"
-    )
+def is_any_forgotten(store: Store, ids: Iterable[str]) -> bool:
+    return any(store.value("SELECT 1 FROM forgotten WHERE session_id = ?", one) for one in ids)
 
 
-def _may_store(use: Use, stored: dict[str, Use], loss: Loss) -> bool:
-    """Whether a use from a conversation that has lost a part is new, or as whole as the one stored.
-
-    Its id may be changed: ids count a skill's loads, and the count is off where some are gone.
-    """
-    twins = [
-        old for old in stored.values() if (old.skill_name, old.started_at) == (use.skill_name, use.started_at)
-    ]
-    old = stored.get(use.id)
-    if twins and old not in twins:
-        old, use.id = twins[0], twins[0].id
-    elif old and not twins and old.started_at < loss.taken_back_from and _is_another(use, old, loss):
-        old, use.id = None, digest(use.id, use.started_at, size=12)
-    if not old:
-        return not loss.reaches(use)
-    return old.started_at >= loss.taken_back_from or not loss.lessens(old, use)
+def uses_of_family(store: Store, agent: str, conversations: Sequence[str]) -> list[Use]:
+    """Those that were scored here."""
+    own = "conversation IN (SELECT value FROM json_each(?)) AND agent = ? AND origin IS NULL"
+    return _seldom_any(store, own, json.dumps(conversations), agent)
 
 
-def _is_another(use: Use, old: Use, loss: Loss) -> bool:
-    return loss.reaches(old) and not loss.reaches(use) and use.started_at > max(loss.times, default=0)
+def use_by_id(store: Store, use_id: str) -> Use | None:
+    return next(iter(_seldom_any(store, "id = ?", use_id)), None)
 
 
-def _goes_further(use: Use, other: Use) -> bool:
-    return other.origin is not None or (use.total_tokens or 0) > (other.total_tokens or 0)
+def unsettled_uses(store: Store, home: str, conversation: str) -> list[Use]:
+    return _seldom_any(store, "conversation = ? AND home = ? AND NOT settled", conversation, home)
 
 
-def _is_forgotten(store: Store, form: Form) -> bool:
-    query = "SELECT 1 FROM forgotten WHERE session_id = ?"
-    return any(store.value(query, member) for member in {form.conversation, *form.members})
+def _seldom_any(store: Store, where: str, *values: object) -> list[Use]:
+    """Nearly always none, which a narrow query tells several times sooner."""
+    found = store.rows(f"SELECT 1 FROM uses WHERE {where} LIMIT 1", *values)
+    return select_uses(store, where, *values) if found else []
 
 
-def _ungraded(use: Use) -> Use:
-    return structs.replace(
-        use, effectiveness=None, efficiency=None, cost=None, overall_score=None, provisional=False
-    )
+def skill_of(store: Store, use_id: str) -> str | None:
+    key: str | None = store.value("SELECT skill FROM uses WHERE id = ?", use_id)
+    return key
+
+
+def delete_use(store: Store, use_id: str) -> None:
+    store.run("DELETE FROM uses WHERE id = ?", use_id)
+
+
+def put_edits(store: Store, edits: Iterable[Edit]) -> None:
+    store.run_many("INSERT OR IGNORE INTO edits VALUES (?, ?, ?, ?)", map(structs.astuple, edits))
+
+
+def note_version_used(store: Store, use: Use) -> None:
+    query = "UPDATE versions SET first_at = ?1 WHERE skill = ? AND digest = ? AND coalesce(first_at > ?1, 1)"
+    store.run(query, use.started_at, use.skill, use.skill_digest)
+
+
+def is_text_of(store: Store, use: Use, text: str | None) -> bool:
+    query = "SELECT 1 FROM versions WHERE skill = ? AND digest = ? AND text = ?"
+    return bool(store.value(query, use.skill, use.skill_digest, text))
+
+
+def all_series(store: Store) -> list[tuple[str, str | None]]:
+    return store.rows("SELECT DISTINCT skill, model FROM uses")
+
+
+def successes_before(
+    store: Store, skill: str, model: str | None, before: float, columns: Sequence[str], limit: int
+) -> list[Any]:
+    """Newest first."""
+    query = f"""SELECT {", ".join(columns)} FROM uses
+        WHERE {_SERIES} AND outcome IN ('verified', 'unverified') AND started_at < ?
+        ORDER BY started_at DESC, id DESC LIMIT ?"""
+    return store.rows(query, skill, model, before, limit)
+
+
+def series_from(store: Store, skill: str, model: str | None, since: float) -> Iterator[Use]:
+    return oldest_first(store, _SERIES, skill, model, since=since)
+
+
+def put_grades(store: Store, use: Use) -> None:
+    store.run(_PUT_GRADES, *grades_of(use), use.id)
+
+
+def examine_later(store: Store, skills: Iterable[str]) -> None:
+    store.run_many("INSERT OR IGNORE INTO unexamined VALUES (?)", [(skill,) for skill in skills])

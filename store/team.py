@@ -1,23 +1,22 @@
-"""Our side of team mode: what is yet to be pushed, and merging what was pulled."""
+"""Our side of team mode: what is yet to be pushed, and which machine each result is from."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 
-from skillgauge.results import IMPORTED, Measured, Run
-from skillgauge.team.parcel import Parcel, Totals, pack, pack_totals
-from skillgauge.team.server import Item, Outgoing
+from skillgauge.results import IMPORTED, Run
+from skillgauge.team.parcel import pack, pack_totals
+from skillgauge.team.server import Outgoing
 from store.database import Store
 from store.findings import RUNS
-from store.results import Batch
-from store.spend import add_lines, own_lines
+from store.spend import own_lines
 from store.uses import evidence_of, select_uses
 
 _AT_ONCE = 500
-_ELSEWHERE = "team:"  # The home of another machine's run is this, that machine's name, a colon and a label.
-_RUN_IS_OURS = f"home NOT LIKE '{_ELSEWHERE}%'"
+ELSEWHERE = "team:"  # The home of another machine's run is this, that machine's name, a colon and a label.
+_RUN_IS_OURS = f"home NOT LIKE '{ELSEWHERE}%'"
 
 
 class Load(NamedTuple):
@@ -79,7 +78,7 @@ def next_load(store: Store, *, share_text: bool) -> Load | None:
 
 def _totals(store: Store, key: str, *, share_text: bool) -> Outgoing:
     agent, _, conversation = key.partition(":")
-    lines, run = own_lines(store, agent, conversation), _own_run(store, agent, conversation)
+    lines, run = own_lines(store, agent, conversation), own_run(store, agent, conversation)
     if not (lines or run):
         return Outgoing(key, conversation, kind="session")
     if not (salt := store.get("team_salt")):  # Without one, a name could be guessed from its label.
@@ -88,7 +87,7 @@ def _totals(store: Store, key: str, *, share_text: bool) -> Outgoing:
     return Outgoing(key, conversation, body=body.decode(), kind="session")
 
 
-def _own_run(store: Store, agent: str, conversation: str) -> Run | None:
+def own_run(store: Store, agent: str, conversation: str) -> Run | None:
     query = f"""SELECT conversation, agent, started_at, job, outcome, calls, tokens, usd, said, home
         FROM runs WHERE conversation = ? AND agent = ? AND {_RUN_IS_OURS}"""
     return next((Run(*row) for row in store.rows(query, conversation, agent)), None)
@@ -98,63 +97,9 @@ def strike_off(store: Store, load: Load) -> None:
     store.run("DELETE FROM unpushed WHERE id <= ?", load.upto)
 
 
-def merge(
-    store: Store, items: Sequence[Item], text_of: Callable[[str, str], str | None], now: float
-) -> tuple[int, int]:
-    """Counts the uses that changed and those that could not be read. What was measured here stays ours."""
-    parcels: dict[Item, Parcel | None] = {}
-    for item in items:
-        try:
-            parcels[item] = msgspec.json.decode(item.body, type=Parcel) if item.body else None
-        except ValueError:
-            continue
-    versions = {(p.use.skill_name, p.use.skill_digest or "") for p in parcels.values() if p}
-    texts = {version: text_of(*version) for version in versions}  # Before the lock, as it is slow.
-    with store.lock("worker"), store.transaction():
-        batch = Batch(store, now)
-        for item, parcel in parcels.items():
-            old = next(iter(select_uses(store, "id = ?", item.key)), None)
-            if old and old.origin is None:
-                continue
-            if parcel and not store.value(
-                "SELECT 1 FROM forgotten WHERE session_id IN (?, ?)", parcel.use.conversation, item.key
-            ):
-                use = parcel.use
-                use.origin, use.skill = item.machine + "_" * (item.machine == IMPORTED), ""
-                folder = f"/{item.machine}/skills/{parcel.place}" if parcel.place else None
-                batch.put(
-                    Measured(
-                        use, parcel.evidence, texts.get((use.skill_name, use.skill_digest or "")), folder
-                    ),
-                    old,
-                )
-            elif old:
-                batch.delete(old)
-        batch.grade()
-    return batch.counts.total(), len(items) - len(parcels)
-
-
-def merge_totals(store: Store, items: Sequence[Item], now: float) -> int:
-    """Counts those that could not be read. A conversation that was read here stays ours."""
-    unread = 0
-    with store.lock("worker"), store.transaction():
-        batch = Batch(store, now)
-        for item in items:
-            agent, _, conversation = item.key.partition(":")
-            try:
-                totals = msgspec.json.decode(item.body, type=Totals) if item.body else Totals([], None)
-            except ValueError:
-                unread += 1
-                continue
-            is_ours = own_lines(store, agent, conversation) or _own_run(store, agent, conversation)
-            if is_ours or not not_yet_forgotten(store, [conversation]):
-                continue
-            for table in ("spend", "runs"):
-                store.run(f"DELETE FROM {table} WHERE conversation = ? AND agent = ?", conversation, agent)
-            add_lines(store, totals.lines, item.machine)
-            if run := totals.run:
-                batch.save_run(run, conversation, f"{_ELSEWHERE}{item.machine}:{run.home}")
-    return unread
+def drop_totals(store: Store, agent: str, conversation: str) -> None:
+    for table in ("spend", "runs"):
+        store.run(f"DELETE FROM {table} WHERE conversation = ? AND agent = ?", conversation, agent)
 
 
 def not_yet_forgotten(store: Store, keys: Sequence[str]) -> list[str]:
@@ -186,7 +131,7 @@ def only_machine(store: Store, machine: str, own: str) -> None:
     origin = "''" if machine == own else "(SELECT machine FROM chosen)"
     for table in ("spend", "spend_days"):
         store.run(f"CREATE TEMP VIEW {table} AS SELECT * FROM main.{table} WHERE origin = {origin}")
-    theirs = f"instr(home, '{_ELSEWHERE}' || (SELECT machine FROM chosen) || ':') = 1"
+    theirs = f"instr(home, '{ELSEWHERE}' || (SELECT machine FROM chosen) || ':') = 1"
     store.run(
         f"CREATE TEMP VIEW runs AS SELECT * FROM main.runs WHERE {_RUN_IS_OURS if machine == own else theirs}"
     )

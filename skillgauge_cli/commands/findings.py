@@ -20,7 +20,7 @@ from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, say
 from skillgauge_cli.selecting import ordered, selection_options
 from store.database import Store
-from store.findings import set_dismissed
+from store.findings import has_any_history, set_dismissed
 from store.narrowing import shows_within
 
 _ORDERS: dict[str, Callable[[Finding], Any]] = {
@@ -61,7 +61,7 @@ def findings(
             found = [finding for finding in found if key in finding.skills]
         found = ordered((one for one in found if shows_within(store, one, within)), sort, _ORDERS)
         covered = coverage(store, key)
-        has_history = bool(store.value("SELECT 1 FROM uses UNION ALL SELECT 1 FROM runs LIMIT 1"))
+        has_history = has_any_history(store)
     if as_json:
         print_json(findings=[wording.as_json(finding, app.lang) for finding in found])
     elif finding_id and found:

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from daemon.batch import Batch
 from daemon.once import catch_up
 from daemon.worker import Worker
 from scheduler.sweep import sweep
@@ -10,7 +11,6 @@ from skillgauge.settings import Settings
 from skillgauge.sources import open_home
 from store import registry
 from store.database import Store
-from store.results import Batch
 from store.uses import find_uses
 from tests.support.hermes_home import good
 

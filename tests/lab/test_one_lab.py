@@ -166,6 +166,6 @@ def test_the_cases_of_plugin_eval(tmp_path):
 
 
 def test_stored_checkups_are_read_without_pydantic():
-    imports = "import sys, store.checkups, store.quotes, skillgauge_cli.commands.tick"
+    imports = "import sys, store.checkups, daemon.quotes, skillgauge_cli.commands.tick"
     source = f"{imports}; sys.exit('pydantic' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", source], cwd=ROOT).returncode == 0

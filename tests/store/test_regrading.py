@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from daemon.batch import Batch
 from skillgauge.results import Use
 from store.database import scratch_store
-from store.results import Batch
 from store.uses import find_uses
 
 CHANGE = st.tuples(st.integers(0, 69), st.sampled_from(["unverified", "failed", None]), st.integers(1, 10**6))

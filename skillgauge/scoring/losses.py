@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from skillgauge.readings import END, Marked, Reading, all_marks, marks_of, missing
 from skillgauge.results import Use
 from skillgauge.scoring.tasks import find_tasks
 from skillgauge.session import Session, Turn
 from skillgauge.sources.base import Rewritable
-from store.readings import END, Marked, Reading, all_marks, marks_of, missing
 
 
 class Span(NamedTuple):
