@@ -32,7 +32,7 @@ def main():
             machines.append(isolated(home.path, HERMES_HOME=home.path, SKILLGAUGE_TEAM_URL=server.url))
         together(machines, "scan")
         total, pushing = MACHINES * USES, together(machines, "team", "push")
-        assert server.rows("SELECT count(*) FROM skillgauge.feed") == [(total,)]
+        assert server.rows("SELECT count(*) FROM skillgauge.feed WHERE kind = 'use'") == [(total,)]
         print(f"push: {total / pushing:.0f} uses a second from {MACHINES} machines at once")
         print(f"pull: {(total - USES) / together(machines[:1], 'team', 'pull'):.0f} uses a second into one")
         [(shared,)] = server.rows("SELECT pg_total_relation_size('skillgauge.feed')")
