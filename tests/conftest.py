@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,14 @@ def is_slow(test):
 def pytest_collection_modifyitems(items):
     for test in filter(is_slow, items):
         test.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def signals_reach_commands():
+    """A background job ignores SIGINT, and nohup SIGHUP. Commands inherit that, but not a handler."""
+    for number in signal.valid_signals() & {signal.SIGINT, getattr(signal, "SIGHUP", None)}:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

@@ -56,9 +56,7 @@ def test_no_agent_and_no_key_outlives_the_command(cli, command_agent, skill, tmp
     for folder in (user_home / ".agent", temporary := tmp_path / "tmp"):
         folder.mkdir()
     (user_home / ".agent/.env").write_text("KEY=value")
-    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Under nohup, the command would ignore it too.
     process = cli.start("benchmark", skill, "-y", "--jobs", 1, env=os.environ | {"TMPDIR": str(temporary)})
-    signal.signal(signal.SIGHUP, inherited)
 
     def left():
         pids = [int(file.name[4:]) for file in tmp_path.glob("pid-*")]
