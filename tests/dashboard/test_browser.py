@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from skillgauge.wording import tr
-from tests.support.browser import chromium
+from tests.support.browser import chromium, follow
 from tests.support.hermes_home import DEPLOY, say, sh, user, view
 
 
@@ -30,12 +30,12 @@ def test_a_newcomer_s_jobs_with_scripts_off(cli, lately, serving, browser, lang,
 
         totals = []
         for days in (30, 7):
-            page.get_by_role("link", name=said("{days} days", days=days)).click()
+            follow(page.get_by_role("link", name=said("{days} days", days=days)))
             totals.append(page.inner_text(".figure strong"))
             assert page.locator(".bar").count()
         assert len(set(totals)) == 2
-        page.locator("nav").get_by_role("link", name=said("Spend")).click()
-        page.get_by_role("link", name=said("Job"), exact=True).click()
+        follow(page.locator("nav").get_by_role("link", name=said("Spend")))
+        follow(page.get_by_role("link", name=said("Job"), exact=True))
         assert page.inner_text(".tile strong") == totals[1] and page.locator(".bar.waste").count()
         assert "100%" in page.locator("tr", has_text="Inbox watch").inner_text()
 
@@ -44,25 +44,25 @@ def test_a_newcomer_s_jobs_with_scripts_off(cli, lately, serving, browser, lang,
         page.wait_for_url("**/skills?*")
         row = page.locator("tbody tr")
         assert row.locator(f"[data-label='{said('Failed')}']").inner_text() == "4"
-        row.get_by_role("link").click()
+        follow(row.get_by_role("link"))
         assert "days=7" in page.url and page.inner_text("h1 .pill") == said("Fix")
         assert [step.locator(".deviated").count() for step in page.locator(".step").all()] == [0, 4, 0]
 
-        page.locator(".findings a").click()
+        follow(page.locator(".findings a"))
         assert page.locator(".bar").count() > 1
         for button, state in (("Dismiss", "dismissed"), ("Bring it back", "open")):
-            page.get_by_role("button", name=said(button)).click()
+            follow(page.get_by_role("button", name=said(button)))
             assert cli.json("findings", "--skill", "deploy-site")["findings"][0]["state"] == state
-        page.locator(".quotes a").first.click()
+        follow(page.locator(".quotes a").first)
         expect(page.locator(":target")).to_be_in_viewport()
         assert "unknown option --fast" in page.inner_text(":target")
         for button, outcome in (("Right", "verified"), ("Clear the mark", "failed")):
-            page.get_by_role("button", name=said(button)).click()
+            follow(page.get_by_role("button", name=said(button)))
             assert page.inner_text("h1 .pill") == said(outcome)
 
-        page.locator("nav").get_by_role("link", name=said("All uses")).click()
+        follow(page.locator("nav").get_by_role("link", name=said("All uses")))
         page.select_option("[name=outcome]", "failed")
-        page.get_by_role("button", name=said("Show")).click()
+        follow(page.get_by_role("button", name=said("Show")))
         assert page.get_by_role("status").inner_text() == said("{count} found", count=4)
         for label in ("Fault", "Cost"):
             assert page.locator(f"[data-label='{said(label)}']").first.is_visible()
@@ -84,8 +84,7 @@ def test_the_theme_follows_the_system_and_choices_are_remembered(serving, browse
         page.goto(url)
         assert page.evaluate(red) < 50
         for name in ("Light", "中文", "队列"):
-            page.get_by_role("link", name=name).click()
-        page.wait_for_load_state()
+            follow(page.get_by_role("link", name=name))
         assert (page.inner_text("h1"), page.evaluate(red) > 200) == ("队列", True)
         page.go_back()
         assert (page.get_attribute("html", "lang"), page.evaluate(red) > 200) == ("zh", True)
@@ -128,7 +127,7 @@ def test_open_keeps_the_token_off_the_command_line(serving, browser, tmp_path, d
         assert given.read_text().strip() == file.as_uri() and file.stat().st_mode & 0o777 == 0o600
         page = context.new_page()
         page.goto(file.as_uri(), wait_until="commit")
-        page.get_by_role("link", name="Queue").click()
+        follow(page.get_by_role("link", name="Queue"))
         assert page.inner_text("h1") == "Queue" and "token" not in page.url
 
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.support.browser import chromium
+from tests.support.browser import chromium, follow
 from tests.support.hermes_home import DEPLOY, say, sh, user, view
 
 OWN = {"origin": "http://127.0.0.1:8765"}
@@ -33,10 +33,10 @@ def test_fix_and_undo_in_chromium(stale, serving):
         page = browser.new_page(java_script_enabled=False)
         page.goto(page.goto(url).url + path)
         assert "--output <folder>" in page.inner_text(".added")
-        page.get_by_role("button", name="Fix").click()
+        follow(page.get_by_role("button", name="Fix"))
         assert "fixed" in page.inner_text("h1")
         assert file.read_text() == DEPLOY.replace("--out ", "--output ")
-        page.get_by_role("button", name="Undo").click()
+        follow(page.get_by_role("button", name="Undo"))
         assert page.get_by_role("button", name="Fix").is_visible() and file.read_text() == DEPLOY
 
 

@@ -21,3 +21,9 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=executable, args=FLAGS)
         yield browser
         browser.close()
+
+
+def follow(control):
+    """A click alone returns once the next page has begun, which may be before it is whole."""
+    control.click()
+    control.page.wait_for_load_state()
