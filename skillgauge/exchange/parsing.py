@@ -13,7 +13,7 @@ from skillgauge.redact import excerpt, printable, redact
 from skillgauge.results import IMPORTED, Cause, Evidence, Mark, Outcome, Row, Target, Use
 from skillgauge.scoring.grading import WEIGHTS
 from skillgauge.skills.document import digest
-from skillgauge.sources.values import Json, epoch, mapping, word
+from skillgauge.sources.values import Json, epoch, listed, mapping, word
 from skillgauge.wording import Note
 
 _MARKS = {mark[0]: mark for mark in get_args(Mark)}  # By first character: ⚠ comes in two spellings.
@@ -123,7 +123,7 @@ def _evidence(fields: Json, rest: Json, dimensions: dict[str, Json]) -> Evidence
         "dimensions": {
             name: {
                 "details": _text(given.get("details")),
-                "evidence": [_text(fact) for fact in _listed(given.get("evidence")) if fact],
+                "evidence": [_text(fact) for fact in listed(given.get("evidence")) if fact],
             }
             for name, given in dimensions.items()
         },
@@ -168,14 +168,8 @@ def _dimensions(fields: Json) -> dict[str, Json]:
     }
 
 
-def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
-
-
 def _entries(fields: Json, key: str, main: str) -> list[Json]:
-    return [
-        entry if isinstance(entry, dict) else {main: entry} for entry in _listed(fields.get(key)) if entry
-    ]
+    return [entry if isinstance(entry, dict) else {main: entry} for entry in listed(fields.get(key)) if entry]
 
 
 def _text(value: object) -> str | None:

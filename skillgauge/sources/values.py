@@ -71,6 +71,13 @@ def mapping(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+def listed(value: object) -> list[Any]:
+    """A lone value stands for a list of one."""
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
+
+
 def mappings(value: object) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 

@@ -67,10 +67,6 @@ def without(table: object, unwanted: Collection[str]) -> Table:
     return {k: v for k, v in table.items() if k not in unwanted} if isinstance(table, dict) else {}
 
 
-def listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
-
-
 def anchored(value: Any, own: Path, key: str = "") -> Any:
     """With paths spelt out, since `~` and the agent's own folder are elsewhere in a run.
 

@@ -12,12 +12,11 @@ from skillgauge.lab.agents.carrying import (
     Table,
     anchored,
     copies,
-    listed,
     read_settings,
     without,
 )
 from skillgauge.settings import Lab
-from skillgauge.sources.values import mapping
+from skillgauge.sources.values import listed, mapping
 
 _UNWANTED = (
     "hooks",

@@ -19,14 +19,13 @@ from skillgauge.lab.agents.carrying import (
     anchored,
     copies,
     dotenv,
-    listed,
     read_settings,
     without,
 )
 from skillgauge.settings import Lab
 from skillgauge.skills.catalog import read_text
 from skillgauge.skills.document import read_yaml
-from skillgauge.sources.values import mapping
+from skillgauge.sources.values import listed, mapping
 from skillgauge.wording import note
 
 _CHANNELS = ("gateway", "platforms", "telegram", "discord", "slack", "whatsapp", "mattermost", "matrix")
