@@ -84,10 +84,6 @@ def matching(
     return (" AND ".join(conditions), *values)
 
 
-def find_uses(store: Store, *, skill: str | None = None, session: str | None = None) -> Iterator[Use]:
-    return oldest_first(store, *matching(skill, session))
-
-
 def first_uses(store: Store, order: str, limit: int, where: str, *values: object) -> list[Use]:
     """By one of `ORDERS`. A limit of -1 is none."""
     return select_uses(store, f"{where} ORDER BY {ORDERS[order]}, started_at DESC LIMIT ?", *values, limit)

@@ -11,8 +11,8 @@ from skillgauge.settings import Settings
 from skillgauge.sources import open_home
 from store import registry
 from store.database import Store
-from store.uses import find_uses
 from tests.support.hermes_home import good
+from tests.support.stored import find_uses
 
 DIES = """
 import os, sys

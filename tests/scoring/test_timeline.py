@@ -4,8 +4,9 @@ from skillgauge.results import Evidence
 from skillgauge.scoring import timeline
 from skillgauge.team.parcel import pack
 from store.database import Store
-from store.uses import evidence_of, find_uses
+from store.uses import evidence_of
 from tests.support.hermes_home import say, sh, steps, user, view
+from tests.support.stored import find_uses
 
 SECRET = "sk-ant-" + "a1B2" * 10
 

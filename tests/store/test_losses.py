@@ -10,10 +10,11 @@ from daemon.once import catch_up
 from skillgauge.settings import Price, Settings
 from skillgauge.sources import open_home
 from store.database import Store
-from store.uses import evidence_of, find_uses
+from store.uses import evidence_of
 from tests.sources.forms import gateway, snapshot
 from tests.support import claude_home as cc
 from tests.support.hermes_home import failing, good, say, sh, slash, steps, tool, user, view
+from tests.support.stored import find_uses
 
 TASK = "Build and upload the site."
 DEAR = {"claude-sonnet-4-5": Price(900, 900), "test-model": Price(900, 900)}

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from daemon.batch import Batch
 from skillgauge.results import Use
 from store.database import scratch_store
-from store.uses import find_uses
+from tests.support.stored import find_uses
 
 CHANGE = st.tuples(st.integers(0, 69), st.sampled_from(["unverified", "failed", None]), st.integers(1, 10**6))
 

@@ -8,9 +8,9 @@ from daemon.once import catch_up
 from skillgauge.settings import Price, Settings
 from skillgauge.sources import open_home
 from store.database import Store
-from store.uses import find_uses
 from tests.support import claude_home
 from tests.support.hermes_home import DEPLOY, Home, failing, good, say, steps, user, view
+from tests.support.stored import find_uses
 
 OTHER = "---\nname: deploy-site\n---\n# Field camp\n\n1. Pitch tents: `camp pitch`\n"
 
