@@ -8,6 +8,8 @@ from typing import Literal
 from msgspec import structs
 
 from daemon.forms import Form
+from daemon.identity import assign_key
+from daemon.spend import put_lines
 from skillgauge.ledger import Line
 from skillgauge.results import SUCCEEDED, Measured, Run, Use
 from skillgauge.scoring.billing import lines_of
@@ -16,15 +18,14 @@ from skillgauge.scoring.losses import Loss
 from skillgauge.scoring.measure import Measurement
 from skillgauge.session import Session
 from skillgauge.skills.document import digest
+from skillgauge.trends.opinions import is_doubtful
 from store import outbox, results
 from store.database import Store
 from store.findings import put_run
 from store.forms import put_form
-from store.identity import assign_key
-from store.opinions import is_doubtful
 from store.readings import note_reading
 from store.registry import note_oddities
-from store.spend import put_lines, queue_session
+from store.spend import queue_session
 from store.uses import evidence_of, put_evidence, put_use
 
 _KEPT = (*results.GRADES, "eval_time", "inlet", "trigger")

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 
-from skillgauge.trends.alert import Alert
+from skillgauge.results import Alert
 from store.alerts import (
     count_scored,
     edit_times,
@@ -57,10 +57,11 @@ def examine(store: Store, *, narrowed: bool = False) -> None:
 
 def _alerts_of(store: Store, skill: str, last: int | None) -> tuple[float, list[Alert]]:
     """The time from which these are all the alerts. The older half of a window is only their baseline."""
+    from daemon.history import points_of
     from skillgauge.trends.changes import find_changes
     from skillgauge.trends.explain import explain
     from skillgauge.trends.hazards import hazards_between_versions
-    from store.history import points_of, texts_of
+    from store.history import texts_of
 
     edits, points, texts = edit_times(store), points_of(store, skill, last), texts_of(store, skill)
     found = []

@@ -11,6 +11,9 @@ from functools import wraps
 from pathlib import Path
 from typing import ParamSpec
 
+from daemon.copies import exact_copy, installed_copies
+from daemon.history import points_of
+from daemon.identity import installed_keys
 from daemon.installed import check_installed
 from daemon.standing import open_findings
 from skillgauge.errors import SourceError, StoreError
@@ -31,15 +34,13 @@ from skillgauge.skills.copies import Copies
 from skillgauge.skills.sameness import same_file
 from skillgauge.sources import Source, find_homes, open_home, open_path
 from skillgauge.sources.listing import home_of
-from skillgauge.trends.versions import Version, pick_version, versions
+from skillgauge.trends.versions import Version, pick_version, scripts_of, versions
 from skillgauge.wording import note
 from store.alerts import count_scored
 from store.database import Store
 from store.fixes import latest_runs, name_of, uses_with_ids
-from store.health import installed_keys
-from store.history import points_of, texts_of
+from store.history import texts_of
 from store.registry import known_sources
-from store.skill_copies import exact_copy, installed_copies, scripts_of
 from store.uses import evidence_of
 
 P = ParamSpec("P")

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from daemon.batch import Batch
+from daemon.copies import forgetting_copies
 from daemon.examining import examine
 from daemon.quotes import drop_quotes
 from skillgauge.files import drop_old_reports
@@ -25,7 +26,6 @@ from store.forget import (
 from store.ledgers import copy_forgotten
 from store.opinions import drop_opinions
 from store.salvage import remove_set_aside
-from store.skill_copies import forgetting_copies
 
 
 class Forgotten(Struct):

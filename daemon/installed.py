@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from daemon.copies import folders_in_use
 from daemon.dead_weight import refresh_dead_weight
 from daemon.examining import examine
+from daemon.identity import installed_keys
 from skillgauge.errors import SourceError
 from skillgauge.redact import printable
 from skillgauge.redact.credentials import credential_lines
@@ -20,8 +22,6 @@ from skillgauge.sources.base import file_stamp
 from skillgauge.trends.hazards import new_hazards
 from store import alerts
 from store.database import Store
-from store.health import installed_keys
-from store.skill_copies import folders_in_use
 
 
 def check_installed(store: Store, homes: Iterable[Source], *, thorough: bool = False) -> None:

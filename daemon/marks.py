@@ -8,10 +8,11 @@ from msgspec import structs
 from daemon.batch import Batch, with_mark
 from daemon.examining import examine
 from skillgauge.errors import SkillgaugeError
-from skillgauge.results import Use
+from skillgauge.results import Opinion, Use
+from skillgauge.trends.opinions import may_replace
 from store import outbox
 from store.database import Store
-from store.opinions import uncounted
+from store.opinions import opinion_of, put_opinion, uncounted
 from store.uses import get_use
 
 
@@ -27,6 +28,12 @@ def mark_use(store: Store, use_id: str, mark: Literal["right", "wrong"] | None) 
         batch.grade()
     examine(store)
     return get_use(store, use.id)
+
+
+def keep_opinion(store: Store, use: Use, opinion: Opinion) -> None:
+    with store.transaction():
+        if may_replace(opinion, opinion_of(store, use.id)):
+            put_opinion(store, use, opinion)
 
 
 def count_opinions(store: Store, *, opinions_count: bool) -> None:

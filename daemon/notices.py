@@ -12,9 +12,8 @@ from skillgauge.fixes.journal import Journal
 from skillgauge.fixes.offers import can_be_fixed
 from skillgauge.fixes.watching import is_own_doing
 from skillgauge.reports.news import Item
-from skillgauge.results import Finding
+from skillgauge.results import Alert, Finding
 from skillgauge.skills.document import digest
-from skillgauge.trends.alert import Alert
 from skillgauge.trends.standing import regression_id
 from store import alerts, ledgers
 from store.database import Store

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct, structs
 
 from daemon.installed import check_installed
+from daemon.sweeping import sweep
 from daemon.worker import Worker
 from scheduler.periodic import queue_digest
-from scheduler.sweep import sweep
 from skillgauge.settings import Settings
 from skillgauge.sources import Source
-from store import ledgers, registry
+from store import registry
 from store.database import Store
 
 
@@ -35,7 +35,6 @@ def catch_up(
     worker = Worker(store, settings, sources, paced=False)
     worker.follow_rubric()
     registry.absorb_inbox(store)
-    keep_forgetting(store)
     problems = sweep(store, sources, thorough=thorough)
     for home in worker.sources if thorough else ():
         registry.retry_now(store, home)
@@ -51,14 +50,3 @@ def catch_up(
     ]
     cautions = [problem.said(settings.lang) for problem in problems if not problem.serious]
     return Round(worker.counts, list(dict.fromkeys(faults)), cautions)
-
-
-def keep_forgetting(store: Store) -> None:
-    """A database that was rebuilt, restored or begun anew may not know all that was forgotten.
-
-    Call this before each sweep.
-    """
-    if unknown := ledgers.copy_forgotten(store):
-        from daemon.forgetting import forget_sessions
-
-        forget_sessions(store, sorted(unknown), time.time(), unknown_too=True, set_aside_too=False)

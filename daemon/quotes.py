@@ -8,8 +8,8 @@ from msgspec import structs
 from skillgauge import labels
 from skillgauge.lab.checkup.results import Attempt, Checkup
 from skillgauge.lab.results import Score
+from skillgauge.results import Alert
 from skillgauge.sources.values import Json, mapping, mappings, word
-from skillgauge.trends.alert import Alert
 from skillgauge.wording import Note, note
 from store import quotes
 from store.database import Store

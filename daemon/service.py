@@ -14,13 +14,13 @@ import structlog
 
 from daemon import control, sync
 from daemon.installed import check_installed
-from daemon.once import keep_forgetting
 from daemon.push import push
+from daemon.sweeping import sweep
 from daemon.watcher import Watcher
 from daemon.worker import Worker
 from scheduler.jobs import SWEEP_SECONDS, every
 from scheduler.periodic import queue_digest
-from scheduler.sweep import queue, sweep
+from scheduler.sweep import queue
 from skillgauge.errors import MissingExtraError, SkillgaugeError
 from skillgauge.redact import redact
 from skillgauge.settings import Settings, load_settings
@@ -113,7 +113,6 @@ class Service:
         if self._watcher:
             self._watcher.follow(homes)
         worker.follow_rubric()
-        keep_forgetting(self._store)
         for problem in sweep(self._store, homes):
             log.warning("source", file=str(problem.path), cause=problem.cause)
         check_installed(self._store, homes)

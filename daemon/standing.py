@@ -8,8 +8,7 @@ from daemon.aftermath import is_back, last_changes
 from skillgauge.findings.ranking import ranked
 from skillgauge.fixes.watching import is_answered
 from skillgauge.reports.findings import Coverage
-from skillgauge.results import Finding
-from skillgauge.trends.alert import Alert
+from skillgauge.results import Alert, Finding
 from skillgauge.trends.standing import LATELY, as_it_stands, finding_of
 from store.alerts import failures_after, list_alerts
 from store.database import Store

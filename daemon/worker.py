@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from daemon.examining import examine
-from skillgauge.errors import SourceBusyError, SourceError, StoreError
+from skillgauge.errors import Problem, SourceBusyError, SourceError, StoreError
 from skillgauge.redact import excerpt
 from skillgauge.scoring.grading import RUBRIC
 from skillgauge.session import Session
 from skillgauge.settings import Settings
 from skillgauge.skills.catalog import scripts_digest
 from skillgauge.skills.document import digest
-from skillgauge.sources import Problem, Source, open_home, open_path
+from skillgauge.sources import Source, open_home, open_path
 from skillgauge.sources.base import Reported, Rewritable
 from store import registry
 from store.database import Store, is_database_fault

@@ -2,8 +2,8 @@
 
 from skillgauge import labels
 from skillgauge.redact import excerpt
+from skillgauge.results import Alert
 from skillgauge.settings import Settings
-from skillgauge.trends.alert import Alert
 from skillgauge.wording import note
 from store import alerts
 from store.database import Store

@@ -5,10 +5,11 @@ a clock that jumps, a row that arrives late, a restored file and a machine that 
 """
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
-from skillgauge.sources import Problem, Source
+from skillgauge.errors import Problem
+from skillgauge.sources import Source
 from skillgauge.sources.base import Revision
 from store import registry
 from store.database import Store
@@ -16,21 +17,17 @@ from store.database import Store
 _PAGE = 2000
 
 
-def sweep(store: Store, sources: Iterable[Source], *, thorough: bool = False) -> list[Problem]:
+def sweep_home(store: Store, source: Source, *, thorough: bool) -> list[Problem]:
     """A source whose files are untouched since the last sweep is not opened, unless `thorough`."""
-    problems = []
-    for source in sources:
-        home, stamp = str(source.path), source.stamp()
-        if thorough or not stamp or stamp != registry.source_stamp(store, home):
-            try:
-                queue(store, source, source.revisions(), "sweep")
-            finally:
-                source.close()
-            unread = any(problem.serious for problem in source.problems)
-            registry.note_source(store, home, "" if unread else stamp, source.problems)
-        problems += registry.source_problems(store, home)
-    store.set("last_sweep", time.time())
-    return problems
+    home, stamp = str(source.path), source.stamp()
+    if thorough or not stamp or stamp != registry.source_stamp(store, home):
+        try:
+            queue(store, source, source.revisions(), "sweep")
+        finally:
+            source.close()
+        unread = any(problem.serious for problem in source.problems)
+        registry.note_source(store, home, "" if unread else stamp, source.problems)
+    return registry.source_problems(store, home)
 
 
 def queue(store: Store, source: Source, revisions: Iterator[Revision], inlet: str) -> None:

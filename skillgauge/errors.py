@@ -1,6 +1,7 @@
 """The errors that reach a user as one line, in their language."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from skillgauge.wording import Lang, Note
 
@@ -47,6 +48,22 @@ class MissingExtraError(SkillgaugeError):
 
 class StoreError(SkillgaugeError):
     """Our own database can't be used."""
+
+
+class Problem(NamedTuple):
+    """With an agent's file. `serious` is false where all that could be read was read."""
+
+    path: Path
+    cause: str
+    serious: bool = True
+    why: Note | None = None  # The cause before it was put into English, where it has values.
+
+    @classmethod
+    def of(cls, error: SourceError, *, serious: bool = True) -> "Problem":
+        return cls(error.path, error.cause, serious, error.why if error.why.values else None)
+
+    def said(self, lang: Lang) -> str:
+        return SourceError(self.path, self.why or self.cause).render(lang)
 
 
 def message_of(error: BaseException, lang: Lang) -> str:

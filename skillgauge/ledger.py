@@ -48,6 +48,18 @@ class Line(NamedTuple):
         return Line._make((*self[:-5], *tokens, usd))
 
 
+class Amount(NamedTuple):
+    """The sum of like lines. `at` is a time in their day, where they were summed by day, and else 0."""
+
+    at: float
+    key: str
+    model: str
+    waste: Waste
+    basis: Basis
+    tokens: Tokens
+    usd: float | None
+
+
 class Row(Struct):
     """`key` is None for what has none, such as the part outside any skill.
 

@@ -23,10 +23,12 @@ FindingKind = Literal[
     "secret",
     "dead_weight",
 ]
+AlertKind = Literal["worse", "costlier", "slower", "better", "environment", "model", "lint", "digest"]
 
 IMPORTED = "import"
 SUCCEEDED = ("verified", "unverified")
 DECIDED = (*SUCCEEDED, "failed")  # The others have no score, and are neither successes nor failures.
+DOUBTFUL = ("unverified", "unknown")  # Nothing shows whether the job was done.
 
 
 class Use(Struct, kw_only=True):
@@ -173,6 +175,16 @@ class Evidence(Struct):
     calls_left_out: int = 0  # Past the end of the timeline.
 
 
+class Opinion(Struct):
+    """The judge's word on a use whose outcome the facts left open."""
+
+    achieved: Literal["yes", "no", "unclear"]
+    reason: str
+    model: str
+    saw_results: bool
+    at: float
+
+
 class Measured(Struct):
     """`text` is the skill as it ran, with secrets removed."""
 
@@ -250,3 +262,20 @@ class Finding(Struct, kw_only=True):
     seen_in: list[str] = []  # The ids of the uses that show it.
     change: Change | None = None
     patch: str | None = None
+
+
+class Alert(Struct):
+    """A change in a skill that its owner should hear of. It began `at`, and became plain with `use_id`."""
+
+    id: str
+    skill: str
+    kind: AlertKind
+    at: float
+    detected_at: float
+    parts: list[Note]
+    diff: str | None = None
+    version: str | None = None
+    use_id: str | None = None
+    # These two are not stored, but found whenever it is shown.
+    state: Literal["open", "fixed", "dismissed"] | None = None
+    finding: str | None = None

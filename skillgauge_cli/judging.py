@@ -8,12 +8,13 @@ from typing import Any
 import click
 from msgspec import structs
 
+from daemon.marks import keep_opinion
 from skillgauge.judge import Answer, Cache, Judge, UseReview
 from skillgauge.redact import excerpt
-from skillgauge.results import Evidence, Use
+from skillgauge.results import Evidence, Opinion, Use
+from skillgauge.trends.opinions import is_doubtful
 from skillgauge_cli.context import App
 from store.database import Store
-from store.opinions import Opinion, is_doubtful, put_opinion
 
 
 def judge_option(command: Callable[..., None]) -> Callable[..., None]:
@@ -44,4 +45,4 @@ def keep_opinions(
         if is_doubtful(use) and (answer := reviews.get(use.id)) and (review := answer.value):
             reason = excerpt(review.reason, 500)
             opinion = Opinion(review.achieved, reason, answer.model, review.saw_results, time.time())
-            put_opinion(store, use, opinion)
+            keep_opinion(store, use, opinion)

@@ -3,6 +3,7 @@
 from difflib import get_close_matches
 from pathlib import Path
 
+from daemon.identity import installed_keys
 from daemon.standing import list_findings
 from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Finding, Use
@@ -12,9 +13,9 @@ from skillgauge.sources import find_homes, open_home
 from skillgauge.wording import note
 from skillgauge_cli.context import App
 from store.database import Store
-from store.health import installed_keys, known_keys
 from store.registry import known_sources
 from store.requests import uses_starting_with
+from store.skills import known_keys
 
 
 def installed(app: App, store: Store) -> dict[str, SkillFile]:

@@ -3,6 +3,8 @@
 import math
 from pathlib import Path
 
+from daemon.copies import exact_copy
+from daemon.history import points_of
 from skillgauge.errors import SkillgaugeError
 from skillgauge.lab.trial import NOT_SHIPPED, Bundle
 from skillgauge.redact import MASK
@@ -10,10 +12,9 @@ from skillgauge.skills.catalog import SkillFile, read_skill, scripts_digest
 from skillgauge.skills.copies import Copies
 from skillgauge.skills.document import MAX_SKILL_CHARS, SKILL_DIR, split_front
 from skillgauge.skills.snapshot import Copy, list_files
-from skillgauge.trends.versions import Version, pick_version, versions
+from skillgauge.trends.versions import Version, pick_version, scripts_of, versions
 from store.database import Store
-from store.history import points_of, texts_of
-from store.skill_copies import exact_copy, scripts_of
+from store.history import texts_of
 
 
 def older_skill(store: Store, key: str, file: SkillFile, wanted: str, agent: str) -> Bundle:

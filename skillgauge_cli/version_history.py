@@ -4,12 +4,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from daemon.history import points_of
 from skillgauge.sources.hermes.curator import Change, read_ledger
 from skillgauge.trends.figures import Figures, figures
 from skillgauge.trends.versions import Version, diff, versions
 from skillgauge.wording import Note, note
 from store.database import Store
-from store.history import edits_of, hermes_homes_of, points_of, texts_of
+from store.history import edits_of, hermes_homes_of, texts_of
 
 
 class Entry(Struct):

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from msgspec import Struct
 
-from skillgauge.results import DECIDED
-from skillgauge.trends.alert import Alert
+from skillgauge.results import DECIDED, Alert
 from store.database import Store
 
 _WEEK = 7 * 86_400

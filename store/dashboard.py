@@ -5,11 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from skillgauge.ledger import Grouping
-from skillgauge.prices import Prices
 from skillgauge.results import Finding, Use
 from skillgauge.selection import EVERYTHING, Selection
-from skillgauge.session import Tokens
 from skillgauge.skills.catalog import SkillFile
 from store.database import Store
 from store.uses import select_uses
@@ -63,14 +60,6 @@ class Sums(NamedTuple):
     @property
     def mean_tokens(self) -> float | None:
         return self.tokens / self.counted if self.counted else None
-
-
-class DaySpend(NamedTuple):
-    day: float
-    key: str | None
-    waste: str
-    tokens: int
-    usd: float | None
 
 
 class Narrowing(NamedTuple):
@@ -176,22 +165,6 @@ def occurrences(store: Store, finding: Finding) -> list[float]:
             f"SELECT started_at FROM uses WHERE {_LISTED} ORDER BY 1", json.dumps(finding.seen_in)
         )
     return [at for (at,) in rows] if len(rows) == finding.uses else []
-
-
-def spend_by_day(store: Store, by: Grouping, prices: Prices, within: Selection) -> list[DaySpend]:
-    """In order, of the days that begin `within`."""
-    where, *values = within.condition("day")
-    query = f"""SELECT day, {"''" if by == "day" else by}, waste, model, is_priced, total(usd), total(input),
-        total(output), total(cache_read), total(cache_write) FROM spend_days WHERE {where}
-        GROUP BY 1, 2, 3, 4, 5 ORDER BY 1"""
-    found = []
-    for day, key, waste, model, is_priced, usd, *counts in store.rows(query, *values):
-        tokens = Tokens(*map(round, counts))
-        own = prices.own(model, tokens)
-        found.append(
-            DaySpend(day, key or None, waste, tokens.total, usd if own is None and is_priced else own)
-        )
-    return found
 
 
 def installed_skills(store: Store) -> dict[str, SkillFile]:

@@ -1,16 +1,13 @@
 """Figures for each skill over all of its uses."""
 
 import json
-from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.skills.catalog import SkillFile
-from skillgauge.skills.document import digest
 from skillgauge.trends.health import Health
 from store.database import Store
-from store.identity import free_key, known_key
 
 # A failure of the environment is counted, but does not weigh on the skill's score.
 FIGURES = """count(*), count(*) FILTER (WHERE outcome = 'verified'),
@@ -34,28 +31,6 @@ def used_skills(store: Store, only: str | None = None, within: Selection = EVERY
     return {
         key: replace(Health(key, names.get(key, key), *figures), idle=idle) for key, idle, *figures in rows
     }
-
-
-def known_keys(store: Store) -> list[str]:
-    return [key for (key,) in store.rows("SELECT key FROM skills ORDER BY rowid")]
-
-
-def installed_keys(store: Store, installed: Iterable[SkillFile]) -> dict[str, SkillFile]:
-    """Installed skills by the key that their uses have, or would have."""
-    keyed: dict[str, SkillFile] = {}
-    taken = set(known_keys(store))
-    known = {name for (name,) in store.rows("SELECT name FROM skills UNION SELECT name FROM skill_folders")}
-    copies: dict[tuple[str, str], str] = {}
-    for skill in installed:
-        key = copies.get((skill.name, skill.text))
-        if not key and skill.name in known:
-            text = skill.canonical_text
-            key = known_key(store, skill.name, digest(text), text, str(skill.folder))
-        key = key or (free_key(skill.name, str(skill.folder), taken) if skill.name in taken else skill.name)
-        taken.add(key)
-        if key not in keyed:
-            keyed[key], copies[skill.name, skill.text] = skill, key
-    return keyed
 
 
 def all_skills(store: Store, installed: dict[str, SkillFile], within: Selection = EVERYTHING) -> list[Health]:

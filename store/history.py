@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 
 from skillgauge.results import Evidence, Use
-from skillgauge.trends.figures import Point
-from skillgauge.trends.versions import as_written
+from skillgauge.tallies import Point
 from store.database import Store
 from store.uses import evidence_of
 
 
-def points_of(store: Store, skill: str, last: int | None = None) -> list[Point]:
-    """The scored uses, oldest first, with one digest for each file however it was loaded."""
+def scored_points(store: Store, skill: str, last: int | None) -> list[Point]:
+    """Oldest first."""
     query = f"""SELECT {", ".join(Point._fields)} FROM uses
         WHERE skill = ? AND skipped IS NULL ORDER BY started_at DESC, id DESC LIMIT ?"""
-    points = list(map(Point._make, reversed(store.rows(query, skill, last or -1))))
-    return as_written(points, texts_of(store, skill))
+    return list(map(Point._make, reversed(store.rows(query, skill, last or -1))))
 
 
 def texts_of(store: Store, skill: str) -> dict[str, str]:

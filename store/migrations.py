@@ -212,7 +212,7 @@ def migrate(db: "Database", version: int) -> None:
     """Each step commits together with its number, so that a crash leaves a whole older schema."""
     for number in range(version + 1, NEWEST + 1):
         if number == FIRST_WITHOUT_SECRETS:
-            from store.identity import join_plugin_versions
+            from store.plugin_keys import join_plugin_versions
             from store.scrub import scrub
 
             scrub(db.conn)

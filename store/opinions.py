@@ -2,43 +2,23 @@
 
 from typing import Literal
 
-from msgspec import Struct, convert, structs
+from msgspec import convert, structs
 
-from skillgauge.results import Use
+from skillgauge.results import DOUBTFUL, Opinion, Use
 from store.database import Store
 
-
-class Opinion(Struct):
-    achieved: Literal["yes", "no", "unclear"]
-    reason: str
-    model: str
-    saw_results: bool
-    at: float
-
-
-_DOUBTFUL = ("unverified", "unknown")
 _COLUMNS = ", ".join(Opinion.__struct_fields__)
 # A use that went on after it was judged is no longer the one that the judge saw.
 _IS_CURRENT = "opinions.calls IS uses.tool_calls AND opinions.lasted_ms IS uses.duration_ms"
 
 
-def is_doubtful(use: Use) -> bool:
-    """It was scored here, and nothing shows whether the job was done."""
-    ours = use.measured_outcome or use.outcome
-    return ours in _DOUBTFUL and not (use.skipped or use.origin)
-
-
 def put_opinion(store: Store, use: Use, opinion: Opinion) -> None:
-    """One that was formed without the tools' results never replaces one that was formed with them."""
-    with store.transaction():
-        earlier = opinion_of(store, use.id)
-        if earlier and earlier.saw_results and not opinion.saw_results:
-            return
-        store.run(
-            f"""INSERT OR REPLACE INTO opinions (use_id, calls, lasted_ms, {_COLUMNS})
-                SELECT id, ?, ?, ?, ?, ?, ?, ? FROM uses WHERE id = ?""",
-            *(use.tool_calls, use.duration_ms, *structs.astuple(opinion), use.id),
-        )
+    """Nothing is kept of a use that has been deleted meanwhile."""
+    store.run(
+        f"""INSERT OR REPLACE INTO opinions (use_id, calls, lasted_ms, {_COLUMNS})
+            SELECT id, ?, ?, ?, ?, ?, ?, ? FROM uses WHERE id = ?""",
+        *(use.tool_calls, use.duration_ms, *structs.astuple(opinion), use.id),
+    )
 
 
 def opinion_of(store: Store, use_id: str) -> Opinion | None:
@@ -60,7 +40,7 @@ def uncounted(store: Store, *, opinions_count: bool) -> list[tuple[str, Literal[
                 SELECT use_id FROM opinions UNION SELECT id FROM uses WHERE judged NOT NULL AND origin IS NULL
             )
         ) WHERE judged IS NOT due"""
-    return store.rows(query, opinions_count, *_DOUBTFUL)
+    return store.rows(query, opinions_count, *DOUBTFUL)
 
 
 def drop_opinions(store: Store, before: float) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from skillgauge.sources.base import Problem, Revision
+from skillgauge.errors import Problem
 from skillgauge.wording import Note
 from store.database import Store
 
@@ -54,11 +54,13 @@ class QueueHealth(Struct):
     last_heard: dict[str, float]
 
 
-def note_revisions(store: Store, home: str, revisions: Sequence[Revision], inlet: str, now: float) -> int:
-    """Queue the sessions whose revision is new, and count them."""
+def note_revisions(
+    store: Store, home: str, revisions: Sequence[tuple[str, str, float]], inlet: str, now: float
+) -> int:
+    """Queue the sessions whose revision is new, and count them. Each is its id, revision and start."""
     query = """SELECT session_id, seen FROM registry WHERE home = ? AND session_id IN (SELECT value
         FROM json_each(?))"""
-    seen = dict(store.rows(query, home, json.dumps([revision.key for revision in revisions])))
+    seen = dict(store.rows(query, home, json.dumps([key for key, _, _ in revisions])))
     changed = [
         (home, key, started, value, now, inlet) for key, value, started in revisions if seen.get(key) != value
     ]

@@ -1,14 +1,12 @@
-"""Keeps the ledger of all spend, and sums it up."""
+"""The lines of the ledger of all spend, and their sums."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
-from datetime import date
+from collections.abc import Iterable
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from skillgauge.ledger import SLOT, Grouping, Line, Row, Spend, midnight
-from skillgauge.prices import Prices
-from skillgauge.selection import EVERYTHING, Selection
+from skillgauge.ledger import SLOT, Amount, Grouping, Line, midnight
+from skillgauge.selection import Selection
 from skillgauge.session import Tokens
 from store.database import Store
 
@@ -17,33 +15,22 @@ _INSERT = f"INSERT INTO spend ({_COLUMNS}, day, origin) VALUES ({', '.join('?' *
 _SUMS = "total(input), total(output), total(cache_read), total(cache_write), total(usd)"
 
 
-class _Part(NamedTuple):
-    tokens: int
-    usd: float | None
-    waste: str
-    basis: str
+class _Table(NamedTuple):
+    name: str
+    time: str
+    is_priced: str
 
 
-def put_lines(store: Store, lines: Iterable[Line], family: Collection[str], *, has_lost: bool) -> bool:
-    """Stores the bills that are new or have changed, and says whether any was. None is ever taken away.
+_DAYS, _LINES = _Table("spend_days", "day", "is_priced"), _Table("spend", "at", "usd IS NOT NULL")
 
-    `family` are the sessions of their conversation, of which a part is gone if `has_lost`.
-    """
-    bills = _by_bill(lines)
+
+def lines_of_bills(store: Store, bills: Iterable[str]) -> list[Line]:
     query = f"SELECT {_COLUMNS} FROM spend WHERE bill IN (SELECT value FROM json_each(?)) ORDER BY rowid"
-    stored = _by_bill(map(Line._make, store.rows(query, json.dumps([*bills]))))
-    changed = [
-        bill
-        for bill, new in bills.items()
-        if bill not in stored or _replaces(new, stored[bill], family, has_lost=has_lost)
-    ]
-    replaced = [stored[bill][0] for bill in changed if bill in stored]
-    store.run_many("DELETE FROM spend WHERE bill = ?", [(old.bill,) for old in replaced])
-    for old in replaced:
-        if old.conversation != bills[old.bill][0].conversation and store.get("team"):
-            queue_session(store, old.agent, old.conversation)
-    add_lines(store, (line for bill in changed for line in bills[bill]))
-    return bool(changed)
+    return [*map(Line._make, store.rows(query, json.dumps([*bills])))]
+
+
+def drop_bills(store: Store, bills: Iterable[str]) -> None:
+    store.run_many("DELETE FROM spend WHERE bill = ?", [(bill,) for bill in bills])
 
 
 def add_lines(store: Store, lines: Iterable[Line], origin: str = "") -> None:
@@ -61,78 +48,37 @@ def queue_session(store: Store, agent: str, conversation: str) -> None:
     store.run("DELETE FROM spend WHERE conversation = ? AND agent = ? AND origin != ''", conversation, agent)
 
 
-def _by_bill(lines: Iterable[Line]) -> dict[str, list[Line]]:
-    bills: dict[str, list[Line]] = {}
-    for line in lines:
-        bills.setdefault(line.bill, []).append(line)
-    return bills
-
-
-def _replaces(new: list[Line], old: list[Line], family: Collection[str], *, has_lost: bool) -> bool:
-    """A call that a fork copied stays with the conversation in which it was first seen."""
-    if new == old or not (old[0].conversation in family or old[0].session_id in family):
-        return False
-    return _fullness(new) > _fullness(old) if has_lost else _fullness(new) >= _fullness(old)
-
-
-def _fullness(lines: list[Line]) -> tuple[bool, int]:
-    return all(line.basis != "text" for line in lines), sum(line.tokens.total for line in lines)
-
-
-def spend_by(store: Store, by: Grouping, prices: Prices, within: Selection = EVERYTHING) -> Spend:
-    """Days come in their order, and other rows with the dearest first."""
-    parts: dict[str | None, list[_Part]] = {}
-    for key, model, waste, basis, is_priced, *counts, usd in _sums(store, by, within):
-        tokens = Tokens(*map(round, counts))
-        if (cost := prices.own(model, tokens)) is None and is_priced:
-            cost = usd
-        name = date.fromtimestamp(key).isoformat() if by == "day" else key or None
-        parts.setdefault(name, []).append(_Part(tokens.total, cost, waste, basis))
-    rows = [_row(key, own, is_split=by == "skill") for key, own in parts.items()]
-    rows.sort(key=lambda row: row.key or "")
-    if by != "day":
-        rows.sort(key=lambda row: (row.cost_usd or 0, row.tokens), reverse=True)
-    return Spend(by, _row(None, [part for own in parts.values() for part in own], is_split=False), rows)
-
-
-def _row(key: str | None, parts: Sequence[_Part], *, is_split: bool) -> Row:
-    """`is_split` where rows divide a session between them."""
-    idle, failed = ([part for part in parts if part.waste == waste] for waste in ("idle", "failed"))
-    return Row(
-        key,
-        *_amount(parts),
-        sum(part.tokens for part in parts if part.usd is None),
-        any(part.basis == "text" or (is_split and part.basis == "shared") for part in parts),
-        sum(part.tokens for part in parts if part.basis == "text"),
-        *_amount(idle),
-        *_amount(failed),
-    )
-
-
-def _amount(parts: Sequence[_Part]) -> tuple[int, float | None]:
-    costs = [part.usd for part in parts if part.usd is not None]
-    return sum(part.tokens for part in parts), round(sum(costs), 6) if costs or not parts else None
-
-
-def _sums(store: Store, by: Grouping, within: Selection) -> list[Any]:
+def amounts(store: Store, by: Grouping, within: Selection) -> list[Amount]:
     """Whole days come from their sums, and the rest from the lines."""
     since, until, _ = within
     first = since if since == -inf or midnight(since) == since else midnight(since, 1)
     end = until if until == inf else midnight(until)
     if first >= end or not _days_are_local(store):
         first = end = until
-    key = f"CAST(at / {SLOT} AS INTEGER) * {SLOT}" if by == "day" else by
-    spans = [
-        (f"{by}, model, waste, basis, is_priced, {_SUMS} FROM spend_days", "day", first, end),
-        (f"{key}, model, waste, basis, usd IS NOT NULL, {_SUMS} FROM spend", "at", since, first),
-        (f"{key}, model, waste, basis, usd IS NOT NULL, {_SUMS} FROM spend", "at", end, until),
+    of_days = "day, ''" if by == "day" else f"0, {by}"
+    of_lines = f"CAST(at / {SLOT} AS INTEGER) * {SLOT}, ''" if by == "day" else of_days
+    return [
+        *_summed(store, of_days, _DAYS, within._replace(since=first, until=end)),
+        *_summed(store, of_lines, _LINES, within._replace(until=first)),
+        *_summed(store, of_lines, _LINES, within._replace(since=end)),
     ]
-    rows = []
-    for selected, time, start, stop in spans:
-        if start < stop:
-            where, *values = within._replace(since=start, until=stop).condition(time)
-            rows += store.rows(f"SELECT {selected} WHERE {where} GROUP BY 1, 2, 3, 4, 5", *values)
-    return rows
+
+
+def daily_amounts(store: Store, by: Grouping, within: Selection) -> list[Amount]:
+    """In order, of the days that begin `within`."""
+    return _summed(store, "day, ''" if by == "day" else f"day, {by}", _DAYS, within)
+
+
+def _summed(store: Store, at_and_key: str, table: _Table, within: Selection) -> list[Amount]:
+    if within.since >= within.until:
+        return []
+    where, *values = within.condition(table.time)
+    query = f"""SELECT {at_and_key}, model, waste, basis, {table.is_priced}, {_SUMS} FROM {table.name}
+        WHERE {where} GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY 1"""
+    return [
+        Amount(at, key, model, waste, basis, Tokens(*map(round, counts)), usd if is_priced else None)
+        for at, key, model, waste, basis, is_priced, *counts, usd in store.rows(query, *values)
+    ]
 
 
 def _days_are_local(store: Store) -> bool:

@@ -21,7 +21,8 @@ from skillgauge.settings import Settings
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.skills.document import digest, field, split_front
 from skillgauge.skills.procedure import read_plan
-from skillgauge.trends.figures import Figures, Point, by_agent, figures
+from skillgauge.tallies import Point
+from skillgauge.trends.figures import Figures, by_agent, figures
 from skillgauge.trends.versions import Version
 from skillgauge.wording import Lang, note
 

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from skillgauge.results import Cost, Evidence, Fact, Finding, FindingKind, Quote, Target, Use
+from skillgauge.results import Alert, Cost, Evidence, Fact, Finding, FindingKind, Quote, Target, Use
 from skillgauge.skills.document import digest
-from skillgauge.trends.alert import Alert
 from skillgauge.wording import Note
 
 MOST_QUOTES = 5

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from skillgauge.findings.broken_step import broken_steps
 from skillgauge.findings.history import MOST_QUOTES, SkillHistory, finding_id, known_sum
-from skillgauge.results import SUCCEEDED, Cost, Finding, Quote, Use
-from skillgauge.trends.alert import Alert
+from skillgauge.results import SUCCEEDED, Alert, Cost, Finding, Quote, Use
+from skillgauge.trends.alert import alert_detail
 from skillgauge.wording import note
 
 _TITLES = {
@@ -45,7 +45,7 @@ def regressions(history: SkillHistory) -> Iterator[Finding]:
             first_at=alert.at,
             last_at=shown[-1][0].started_at,
             cost=_cost(alert, [use for use, _ in shown], history),
-            evidence=[Quote(alert.use_id, alert.detail("en")), *reversed(quotes[-MOST_QUOTES:])],
+            evidence=[Quote(alert.use_id, alert_detail(alert, "en")), *reversed(quotes[-MOST_QUOTES:])],
             seen_in=[use.id for use, _ in shown],
         )
 

@@ -10,9 +10,9 @@ from skillgauge.fixes.watching import Aftermath
 from skillgauge.redact import excerpt
 from skillgauge.reports import findings as wording
 from skillgauge.reports import verdicts
-from skillgauge.results import Finding
+from skillgauge.results import Alert, Finding
 from skillgauge.tallies import Tally, Totals, Trouble
-from skillgauge.trends.alert import Alert
+from skillgauge.trends.alert import alert_command, alert_detail
 from skillgauge.wording import Lang, tr
 
 LONGEST = 1500
@@ -157,7 +157,7 @@ def _item(item: Item, lang: Lang, *, brief: bool) -> str:
     if brief and lines:
         lines = [lines[0], lines[-1]]
     elif item.alert and not lines:
-        lines = [*_alert(item.alert, lang), f"→ {excerpt(item.alert.command)}"]
+        lines = [*_alert(item.alert, lang), f"→ {excerpt(alert_command(item.alert))}"]
     return inert("• " + "\n  ".join(lines))
 
 
@@ -174,7 +174,7 @@ def _finding(finding: Finding, alert: Alert | None, lang: Lang) -> list[str]:
     if alert and not finding.patch:
         return [*_alert(alert, lang), advice, command]
     first, *proof = (
-        [alert.detail(lang)] if alert else [wording.claim(finding, lang), *wording.quotes(finding)[:1]]
+        [alert_detail(alert, lang)] if alert else [wording.claim(finding, lang), *wording.quotes(finding)[:1]]
     )
     patch = [excerpt(line, 100) for line in wording.changed_lines(finding)]
     return [excerpt(first, 300), *proof, *patch, advice, command]
@@ -183,7 +183,11 @@ def _finding(finding: Finding, alert: Alert | None, lang: Lang) -> list[str]:
 def _alert(alert: Alert, lang: Lang) -> list[str]:
     changed = [line for line in (alert.diff or "").split("\n") if re.match(r"[+-](?!version:)\s*\S", line)]
     more = ["…"] if len(changed) > _DIFF_LINES else []
-    return [excerpt(alert.detail(lang), 300), *(excerpt(line, 100) for line in changed[:_DIFF_LINES]), *more]
+    return [
+        excerpt(alert_detail(alert, lang), 300),
+        *(excerpt(line, 100) for line in changed[:_DIFF_LINES]),
+        *more,
+    ]
 
 
 def _trouble(trouble: Trouble, lang: Lang) -> str:

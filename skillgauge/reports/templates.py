@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from skillgauge import labels
 from skillgauge.redact import redact
 from skillgauge.reports import diagram, units
+from skillgauge.trends.alert import alert_command, alert_detail
 from skillgauge.wording import Lang, Note, tr
 
 _HERE = Path(__file__).parent
@@ -44,6 +45,8 @@ def environment(*folders: Path) -> Environment:
         tokens=_in_language(units.tokens),
         duration=_in_language(units.duration),
         said=_in_language(Note.render),
+        alert_detail=_in_language(alert_detail),
+        alert_command=alert_command,
         describe=_in_language(diagram.describe),
         mermaid=_in_language(diagram.mermaid),
         diagram=_in_language(lambda rows, lang: Markup(diagram.svg(rows, lang))),  # It escapes its text.

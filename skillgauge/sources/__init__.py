@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from skillgauge.errors import SourceError
+from skillgauge.errors import Problem, SourceError
 from skillgauge.session import Session
 from skillgauge.settings import Settings
-from skillgauge.sources.base import Problem, Source, is_zeroed, real_path, unreadable
+from skillgauge.sources.base import Source, is_zeroed, real_path, unreadable
 from skillgauge.sources.claude import home as claude_reader
 from skillgauge.sources.codex import home as codex_reader
 from skillgauge.sources.hermes import home as hermes_reader
 from skillgauge.sources.transcripts import TRANSCRIPTS, first_bytes
 
-__all__ = ["Problem", "Source", "conversations", "find_homes", "open_home", "open_path"]
+__all__ = ["Source", "conversations", "find_homes", "open_home", "open_path"]
 
 READERS = (codex_reader, claude_reader, hermes_reader)
 _TRANSCRIPTS = (".json", *TRANSCRIPTS)

@@ -10,9 +10,9 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from skillgauge.errors import SourceError
+from skillgauge.errors import Problem, SourceError
 from skillgauge.session import Session
-from skillgauge.wording import Lang, Note, note
+from skillgauge.wording import note
 
 MAX_RECORD_BYTES = 64 * 2**20  # One message or line. A context window holds a few megabytes.
 MAX_FILE_BYTES = 256 * 2**20  # A file that has to be decoded in one piece.
@@ -31,22 +31,6 @@ class Revision(NamedTuple):
     key: str
     value: str
     started_at: float
-
-
-class Problem(NamedTuple):
-    """`serious` is false where all that could be read was read."""
-
-    path: Path
-    cause: str
-    serious: bool = True
-    why: Note | None = None  # The cause before it was put into English, where it has values.
-
-    @classmethod
-    def of(cls, error: SourceError, *, serious: bool = True) -> "Problem":
-        return cls(error.path, error.cause, serious, error.why if error.why.values else None)
-
-    def said(self, lang: Lang) -> str:
-        return SourceError(self.path, self.why or self.cause).render(lang)
 
 
 class Rewritable(Session):

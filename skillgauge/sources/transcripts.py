@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from skillgauge.errors import SourceError
+from skillgauge.errors import Problem, SourceError
 from skillgauge.session import Session
 from skillgauge.sources.base import (
     COMPRESSED,
     ZEROED,
-    Problem,
     Reported,
     Revision,
     folder_stamp,

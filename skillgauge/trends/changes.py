@@ -12,8 +12,8 @@ from typing import Literal
 from msgspec import Struct
 
 from skillgauge.results import SUCCEEDED
+from skillgauge.tallies import Point
 from skillgauge.trends.evidence import Sums, chance_of_all_failing, means_differ, rates_differ
-from skillgauge.trends.figures import Point
 from skillgauge.trends.versions import version_ids
 
 Measure = Literal["failures", "own failures", "tokens", "time"]

@@ -6,15 +6,14 @@ from statistics import geometric_mean
 
 from skillgauge import labels
 from skillgauge.redact import excerpt
-from skillgauge.results import Evidence
+from skillgauge.results import Alert, AlertKind, Evidence
 from skillgauge.skills.document import digest
-from skillgauge.trends.alert import Alert, Kind
+from skillgauge.tallies import Point
 from skillgauge.trends.changes import FAILURES, Change
-from skillgauge.trends.figures import Point
 from skillgauge.trends.versions import difference, version_ids
 from skillgauge.wording import Note, note
 
-_HEADLINES: dict[Kind, Note] = {
+_HEADLINES: dict[AlertKind, Note] = {
     "worse": note("{skill} got worse after the edit of {date}"),
     "better": note("{skill} got better after the edit of {date}"),
     "costlier": note("{skill} costs more after the edit of {date}"),
@@ -86,7 +85,7 @@ def explain(
 
 def _kind(
     change: Change, before: list[Point], after: list[Point], switched: bool, edits_own: bool
-) -> Kind | None:
+) -> AlertKind | None:
     if not change.rose:
         return "better" if change.at == "edit" and change.measure in FAILURES else None
     if change.measure not in FAILURES:

@@ -3,39 +3,13 @@
 from collections.abc import Iterable, Sequence
 from math import sqrt
 from statistics import fmean
-from typing import NamedTuple
 
 from msgspec import Struct
 
 from skillgauge.results import DECIDED, SUCCEEDED
+from skillgauge.tallies import Point
 
 _Z95 = 1.96
-
-
-class Point(NamedTuple):
-    """The columns of a scored use that trends need. The names are those of `Use`."""
-
-    id: str
-    started_at: float
-    agent: str
-    model: str | None
-    skill_digest: str | None
-    scripts_digest: str | None
-    skill_version: str | None
-    outcome: str | None
-    blame: str | None
-    cause: str | None
-    overall_score: float | None
-    effectiveness: float | None
-    efficiency: float | None
-    cost: float | None
-    total_tokens: int | None
-    cost_usd: float | None
-    duration_ms: int | None
-    deviated: bool | None
-    steps_required: int
-    steps_done: int
-    forbidden: int
 
 
 class Figures(Struct):

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
+from skillgauge.results import Alert
 from skillgauge.skills.document import digest
-from skillgauge.trends.alert import Alert
-from skillgauge.trends.figures import Point
+from skillgauge.tallies import Point
 from skillgauge.trends.versions import diff
 from skillgauge.wording import note
 

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
-from skillgauge.results import Finding
+from skillgauge.results import Alert, Finding
 from skillgauge.skills.document import digest
-from skillgauge.trends.alert import Alert
 from skillgauge.wording import note
 
 LATELY = 10  # Uses.

@@ -10,7 +10,7 @@ from msgspec import Struct
 from skillgauge.errors import SkillgaugeError
 from skillgauge.skills.document import split_front
 from skillgauge.skills.sameness import same_file
-from skillgauge.trends.figures import Point
+from skillgauge.tallies import Point
 from skillgauge.wording import note
 
 _COMPARED = 20  # The latest versions, which a new text is held against.
@@ -56,7 +56,7 @@ def difference(points: Sequence[Point], before: int, after: int, texts: Mapping[
     ids, known = version_ids(points), {version.id: version for version in versions(points)}
     sides = known[ids[before]], known[ids[after]]
     old, new = (texts.get(version.digest) for version in sides)
-    scripts = [next((p.scripts_digest for p in reversed(v.points) if p.scripts_digest), None) for v in sides]
+    scripts = [scripts_of(version) for version in sides]
     return Difference(diff(old, new) if old and new else "", all(scripts) and scripts[0] != scripts[1])
 
 
@@ -114,3 +114,8 @@ def diff(old: str, new: str, context: int = 1) -> str:
     if old and new and (old_front is None) != (new_front is None):
         old, new = old_body.strip(), new_body.strip()
     return "\n".join(list(difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm="", n=context))[2:])
+
+
+def scripts_of(version: Version) -> str | None:
+    """The digest of the scripts that it ran with, where they were seen."""
+    return next((point.scripts_digest for point in reversed(version.points) if point.scripts_digest), None)

@@ -5,6 +5,7 @@ import click
 from daemon.examining import examine
 from daemon.standing import present_alerts
 from skillgauge.reports.blocks import Diff
+from skillgauge.trends.alert import alert_command, alert_detail, alert_json
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.documents import print_blocks
@@ -31,15 +32,15 @@ def alerts(machine: str | None, skill: str | None, as_json: bool, lang: Lang | N
             muted(store),
         )
     if as_json:
-        print_json(alerts=[alert.as_json(app.lang) | {"muted": alert.skill in silent} for alert in found])
+        print_json(alerts=[alert_json(alert, app.lang) | {"muted": alert.skill in silent} for alert in found])
         return
     if not found:
         say(app.tr("No skill has changed by more than chance explains."))
     for alert in reversed(found):
-        say(f"• {alert.detail(app.lang)}" + (app.tr(" (muted)") if alert.skill in silent else ""))
+        say(f"• {alert_detail(alert, app.lang)}" + (app.tr(" (muted)") if alert.skill in silent else ""))
         if alert.diff:
             print_blocks(app, [Diff("\n".join(alert.diff.split("\n")[:_MOST_DIFF_LINES]))])
-        say(f"  → {alert.command}\n")
+        say(f"  → {alert_command(alert)}\n")
 
 
 @click.command()

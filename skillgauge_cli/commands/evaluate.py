@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from daemon.examining import examine
+from daemon.history import points_of
 from daemon.marks import count_opinions
 from daemon.once import catch_up
 from daemon.standing import coverage, list_findings, open_findings
@@ -30,7 +31,7 @@ from skillgauge_cli.output import progress, say, warn
 from store.database import Store
 from store.evaluations import JudgeCache, evaluation_scores, save_evaluation
 from store.health import all_skills, used_skills
-from store.history import points_of, texts_of
+from store.history import texts_of
 from store.uses import evidence_of, get_use
 
 _MOST_USES_READ = 200

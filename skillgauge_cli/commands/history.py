@@ -9,15 +9,17 @@ from typing import Any
 import click
 from msgspec import structs
 
+from daemon.copies import exact_copy
 from daemon.examining import examine
 from skillgauge import files, labels
 from skillgauge.errors import SkillgaugeError
 from skillgauge.reports.blocks import Block, Bullets, Diff, Heading, Table, Text
+from skillgauge.results import Alert
 from skillgauge.skills.catalog import scripts_digest
 from skillgauge.skills.copies import Copies
 from skillgauge.skills.snapshot import Copy
-from skillgauge.trends.alert import Alert
-from skillgauge.trends.versions import Version, pick_version
+from skillgauge.trends.alert import alert_detail, alert_json
+from skillgauge.trends.versions import Version, pick_version, scripts_of
 from skillgauge.wording import Lang, note
 from skillgauge_cli.context import App
 from skillgauge_cli.documents import chosen_form, deliver, document_options
@@ -27,7 +29,6 @@ from skillgauge_cli.output import say, warn
 from skillgauge_cli.version_history import Entry, version_history
 from store.alerts import list_alerts
 from store.history import texts_of
-from store.skill_copies import exact_copy, scripts_of
 
 _MOST_DIFFS = 10
 _NEVER_SEEN = note("no sweep saw it installed, or its copy has since been dropped")
@@ -69,7 +70,7 @@ def history(
             lambda: {
                 "skill_name": key,
                 "versions": [_fields(e, app.lang) for e in entries],
-                "alerts": [a.as_json(app.lang) for a in alerts],
+                "alerts": [alert_json(a, app.lang) for a in alerts],
             },
         )
         return
@@ -158,7 +159,7 @@ def _blocks(app: App, key: str, entries: list[Entry], alerts: list[Alert]) -> It
     ]
     yield Table(head, rows, range(2, 8))
     if alerts:
-        yield Bullets([alert.detail(app.lang) for alert in reversed(alerts)])
+        yield Bullets([alert_detail(alert, app.lang) for alert in reversed(alerts)])
     for number, entry in list(enumerate(entries, start=1))[-_MOST_DIFFS:]:
         if entry.changed_by:
             yield Heading(f"#{number} {entry.version.id}", 3)

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from daemon.spend import spend_by
 from skillgauge.ledger import GROUPINGS, Grouping, Row, Spend
 from skillgauge.prices import Prices
 from skillgauge.reports import spend as wording
@@ -14,7 +15,6 @@ from skillgauge_cli.context import App, report_options
 from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, print_table, say
 from skillgauge_cli.selecting import ordered, selection_options
-from store.spend import spend_by
 
 _ORDERS: dict[str, Callable[[Row], Any]] = {
     "cost": lambda row: row.cost_usd,

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from daemon.marks import mark_use
 from skillgauge import labels
-from skillgauge.results import IMPORTED, Outcome, Use
+from skillgauge.results import IMPORTED, Opinion, Outcome, Use
 from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.wording import Lang, note
 from skillgauge_cli.context import App, report_options
@@ -16,7 +16,7 @@ from skillgauge_cli.machines import machine_option, reading
 from skillgauge_cli.output import print_json, print_json_list, print_table, say
 from skillgauge_cli.selecting import selection_options
 from store.database import Store
-from store.opinions import Opinion, opinion_of
+from store.opinions import opinion_of
 from store.uses import ORDERS, first_uses, get_use, in_order, matching, oldest_first
 
 

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from daemon.push import push
+from skillgauge.results import Alert
 from skillgauge.settings import load_settings
-from skillgauge.trends.alert import Alert
 from skillgauge.wording import Note
 from store import alerts
 from store.database import Store

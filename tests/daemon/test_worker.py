@@ -5,8 +5,8 @@ import pytest
 
 from daemon.batch import Batch
 from daemon.once import catch_up
+from daemon.sweeping import sweep
 from daemon.worker import Worker
-from scheduler.sweep import sweep
 from skillgauge.settings import Settings
 from skillgauge.sources import open_home
 from store import registry

@@ -14,8 +14,9 @@ from skillgauge.results import Moment, Use
 from skillgauge.scoring import timeline
 from skillgauge.selection import EVERYTHING
 from skillgauge.sources.base import Revision
+from skillgauge_cli.web.dashboard.pages.spend import spend_by_day
 from skillgauge_cli.web.dashboard.pages.uses import stretches
-from store import dashboard, registry
+from store import registry
 from store.database import Store
 from store.uses import put_use
 from tests.support.hermes_home import DEPLOY, failing, good, say, sh, steps, user, view
@@ -49,7 +50,7 @@ def test_the_overview_has_the_findings_in_their_rank(cli, lately, visit):
 def test_the_days_add_up_to_the_command_s_total(cli, lately, data_folder, by):
     total = cli.json("spend")["total"]
     with Store(data_folder) as store:
-        days = dashboard.spend_by_day(store, by, Prices({}), EVERYTHING)
+        days = spend_by_day(store, by, Prices({}), EVERYTHING)
     assert sum(one.tokens for one in days) == total["tokens"]
     assert sum(one.usd for one in days) == pytest.approx(total["cost_usd"])
     assert sum(one.tokens for one in days if one.waste == "idle") == total["idle_tokens"] > 0

@@ -8,6 +8,7 @@ import time
 from contextlib import closing, suppress
 
 from daemon.standing import present_alerts
+from skillgauge.trends.alert import alert_command
 from store.database import Store
 from tests.agents.hermes import PATIENCE
 from tests.faults import child
@@ -160,7 +161,7 @@ class World:
             assert use["outcome"] != "failed" or named, said
         with Store(self.data) as store:
             for alert in present_alerts(store):
-                assert alert.state == "fixed" or (alert.finding or alert.command) in said, said
+                assert alert.state == "fixed" or (alert.finding or alert_command(alert)) in said, said
         return len(alerts)
 
 

@@ -6,8 +6,8 @@ from contextlib import closing
 
 from skillgauge.skills.catalog import installed_skills
 from skillgauge.sources.plugins import claude_skill_roots, codex_skill_roots
-from store import identity
 from store.database import Store
+from store.plugin_keys import join_plugin_versions
 from tests.support.codex_home import START, Rollout
 
 
@@ -70,6 +70,6 @@ def test_skills_that_were_stored_apart_are_joined(cli, tmp_path, data_folder):
             store.run("UPDATE skill_folders SET skill = 'tidy@2' WHERE folder LIKE '%/a/2/%'")
         assert keys(cli) == ["tidy", "tidy@2", "tidy@b"]
         with closing(sqlite3.connect(store.path)) as connection:
-            identity.join_plugin_versions(connection)
+            join_plugin_versions(connection)
     assert keys(cli) == ["tidy", "tidy", "tidy@b"]
     assert "+now mop" in cli.json("history", "tidy")["versions"][1]["diff"]

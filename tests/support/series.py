@@ -1,9 +1,9 @@
 """Made-up series of uses, for the tests and the simulation of alerts."""
 
 from skillgauge.results import Evidence
+from skillgauge.tallies import Point
 from skillgauge.trends.changes import find_changes
 from skillgauge.trends.explain import explain
-from skillgauge.trends.figures import Point
 
 BLANK = Point(*[None] * len(Point._fields))
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skillgauge.trends.alert import alert_detail
 from skillgauge.trends.figures import wilson
 from tests.support.series import alerts, drawn, stretch
 
@@ -31,14 +32,14 @@ def test_noise_is_not_news(before, after):
 
 def test_a_partial_decline_is_told_once_with_its_counts():
     (alert,) = alerts(stretch("." * 15 + "x" + "." * 15 + "x" + "." * 9), stretch("..x..x.x" * 9, "b"))
-    assert alert.detail("en").startswith("s got worse after the edit of ")
-    assert "against 2 of 41 before" in alert.detail("en")
+    assert alert_detail(alert, "en").startswith("s got worse after the edit of ")
+    assert "against 2 of 41 before" in alert_detail(alert, "en")
 
 
 def test_quick_edits_are_pooled():
     (alert,) = alerts(stretch("." * 40), *(stretch(".x", version) for version in "bcdefghij"))
     assert alert.kind == "worse"
-    assert "quick edits" in alert.detail("en")
+    assert "quick edits" in alert_detail(alert, "en")
 
 
 def test_a_revert_is_better_and_an_old_version_still_running_elsewhere_is_not():

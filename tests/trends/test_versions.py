@@ -1,7 +1,7 @@
 import pytest
 
 from skillgauge.skills.sameness import same_file
-from skillgauge.trends.figures import Point
+from skillgauge.tallies import Point
 from skillgauge.trends.versions import as_written, diff, difference, version_ids
 
 FRONT = "---\nname: ship\n---\n"

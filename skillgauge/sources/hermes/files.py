@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from skillgauge.errors import SourceError
-from skillgauge.sources.base import MAX_FILE_BYTES, ZEROED, Problem, Revision, file_stamp, is_zeroed, lines
+from skillgauge.errors import Problem, SourceError
+from skillgauge.sources.base import MAX_FILE_BYTES, ZEROED, Revision, file_stamp, is_zeroed, lines
 from skillgauge.sources.hermes.lineage import DERIVED_SIGNS, Outline, before_review, link, outline_of
 from skillgauge.sources.hermes.records import Bill, Head, Message
 from skillgauge.sources.values import Json, epoch, mappings, word

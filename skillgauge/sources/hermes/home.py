@@ -7,11 +7,10 @@ from pathlib import Path
 
 import msgspec
 
-from skillgauge.errors import SourceError
+from skillgauge.errors import Problem, SourceError
 from skillgauge.session import Session
 from skillgauge.skills.document import read_yaml
 from skillgauge.sources.base import (
-    Problem,
     Reported,
     Revision,
     Source,

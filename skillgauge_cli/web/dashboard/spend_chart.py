@@ -5,17 +5,25 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, timedelta
 from math import inf
+from typing import NamedTuple
 
 from skillgauge.reports import units
 from skillgauge.selection import Selection
 from skillgauge.wording import Lang, tr
 from skillgauge_cli.web.dashboard.charts import Chart, ceiling, day_label, frame, stack
-from store.dashboard import DaySpend
 
 COLOURS = 5
 _MOST_DAYS = 125
 _MOST_BARS = 160
 _BY_WASTE = {"": "fine", "idle": "warn", "failed": "bad"}
+
+
+class DaySpend(NamedTuple):
+    day: float
+    key: str | None
+    waste: str
+    tokens: int
+    usd: float | None
 
 
 def draw_spend(

@@ -8,7 +8,7 @@ from typing import Any
 from daemon.standing import list_findings, present_alerts
 from skillgauge.evaluation.steps import tally_steps
 from skillgauge.reports import units
-from skillgauge.trends.figures import Point
+from skillgauge.tallies import Point
 from skillgauge.trends.health import Health
 from skillgauge.trends.portfolio import Verdict
 from skillgauge_cli.portfolio import portfolio, verdict_of

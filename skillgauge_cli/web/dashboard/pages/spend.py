@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
+from daemon.spend import spend_by
 from skillgauge.labels import AGENTS
 from skillgauge.ledger import GROUPINGS, Grouping, Row
 from skillgauge.prices import Prices
 from skillgauge.reports.spend import remarks, row_name
-from skillgauge_cli.web.dashboard.spend_chart import COLOURS, draw_spend
+from skillgauge.selection import Selection
+from skillgauge.trends.spending import cost_of
+from skillgauge_cli.web.dashboard.spend_chart import COLOURS, DaySpend, draw_spend
 from skillgauge_cli.web.dashboard.visit import Context, Order, Visit
-from store.dashboard import spend_by_day
-from store.spend import spend_by
+from store.database import Store
+from store.spend import daily_amounts
 
 _FEW_UNPRICED = 0.1  # Beyond this share of the tokens, a chart in USD would mislead.
 _ORDERS: dict[str, Callable[[Row], Any]] = {
@@ -54,3 +57,10 @@ def spent(visit: Visit, by: Grouping, *, is_split: bool) -> Context:
         "remarks": remarks(found),
         "daily": draw_spend(days, within, keys, visit.lang, in_usd=in_usd),
     }
+
+
+def spend_by_day(store: Store, by: Grouping, prices: Prices, within: Selection) -> list[DaySpend]:
+    return [
+        DaySpend(one.at, one.key or None, one.waste, one.tokens.total, cost_of(one, prices))
+        for one in daily_amounts(store, by, within)
+    ]

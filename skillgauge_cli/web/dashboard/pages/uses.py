@@ -15,8 +15,8 @@ from skillgauge_cli.web.dashboard.visit import PAGE, Context, NotFoundError, Ord
 from store import dashboard
 from store.dashboard import USE_ORDERS, Narrowing
 from store.database import Store
-from store.health import known_keys
 from store.opinions import opinion_of
+from store.skills import known_keys
 from store.uses import evidence_of, get_use
 
 OUTCOMES = ("worked", "corrected", *get_args(Outcome), "skipped")

@@ -1,4 +1,4 @@
-"""Leads from a stored version of a skill to the exact copy of its files."""
+"""Leads from a stored skill to its folders on this machine, and to the exact copies of its files."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,15 +6,14 @@ from pathlib import Path
 
 from skillgauge.skills.copies import Copies
 from skillgauge.skills.snapshot import Copy
-from skillgauge.trends.versions import Version
+from skillgauge.trends.versions import Version, scripts_of
+from store import skills
 from store.database import Store
 
 
 def folders_in_use(store: Store) -> list[Path]:
     """Where skills ran from. A project's own skills lie under no agent's home, and are known only so."""
-    query = """SELECT DISTINCT folder FROM skill_folders AS known
-        WHERE EXISTS (SELECT 1 FROM uses WHERE skill = known.skill AND skipped IS NULL)"""
-    return list(filter(_is_local, (Path(folder) for (folder,) in store.rows(query))))
+    return list(filter(_is_local, map(Path, skills.used_folders(store))))
 
 
 def installed_copies(store: Store, key: str) -> list[tuple[Path, str]]:
@@ -22,13 +21,9 @@ def installed_copies(store: Store, key: str) -> list[tuple[Path, str]]:
 
     A project's own skill lies under no home, and has the text that last ran.
     """
-    query = """SELECT folder, text FROM installed LEFT JOIN skill_folders USING (name, folder)
-        WHERE name = coalesce((SELECT name FROM skills WHERE key = ?1), ?1) AND coalesce(skill, ?1) = ?1
-        ORDER BY skill IS NULL, folder"""
-    if not (rows := store.rows(query, key)):
-        last_run = """SELECT text FROM uses JOIN versions USING (skill)
-            WHERE digest = skill_digest AND skill = ?1 AND origin IS NULL ORDER BY started_at DESC LIMIT 1"""
-        rows = store.rows(f"SELECT folder, ({last_run}) FROM skill_folders WHERE skill = ?1", key)
+    if not (rows := skills.installed_texts(store, key)):
+        last_run = skills.text_last_run(store, key) or ""
+        rows = [(folder, last_run) for folder in skills.folders_of(store, key)]
     found = [(Path(folder), text) for folder, text in rows if text and text == rows[0][1]]
     return [(folder, text) for folder, text in found if _is_local(folder) and (folder / "SKILL.md").is_file()]
 
@@ -38,11 +33,6 @@ def _is_local(folder: Path) -> bool:
     return folder.is_absolute() and not folder.drive.startswith("\\\\")
 
 
-def scripts_of(version: Version) -> str | None:
-    """The digest of the scripts that it ran with, where they were seen."""
-    return next((point.scripts_digest for point in reversed(version.points) if point.scripts_digest), None)
-
-
 def exact_copy(store: Store, skill: str, version: Version) -> Copy | None:
     """A copy whose SKILL.md is this version's. Its `scripts` may still differ from `scripts_of(version)`.
 
@@ -50,7 +40,7 @@ def exact_copy(store: Store, skill: str, version: Version) -> Copy | None:
     the same scripts, and was in place when the version last ran.
     """
     fitting = [copy for copy in Copies(store.folder).all() if version.digest in copy.digests]
-    own = {Path(one) for (one,) in store.rows("SELECT folder FROM skill_folders WHERE skill = ?", skill)}
+    own = set(map(Path, skills.folders_of(store, skill)))
     fitting = [copy for copy in fitting if Path(copy.folder) in own] or fitting
     if scripts := scripts_of(version):
         fitting = [copy for copy in fitting if copy.scripts == scripts] or fitting
@@ -62,7 +52,6 @@ def exact_copy(store: Store, skill: str, version: Version) -> Copy | None:
 @contextmanager
 def forgetting_copies(store: Store) -> Iterator[None]:
     """The copies of the versions that the block removes from the store go with them."""
-    query = "SELECT digest FROM versions"
-    before = set(store.rows(query))
+    before = skills.all_digests(store)
     yield
-    Copies(store.folder).forget({digest for (digest,) in before - set(store.rows(query))})
+    Copies(store.folder).forget(before - skills.all_digests(store))
