@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from skillgauge.redact import MASK, excerpt, printable, redact
 from skillgauge.redact.commands import LEFT_OUT, is_plain_path, without_literals, words_of
 from skillgauge.redact.prose import passwords_in
-from skillgauge.redact.secrets import OUTPUT_CLUES, find_labelled, is_opaque, looks_random
+from skillgauge.redact.secrets import find_labelled, find_printed, is_opaque, looks_random
 from skillgauge.session import Call, Session, Turn
 
 _SHORTEST = 4
@@ -59,9 +59,7 @@ def secrets_of(session: Session) -> Secrets:
     texts = (printable(text[:_MOST_READ]) for turn in turns for text in _written_in(turn) if text)
     found = [value for text in texts for value in secret_values(text)]
     printed = "\n".join(dict.fromkeys(call.output for turn in turns for call in turn.calls()))
-    found += [
-        printable(printed[start:end]) for start, end, sure in find_labelled(printed, OUTPUT_CLUES) if sure
-    ]
+    found += [printable(printed[start:end]) for start, end, sure in find_printed(printed) if sure]
     return Secrets([*found, *_given_on_request(session), *_in_prose(session)])
 
 

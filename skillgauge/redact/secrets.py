@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import partial
 
+from skillgauge.redact.clues import Search, Searches, Secret, compiled
 from skillgauge.redact.names import Label, label_of
 
 _PRIVATE_KEY = re.compile(
@@ -26,10 +26,11 @@ _KEY_SHAPES = re.compile(
 )
 _LONG_WORD = re.compile(r"(?<![\w.:-])[\w.:-]{15,}", re.ASCII)
 
+_LINE_NUMBER = r"(?<=:)\d{1,6}:"  # As `grep -n` prints one after a file's name.
 # A value that only points at a secret ($TOKEN, <your key>, os.environ[...]) is kept: it explains a command.
 _POINTER = (
     r"\$[{(]|\$(?-i:[A-Z_][A-Z_0-9]*+|[a-z_]++|\d|env:\w+)(?![\w$])|%\w{1,40}%|%[s(]|os\.|process\."
-    r"|[<>{\[(`*=…]|(?<=:)[-?+][$\w]{0,40}\}|your[_ -]|(?<=:)\d{1,6}:"
+    rf"|[<>{{\[(`*=…]|(?<=:)[-?+][$\w]{{0,40}}\}}|your[_ -]|{_LINE_NUMBER}"
     r"|(?:true|false|none|null|nil|undefined|string|required|optional|missing|expired|invalid|unset|empty)\b"
     r"|[a-z_.]{1,60}(?:<[a-z]|\((?:[\w\"' ,.]{0,60}[(){]|[a-z.]*,?\Z))"
 )
@@ -42,28 +43,25 @@ _OPENING = r"""(?:\\?["'])?"""
 _SCHEME = r"(?:(?:bearer|basic|token|bot)[ \t]+)?+"
 _NAME = r"(?<![\w.-])(?!(?-i:PASS): )(?P<name>[\w.-]{1,80}+(?: (?:key|secret|token)\b)?)"
 _ASSIGNED = r"""\\?["'*`\]]{0,3}[ \t]{0,24}(?::=|=>|[=:：])(?:\*\*)?[ \t]{0,24}"""
-_NAME_CLUES = ("pass", "pw", "key", "secret", "token", "credential", "auth", "psk")
-_END_OF_NAME = rf"(?:{'|'.join(_NAME_CLUES)})[\w.-]{{0,80}}"
-# Each form follows a sign that the line must show in lower case, since searching for that is far quicker.
+_NAME_CLUES = "pass pw key secret token credential auth psk"
+_COMMON_WORD = r"(?:(?<=token)s|(?<=pass)(?:ed|es|ing)|(?<=auth)or)\b"
+_REST_OF_NAME = rf"(?!{_COMMON_WORD})[\w.-]{{0,80}}+"
+# Each form of a name, after what follows a clue in it.
 _NAMED = (
     (
-        re.compile(_END_OF_NAME + _ASSIGNED),
+        rf"{_REST_OF_NAME}{_ASSIGNED}(?!{_LINE_NUMBER})",
         rf"{_NAME}{_ASSIGNED}(?:(?<=\s)`|\\?[\"'])?{_SCHEME}",
     ),
+    (rf"{_REST_OF_NAME}[ \t]", rf"-(?<![\w-]-)-?(?P<name>[a-z][\w-]{{1,40}}+)[ \t]+{_OPENING}(?!-)"),
+    (rf"{_REST_OF_NAME}>", r"<(?P<name>[\w.-]{1,40})>(?=[^\s<]{4,300}</)"),
     (
-        re.compile(rf"-[\w-]{{0,41}}?{_END_OF_NAME}[ \t]"),
-        rf"(?<![\w-])--?(?P<name>[a-z][\w-]{{1,40}}+)[ \t]+{_OPENING}(?!-)",
-    ),
-    (re.compile("</"), r"<(?P<name>[\w.-]{1,40})>(?=[^\s<]{4,300}</)"),
-    (
-        re.compile(r""",[ \t]?\\?["']"""),
+        rf"""{_REST_OF_NAME}\\?["'],[ \t]?\\?["']""",
         rf"""\([ \t]?\\?["'](?P<name>[\w.-]{{1,60}})\\?["'],[ \t]?\\?["']{_SCHEME}""",
     ),
-    (
-        re.compile(r"set(?:x|env)?[ \t]"),
-        r"\b(?:setx?|setenv)[ \t]+(?:--?\w+[ \t]+)?"
-        rf"(?P<name>(?=\S{{0,60}}[_.:-])[\w.:/-]{{1,60}})[ \t]+{_OPENING}",
-    ),
+)
+_SETTING = (
+    r"\b(?:setx?|setenv)[ \t]+(?:--?\w+[ \t]+)?"
+    rf"(?P<name>(?=\S{{0,60}}[_.:-])[\w.:/-]{{1,60}})[ \t]+{_OPENING}"
 )
 
 _SAME_COMMAND = r"\s[^\n|;&]{0,200}?(?<=\s)"
@@ -71,29 +69,35 @@ _READS_A_PASSWORD = (
     r"(?:sudo(?:\s+-\S+(?:\s+\w+)?)*?\s+(?-i:-[a-zA-Z]*S)|su\s|(?:sudo\s+)?(?:\w*passwd|kinit|cryptsetup)\b"
     r"|[^\n|;&]{0,200}?--(?:(?:pass|token|secret)[a-z]{0,6}-(?:stdin|fd)|with-token)\b)"
 )
-# Each place follows the words of which a line must hold one, since searching for those is far quicker.
+_BEARER = r"\bbearer[ \t]+(?=[\w.~+/-]{16})"
+# Each place in a command, after its clues and what follows them.
 _PLACES = (
     (
         "echo printf",
+        r"[^\n|]{1,400}+\|",
         r"""\b(?:echo|printf)(?:[ \t]+(?:-[neE]+|["']%s(?:\\n)?["']))*[ \t]+"""
         rf"(?=[^\n|]{{1,300}}\|\s*{_READS_A_PASSWORD}){_OPENING}(?:\w{{1,32}}:)?+",
     ),
-    ("<<<", rf"(?<![\w-])(?={_READS_A_PASSWORD})[^\n|;&<]{{1,200}}<<<[ \t]*{_OPENING}"),
-    ("identified", r"""\bidentified(?: with \w+)? (?:by|as)(?: password)?\s+(?:\\?["']|(?=\S*[\d;]))"""),
-    ("password", r"""\bpassword(?: for \S{1,80} =)?[ (]\\?["'](?=[^\s"']{4,300}["'])"""),
-    ("requirepass", rf"\brequirepass[ \t]+{_OPENING}"),
-    ("securestring", rf"ConvertTo-SecureString(?: -String)?[ \t]+{_OPENING}(?!-)"),
-    ("bearer", r"\bbearer[ \t]+(?=[\w.~+/-]{16})"),
+    ("<<<", "", rf"(?<![\w-])(?={_READS_A_PASSWORD})[^\n|;&<]{{1,200}}<<<[ \t]*{_OPENING}"),
+    ("identified", "", r"""\bidentified(?: with \w+)? (?:by|as)(?: password)?\s+(?:\\?["']|(?=\S*[\d;]))"""),
+    ("password", "", r"""\bpassword(?: for \S{1,80} =)?[ (]\\?["'](?=[^\s"']{4,300}["'])"""),
+    ("requirepass", "", rf"\brequirepass[ \t]+{_OPENING}"),
+    ("securestring", "", rf"ConvertTo-SecureString(?: -String)?[ \t]+{_OPENING}(?!-)"),
     (
         "mysql mariadb 7z rar",
+        rf"\w{{0,8}}{_SAME_COMMAND}-p",
         rf"\b(?:mysql\w{{0,8}}|mariadb|7za?|(?:un)?rar){_SAME_COMMAND}(?-i:-p){_OPENING}",
     ),
-    ("sshpass mongo login", rf"\b(?:sshpass|mongo\w{{0,8}}|login){_SAME_COMMAND}(?-i:-p)[ \t]*{_OPENING}"),
-    ("zip sqlcmd", rf"\b(?:(?:un)?zip|sqlcmd){_SAME_COMMAND}(?-i:-P)[ \t]*{_OPENING}"),
-    ("redis-cli", rf"\bredis-cli{_SAME_COMMAND}(?:-a|auth)[ \t]+{_OPENING}"),
-    ("-u", r"""\s(?:-u|--user)[ \t=]?["']?(?!\d{1,6}:\d{1,6}\b)[\w.@-]{1,60}[:%](?!//)"""),
-    ("hook", r"(?:hooks\.slack\.com/services|/api/webhooks|/bot/v2/hook)/(?=\S{16})"),
-    ("key= sig= sign= signature=", r"[?&](?:key|sig|sign|(?:x-amz-|x-goog-)?signature)="),
+    (
+        "sshpass mongo login",
+        rf"\w{{0,8}}{_SAME_COMMAND}-p",
+        rf"\b(?:sshpass|mongo\w{{0,8}}|login){_SAME_COMMAND}(?-i:-p)[ \t]*{_OPENING}",
+    ),
+    ("zip sqlcmd", "", rf"\b(?:(?:un)?zip|sqlcmd){_SAME_COMMAND}(?-i:-P)[ \t]*{_OPENING}"),
+    ("redis-cli", "", rf"\bredis-cli{_SAME_COMMAND}(?:-a|auth)[ \t]+{_OPENING}"),
+    ("-u", r"(?<=[\s-]-u)", r"""\s(?:-u|--user)[ \t=]?["']?(?!\d{1,6}:\d{1,6}\b)[\w.@-]{1,60}[:%](?!//)"""),
+    ("hook", r"s?[./]", r"(?:hooks\.slack\.com/services|/api/webhooks|/bot/v2/hook)/(?=\S{16})"),
+    ("key= sig= sign= signature=", "", r"[?&](?:key|sig|sign|(?:x-amz-|x-goog-)?signature)="),
 )
 _COOKIES = r"""cookie:[ \t]{0,3}(?P<value>(?![$<{\[])[^\s"'`;]{4,}(?:; ?[\w.-]+=[^\s"'`;]*)*)"""
 # A password runs to the last @ of the word, whatever it holds. `host:8080/a@b` has a port and no password.
@@ -109,31 +113,15 @@ _IN_SENTENCE = (
     r"|(?:密码|口令|密钥|秘钥|令牌|授权码)(?P<chinese_between>[一-鿿]{0,4}?[是为成]|[ ]?[:：=])?)"
     rf"""[:：,， \t]{{0,3}}(?P<quote>["'`“‘「])?(?P<value>(?!{_POINTER})[!#-&(-Z^_a-~]{{4,300}})"""
 )
-_SENTENCE_CLUES = ("pass", "pw", "key", "token", "secret", "密", "秘", "口令", "令牌", "授权码")
-_RULES = (
-    *((clues.split(), place + _VALUE) for clues, place in _PLACES),
-    (["cookie"], _COOKIES),
-    (["://"], _IN_URL),
-)
-_CLUES = frozenset((*_NAME_CLUES, *_SENTENCE_CLUES, *(clue for clues, _ in _RULES for clue in clues)))
-# A program prints settings and addresses, and runs no command.
-OUTPUT_CLUES = frozenset((*_NAME_CLUES, *_SENTENCE_CLUES, "://", "bearer"))
-# Spares a line the slower search for names, which most lines that hold "passed" or "tokens" don't need.
-_MAY_NAME_ONE = re.compile(
-    r"pass(?!ed|ing|es)|pw|key|secret|token(?!s)|credential|auth(?!or\b)|psk|[密秘令授]"
+# The sentence goes on to announce a value, or one follows that is no plain word.
+_REST_OF_SENTENCE = (
+    r"(?:word|wd|phrase|code|d)?(?![a-z_/.-])"
+    r"""(?: (?:for|of|on|to|is|was)\b|[:：=]|[:：,， \t]{0,3}["'`“‘「]?[!-~]{0,300}?[\d!@#$%^&+~?*])"""
 )
 _WORDS = re.compile(r"[A-Za-z_][A-Za-z_.-]*[?!,.:;)\]}]*")
 _RUN = re.compile(r"[A-Za-z0-9]{10,}")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _COMMIT_HASH = re.compile(r"[0-9a-f]{40}")
-
-
-class Secret(NamedTuple):
-    """`sure` is false for plain words after a key's name, which may be code: they are masked only there."""
-
-    start: int
-    end: int
-    sure: bool = True
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
@@ -146,56 +134,32 @@ def find_secrets(text: str) -> Iterator[Secret]:
     yield from find_labelled(text)
 
 
-def find_labelled(text: str, clues: frozenset[str] = _CLUES) -> Iterator[Secret]:
+def find_labelled(text: str) -> Iterator[Secret]:
     """Those that something beside them marks as secrets, and that would not be known standing alone."""
-    for (start, end), present in _lines_with_clues(text, clues).items():
-        for secret in _in_line(text[start:end], present):
-            yield Secret(start + secret.start, start + secret.end, secret.sure)
+    return _ANYWHERE.run(text)
 
 
-def _lines_with_clues(text: str, clues: frozenset[str]) -> dict[tuple[int, int], set[str]]:
-    lowered = text.encode("ascii", "replace").decode().lower()  # Each character keeps its place.
-    lines: dict[tuple[int, int], set[str]] = {}
-    searched = [(clue, lowered) for clue in filter(lowered.__contains__, clues)]
-    if not text.isascii():
-        searched += [(clue, text) for clue in clues if not clue.isascii()]
-    for clue, within in searched:
-        end = 0
-        while (at := within.find(clue, end)) >= 0:
-            end = lowered.find("\n", at) % (len(text) + 1)
-            lines.setdefault((lowered.rfind("\n", 0, at) + 1, end), set()).add(clue)
-    return lines
+def find_printed(output: str) -> Iterator[Secret]:
+    """The labelled ones in the output of a program, which prints settings and addresses and runs nothing."""
+    return _IN_OUTPUT.run(output)
 
 
-def _in_line(line: str, present: set[str]) -> Iterator[Secret]:
-    for pattern in _rules_for(frozenset(present)):
-        yield from (Secret(*found.span("value")) for found in pattern.finditer(line))
-    if not _MAY_NAME_ONE.search(lowered := line.lower()):
-        return
-    if not present.isdisjoint(_NAME_CLUES):
-        yield from _named(line, lowered)
-    if not present.isdisjoint(_SENTENCE_CLUES):
-        yield from _in_sentences(line)
+def _placed(pattern: str, line: str) -> Iterator[Secret]:
+    return (Secret(*found.span("value")) for found in compiled(pattern).finditer(line))
 
 
-@lru_cache(maxsize=1024)
-def _rules_for(present: frozenset[str]) -> list[re.Pattern[str]]:
-    return [_compiled(pattern) for clues, pattern in _RULES if not present.isdisjoint(clues)]
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE | re.ASCII)
-
-
-def _named(line: str, lowered: str) -> Iterator[Secret]:
+def _named(form: str, line: str) -> Iterator[Secret]:
     """The name is read first and the value only after it, so that `a=password=b` hides no name in a value."""
-    for sign, form in _NAMED:
-        for name in _compiled(form).finditer(line) if sign.search(lowered) else ():
-            label = label_of(name["name"])
-            found = _compiled(_VALUE).match(line, name.end()) if label else None
-            if label and found and _fits(label, found["value"]):
-                yield Secret(*found.span(), sure=label == "password" or not _WORDS.fullmatch(found["value"]))
+    for name in compiled(form).finditer(line):
+        label = label_of(name["name"])
+        found = compiled(_VALUE).match(line, name.end()) if label else None
+        if label and found and _fits(label, found["value"]):
+            yield Secret(*found.span(), sure=label == "password" or not _WORDS.fullmatch(found["value"]))
+
+
+def _set_by_command(line: str) -> Iterator[Secret]:
+    if "set" in line.lower():
+        yield from _named(_SETTING, line)
 
 
 def _fits(label: Label, value: str) -> bool:
@@ -211,7 +175,7 @@ def _fits(label: Label, value: str) -> bool:
 
 def _in_sentences(line: str) -> Iterator[Secret]:
     """Most words after "password" are the rest of the sentence, so the value has to stand out."""
-    for found in _compiled(_IN_SENTENCE).finditer(line):
+    for found in compiled(_IN_SENTENCE).finditer(line):
         value = found["value"].rstrip(".,;:)*")
         is_chinese = not found[0].isascii()
         ends_line = ":" in found[0] and not line[found.end() :].strip()
@@ -243,3 +207,19 @@ def looks_random(word: str) -> bool:
         if len(run) < (4 if one_case else 2.5) * len(_SYLLABLE.findall(run)):
             return True
     return False
+
+
+_SETTINGS_AND_ADDRESSES = (
+    *(Search(_NAME_CLUES, then, partial(_named, form)) for then, form in _NAMED),
+    Search(_NAME_CLUES, rf"(?!{_COMMON_WORD})[\w.:/-]{{0,60}}+[ \t]", _set_by_command),
+    Search("pass pw key token secret", _REST_OF_SENTENCE, _in_sentences),
+    Search("密 秘 令 授", "[码钥牌权]|(?<=口令)", _in_sentences),
+    Search("bearer", "", partial(_placed, _BEARER + _VALUE)),
+    Search("://", r"\S{1,2101}@|\S{150}", partial(_placed, _IN_URL)),
+)
+_IN_OUTPUT = Searches(*_SETTINGS_AND_ADDRESSES)
+_ANYWHERE = Searches(
+    *_SETTINGS_AND_ADDRESSES,
+    *(Search(clues, then, partial(_placed, place + _VALUE)) for clues, then, place in _PLACES),
+    Search("cookie", ":", partial(_placed, _COOKIES)),
+)
