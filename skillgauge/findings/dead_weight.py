@@ -1,4 +1,7 @@
-"""Skills that are in every prompt and unused over a long enough history; a jump in the list's size."""
+"""Skills that are in every prompt and unused over a long enough history; a jump in the list's size.
+
+The tokens are an estimate for one prompt, and too high where Claude Code or Codex shortens a very long list.
+"""
 
 import os
 import re

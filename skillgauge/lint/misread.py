@@ -1,4 +1,25 @@
-"""The rule about front matter that is valid YAML and doesn't say what its author meant."""
+r"""The rule about front matter that is valid YAML and doesn't say what its author meant.
+
+What agents make of each fault, as tried with Hermes 0.19, Claude Code 2.1.358 and Codex 0.177.3:
+
+| Written | Hermes | Claude Code | Codex |
+| --- | --- | --- | --- |
+| `description: Fix issue #12` | `Fix issue` | `Fix issue` | Loads |
+| `description: Use when: asked` | As written | As written | Loads |
+| A colon on the description's second line | First line only | No description | Skips the skill |
+| `description: [beta]` | `['beta']` | No description | Skips the skill |
+| `description: *Fast* rows` | As written | As written | Skips the skill |
+| `description: &more rows` | `rows` | `rows` | Loads |
+| `description: "C:\new"` | Breaks the line | Breaks the line | Loads |
+| `description` twice | The last | The last | Skips the skill |
+| `name: no` | `False` | `no` | `no` |
+| `name: 2048` | Not found by that name | Loads | Loads |
+| A name over 64 characters; `metadata: [a]` | Loads | Loads | Skips the skill |
+| A blank line before `---` | No description | No description | Skips the skill |
+| A name with capitals or Chinese, or unlike its folder's | Loads | Loads | Loads |
+
+Earlier versions of Codex skip a skill whose description is over 1,024 characters.
+"""
 
 import re
 from collections.abc import Iterator

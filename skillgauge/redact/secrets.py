@@ -1,4 +1,8 @@
-"""Finds secrets in text in four ways: by their shape, their name, their place in a command, or a sentence."""
+"""Finds secrets in text in four ways: by their shape, their name, their place in a command, or a sentence.
+
+The list of shapes is our own, and `quoting` masks whatever else looks generated: detect-secrets has had no
+release since 2024, and the Python binding of the gitleaks rules is a third party's 56 MB binary.
+"""
 
 import re
 from collections.abc import Iterator

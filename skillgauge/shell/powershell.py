@@ -1,4 +1,7 @@
-"""A PowerShell or cmd line as the commands that the same line in bash would run."""
+"""A PowerShell or cmd line as the commands that the same line in bash would run.
+
+A command whose program is a variable is not read, nor are `-EncodedCommand` and splatted parameters.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,12 @@
-"""Decides which numbered things in a skill are its steps."""
+"""Decides which numbered things in a skill are its steps.
+
+The surest form is taken: what calls itself a step ("Step 1", "第一步"); then numbers under a heading such as
+"Workflow", or numbered headings that give orders; then any other numbered list that is not a small part of a
+long text; then the numbered comments of an only block of code, or bullets under "Steps".
+
+Steps of the form "Term: meaning" can be taken for definitions, and lists under several equal headings are
+taken for alternatives even where they are meant in sequence.
+"""
 
 import re
 from bisect import bisect_left

@@ -1,4 +1,7 @@
-"""One turn of Hermes. It always keeps a session, so the question is kept out of it, and it is deleted."""
+"""One turn of Hermes. It always keeps a session, so the question is kept out of it, and it is deleted.
+
+A daemon that reads the session before then counts it in `spend`.
+"""
 
 import json
 import re

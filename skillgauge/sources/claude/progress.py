@@ -1,4 +1,8 @@
-"""Subagents whose calls the parent's transcript repeats in `progress` records, often the only copy."""
+"""Subagents whose calls the parent's transcript repeats in `progress` records, often the only copy.
+
+Like `stream-json`, these lack a subagent's last model call and the texts of its skills. Its tokens are then
+marked as estimated, and those skills have no steps or version.
+"""
 
 from skillgauge.session import Call, Session
 from skillgauge.sources.claude import tools

@@ -1,4 +1,7 @@
-"""Undoes the filling of a skill's placeholders, which would make each use a version of its own."""
+"""Undoes the filling of a skill's placeholders, which would make each use a version of its own.
+
+It needs the file on disk. Where that has gone, each different output of a !`command` passes for a version.
+"""
 
 import os
 import re

@@ -1,4 +1,7 @@
-"""Shares out what a script printed among the tools that it called."""
+"""Shares out what a script printed among the tools that it called.
+
+A command inside a script may leave no exit code, and no output of its own.
+"""
 
 import re
 from typing import NamedTuple

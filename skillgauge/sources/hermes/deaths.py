@@ -1,4 +1,7 @@
-"""Why a turn has no answer. Hermes stores no message for most errors, but dumps the request that failed."""
+"""Why a turn has no answer. Hermes stores no message for most errors, but dumps the request that failed.
+
+On Hermes 0.13 and 0.22 our plugin can't see it give up on a provider, so only Hermes's own files show that.
+"""
 
 import json
 import os

@@ -2,6 +2,8 @@
 
 Compression starts a file that repeats the head and the tail of the one before. The background review
 saves the whole conversation again, with its own prompt and work at the end.
+
+So a review's copy that opens like another conversation is taken for a copy of that one.
 """
 
 from collections import defaultdict

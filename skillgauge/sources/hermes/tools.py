@@ -1,4 +1,7 @@
-"""What Hermes's tools are for, and how each says that it failed."""
+"""What Hermes's tools are for, and how each says that it failed.
+
+Of one `skill_manage` call that edits several skills, only the first is noted as edited.
+"""
 
 import re
 
