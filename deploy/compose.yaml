@@ -1,4 +1,4 @@
-# The team's PostgreSQL. Untested with Docker. See docs/queue.md.
+# The team's PostgreSQL. Untested with Docker. See docs/team.md.
 #   POSTGRES_PASSWORD=... docker compose -f deploy/compose.yaml up -d
 name: skillgauge
 

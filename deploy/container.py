@@ -1,7 +1,7 @@
 """Sets skillgauge up inside the container that runs Hermes, and keeps all of it in Hermes's volume.
 
 The hook, the plugin and the cron job run in the container, where no path of the host holds.
-Options other than --package go to `skillgauge install`. See docs/hermes.md.
+Options other than --package go to `skillgauge install`. See docs/setup.md.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
 With no real difference, the chance that such a factor *ever* reaches T is at most 1/T (Ville's
 inequality), so it may be looked at again after every use. For failures that bound is an average over the
-prior's failure rates; docs/alerts.md has what it comes to at fixed ones.
+prior's failure rates; benchmarks/alerts.py shows what it comes to at fixed ones.
 """
 
 from functools import lru_cache

@@ -119,7 +119,7 @@ def _job_cannot_start(app: App, home: Path) -> Check | None:
         return None
     fix = app.tr(
         "Run `skillgauge install`, and check again after the job's next run. If Hermes runs in a container, "
-        "install there: see docs/hermes.md."
+        "install there: see docs/setup.md."
     )
     return Check("cron", "failed", app.tr("At its last run the job could not start skillgauge."), fix)
 

@@ -93,7 +93,7 @@ def in_container(app: App, home: Path) -> Check | None:
     if not installed_homes(structs.replace(app, folder=own)):
         return None
     detail = app.tr("{home} is set up from inside a container.", home=home)
-    return Check("set-up", "warning", detail, app.tr("Run skillgauge in there: see docs/hermes.md."))
+    return Check("set-up", "warning", detail, app.tr("Run skillgauge in there: see docs/setup.md."))
 
 
 def _files(app: App, folder: Path, sources: dict[str, str]) -> Files:

@@ -3,7 +3,7 @@
 import re
 import shlex
 from contextlib import suppress
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import click
 from markdown_it import MarkdownIt
@@ -44,6 +44,19 @@ def mentioned(page):
 def lone_flags(page):
     """The flags that a sentence names without their command."""
     return {found[0] for span in spans(page) if (found := re.match(r"--[a-z][a-z-]*", span))}
+
+
+def links(page):
+    """Where each link and image within the repository leads, as (path, anchor)."""
+    inner = (child for token in _tokens(page) for child in token.children or ())
+    targets = (child.attrs.get("href") or child.attrs.get("src") for child in inner)
+    return [target.partition("#")[::2] for target in targets if target and "://" not in target]
+
+
+def anchors(page):
+    """The anchor of each heading, as GitHub makes it."""
+    titles = (text.content for tag, text in pairwise(_tokens(page)) if tag.type == "heading_open")
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
 def _tokens(page):

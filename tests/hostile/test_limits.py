@@ -1,4 +1,4 @@
-"""Input past the limits in docs/limits.md, and files as users save them."""
+"""Input past the size limits, and files as users save them."""
 
 import json
 import os
