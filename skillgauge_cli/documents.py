@@ -1,6 +1,6 @@
 """Prints or saves a report in the format that was asked for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from skillgauge.reports.diagram import describe
 from skillgauge.reports.markdown import to_markdown
 from skillgauge.reports.page import to_html
 from skillgauge_cli.context import App, F, report_options
-from skillgauge_cli.output import json_text, print_table, say
+from skillgauge_cli.output import json_text, print_json, print_table, say
 
 _SUFFIXES = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".json": "json"}
 
@@ -68,7 +68,14 @@ def save_report(app: App, output: Path, text: str) -> None:
     click.echo(saved.message.render(app.lang), err=True)
 
 
-def print_blocks(app: App, blocks: Sequence[Block]) -> None:
+def print_report(app: App, as_json: bool, fields: dict[str, Any], blocks: Iterable[Block]) -> None:
+    if as_json:
+        print_json(**fields)
+    else:
+        print_blocks(app, blocks)
+
+
+def print_blocks(app: App, blocks: Iterable[Block]) -> None:
     for block in blocks:
         match block:
             case Heading(text, level):

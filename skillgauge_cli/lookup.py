@@ -3,27 +3,23 @@
 from difflib import get_close_matches
 from pathlib import Path
 
+from daemon.homes import known_homes
 from daemon.identity import installed_keys
 from daemon.standing import list_findings
 from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Finding, Use
 from skillgauge.skills.catalog import SkillFile, installed_skills, read_skill
 from skillgauge.skills.document import split_name
-from skillgauge.sources import find_homes, open_home
 from skillgauge.wording import note
 from skillgauge_cli.context import App
 from store.database import Store
-from store.registry import known_sources
 from store.requests import uses_starting_with
 from store.skills import known_keys
 
 
 def installed(app: App, store: Store) -> dict[str, SkillFile]:
     """The skills in the usual homes, and in any home that has been scanned."""
-    scanned = [open_home(Path(home)) for home in known_sources(store) if Path(home).is_dir()]
-    roots = dict.fromkeys(
-        root for home in [*find_homes(app.settings), *scanned] for root in home.skill_roots()
-    )
+    roots = dict.fromkeys(root for home in known_homes(store, app.settings) for root in home.skill_roots())
     return installed_keys(store, installed_skills(roots))
 
 
@@ -46,6 +42,20 @@ def find_skill(app: App, store: Store, typed: str) -> tuple[str, SkillFile | Non
         else note("`skillgauge skills` lists them")
     )
     raise SkillgaugeError("no skill is called {typed!r}; {hint}", typed=typed, hint=hint)
+
+
+def skill_on_disk(app: App, store: Store, typed: str) -> tuple[str, SkillFile]:
+    key, file = find_skill(app, store, typed)
+    if not file or not file.text:
+        raise SkillgaugeError(
+            "{key} is not installed, or its SKILL.md can't be read; give its folder", key=key
+        )
+    return key, file
+
+
+def named_or_all(app: App, store: Store, typed: str | None) -> dict[str, SkillFile]:
+    """Installed skills, by key."""
+    return dict([skill_on_disk(app, store, typed)]) if typed else installed(app, store)
 
 
 def get_finding(store: Store, prefix: str) -> Finding:

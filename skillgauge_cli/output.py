@@ -25,6 +25,11 @@ def warn(text: str) -> None:
     print(f"skillgauge: {redact(printable(text))}", file=sys.stderr)
 
 
+def has_terminal() -> bool:
+    """Somebody is there to answer a question."""
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def json_text(**fields: Any) -> str:
     report = {"schema": 1, **fields}
     try:

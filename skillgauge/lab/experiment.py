@@ -45,7 +45,7 @@ def plan(cases: Sequence[Case], arms: Sequence[Arm], repeats: int) -> list[Slot]
 def carry_out(
     runner: Runner, grader: Grader, slots: Sequence[Slot], on_result: Callable[[Result], None] | None = None
 ) -> list[Result]:
-    """In the order of `slots`. The judge is paid from the same budget."""
+    """In the order of `slots`."""
     trials = [slot.trial() for slot in slots]
     positions = {id(trial): position for position, trial in enumerate(trials)}
     results: dict[int, Result] = {}
@@ -64,7 +64,7 @@ def carry_out(
 
 def charge(runner: Runner, result: Result) -> None:
     for answer in result.answers:
-        runner.spent += 0 if answer.cached else answer.cost_usd or 0
+        runner.pay(answer)
         runner.unmeasured += answer.status == "failed"  # So the run is kept, to be graded again.
 
 

@@ -7,11 +7,15 @@ from msgspec import Struct
 
 from skillgauge.lab.cases import Case
 from skillgauge.lab.checks.conduct import NoError
-from skillgauge.lab.experiment import Arm, Slot, carry_out, plan
+from skillgauge.lab.experiment import Arm, carry_out, plan
 from skillgauge.lab.grading import Grader, Result, fail_on_lasting_errors
-from skillgauge.lab.runner import Runner
+from skillgauge.lab.laboratory import Laboratory
+from skillgauge.lab.opening import open_lab
 from skillgauge.lab.statistics import repeats_needed
 from skillgauge.lab.trial import Bundle
+from skillgauge.redact import excerpt
+from skillgauge.results import Finding
+from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import Lang, Note, note, tr
 
 Ruling = Literal["proven", "refuted", "unproven"]
@@ -57,13 +61,16 @@ class Proof(Struct):
         return {"verdict": self.verdict, "reason": self.reason.render(lang), **tallies}
 
 
-def proof_plan(cases: Sequence[Case], old: Bundle, new: Bundle) -> list[Slot]:
-    """As few runs as can reach a conclusion."""
-    return plan(cases, [Arm(_OLD, old, asks=True), Arm(_NEW, new, asks=True)], repeats_needed(len(cases)))
-
-
-def prove(runner: Runner, slots: Sequence[Slot]) -> Proof:
-    results = carry_out(runner, Grader(), slots)
+def prove(lab: Laboratory, finding: Finding, cases: Sequence[Case], skill: SkillFile, new_text: str) -> Proof:
+    """Makes as few runs as can reach a conclusion, once they are agreed to. Writes nothing."""
+    for case in cases:
+        lab.tell(
+            note("The agent will carry out this request again: {prompt}", prompt=excerpt(case.prompt, 300))
+        )
+    arms = [Arm(_OLD, Bundle.of(skill), asks=True), Arm(_NEW, Bundle.of(skill, new_text), asks=True)]
+    slots = plan(cases, arms, repeats_needed(len(cases)))
+    with open_lab(lab, f"prove {finding.id}", len(slots), skill=finding.skills[0]) as runner:
+        results = carry_out(runner, Grader(), slots)
     before, after = ([result for result in results if result.arm == arm] for arm in (_OLD, _NEW))
     # A change answers for an error that it brings, but not for another that was there already.
     fail_on_lasting_errors(after, besides={fact.key for result in before for fact in result.errors})

@@ -1,8 +1,10 @@
 """What checks and scorers give. None is not measured, and the note says why."""
 
-from msgspec import Struct
+from typing import Any
 
-from skillgauge.wording import Note
+from msgspec import Struct, structs
+
+from skillgauge.wording import Lang, Note
 
 
 class Checked(Struct, frozen=True):
@@ -33,3 +35,14 @@ class Mark(Struct):
     score: float | None = None
     passed: bool | None = None
     evidence: str | None = None
+
+
+def plain(value: Any, lang: Lang) -> Any:
+    """Any result as the data of its JSON, with each note in words."""
+    if isinstance(value, Note):
+        return value.render(lang)
+    if isinstance(value, Struct):
+        value = structs.asdict(value)
+    if isinstance(value, dict):
+        return {key: plain(inner, lang) for key, inner in value.items()}
+    return [plain(inner, lang) for inner in value] if isinstance(value, list) else value

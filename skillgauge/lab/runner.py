@@ -5,10 +5,12 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 import msgspec
 
 from skillgauge import files
+from skillgauge.judge import Answer
 from skillgauge.lab.execution import execute
 from skillgauge.lab.trial import Run, Trial
 from skillgauge.settings import Settings
@@ -44,6 +46,10 @@ class Runner:
         if self.spent < (budget := self.settings.lab.budget):
             return None
         return Run("over_budget", note("the budget of ${usd:.2f} was spent", usd=budget))
+
+    def pay(self, answer: Answer[Any]) -> None:
+        """The judge is paid from the same budget."""
+        self.spent += 0 if answer.cached else answer.cost_usd or 0
 
     def run(self, trials: Sequence[Trial], on_run: OnRun | None = None) -> list[Run]:
         """Trials start in order, so neighbours run together. `on_run` is called here as each ends."""

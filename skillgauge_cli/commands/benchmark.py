@@ -1,42 +1,24 @@
 """`skillgauge benchmark`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
-import msgspec
 
-from skillgauge.errors import SkillgaugeError, SourceError
+from daemon.older_skill import older_skill
+from skillgauge.errors import SkillgaugeError
 from skillgauge.lab.benchmark import formats, report
-from skillgauge.lab.benchmark.running import comparable, run_benchmark
-from skillgauge.lab.benchmark.workspace import choose_workspace, rounds
-from skillgauge.lab.cases import CHECKUP, EVALS, PLUGIN, TRIGGERS
-from skillgauge.lab.cases.formats import EXAMPLE
-from skillgauge.lab.grading import Grader
-from skillgauge.lab.statistics import too_few
-from skillgauge.lab.trial import Bundle
+from skillgauge.lab.benchmark.recipe import benchmark_skill, workspace_of
+from skillgauge.lab.laboratory import LabFlags
 from skillgauge.labels import shell_word
-from skillgauge.skills.catalog import SkillFile
-from skillgauge.sources import find_homes
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
-from skillgauge_cli.documents import print_blocks, save_report
+from skillgauge_cli.documents import print_report, save_report
 from skillgauge_cli.judging import judge_for, judge_option
-from skillgauge_cli.lab_session import (
-    CASES,
-    FILE,
-    LabFlags,
-    find_suite,
-    fitting,
-    lab_options,
-    open_lab,
-    queue_option,
-    scorers_for,
-    skill_on_disk,
-    warn_of_prose,
-)
-from skillgauge_cli.older_skill import older_skill
-from skillgauge_cli.output import print_json, warn
-from skillgauge_cli.web.viewer.rounds import case_folders
+from skillgauge_cli.lab_flags import CASES, FILE, lab_options, laboratory, queue_option
+from skillgauge_cli.lookup import skill_on_disk
+from skillgauge_cli.output import warn
+from skillgauge_cli.web.viewer.rounds import holds_rounds, last_round
 from store.database import Store
 from store.evaluations import JudgeCache
 
@@ -72,7 +54,7 @@ def benchmark(
     view: bool,
     html: Path | None,
     port: int,
-    lab: LabFlags,
+    flags: LabFlags,
     as_json: bool,
     lang: Lang | None,
 ) -> None:
@@ -83,63 +65,38 @@ def benchmark(
     if view and as_json:
         raise SkillgaugeError("--view shows a page; the figures of a round are in its benchmark.json")
     if view:
-        _show(app, _last_round(app, skill, workspace), html, port)
+        _show(app, last_round(_rounds_of(app, flags, skill, workspace)), html, port)
         return
     with Store(app.folder) as store:
         key, file = skill_on_disk(app, store, skill)
-        if not (suite := find_suite(app, file, evals_file, (*EVALS, *CHECKUP, *PLUGIN, *TRIGGERS))):
-            raise SourceError(
-                file.folder / "evals" / "evals.json",
-                "no such file; write the cases as {example}",
-                example=EXAMPLE,
-            )
-        evals, workspace = fitting(app, suite, comparable(suite.cases)), _workspace(app, file, workspace)
-        configurations: dict[str, Bundle | None] = {"with_skill": Bundle.of(file)}
-        if against:
-            agent = lab.overrides.get("agent", app.settings.lab.agent)
-            configurations["old_skill"] = older_skill(store, key, file, against, agent)
-        else:
-            configurations["without_skill"] = None
-        grader = Grader(app.lang, judge_for(app, use_judge, JudgeCache(store)), scorers_for(app, suite))
-        warn_of_prose(app, evals, grader.judge)
-        if why := too_few(sum(map(grader.can_grade, evals)), repeats):
-            warn(why.render(app.lang))
-        with open_lab(app, lab, f"benchmark {key} {against}", len(evals) * repeats * 2, skill=key) as runner:
-            done = run_benchmark(
-                runner, grader, file.name, evals, configurations, repeats, workspace, skill_path=file.folder
-            )
-    document = formats.as_json(done, app.lang)
-    if as_json:
-        print_json(**document, folder=done.folder)
-    else:
-        print_blocks(app, list(report.blocks(msgspec.convert(document, report.Saved), app.lang)))
-    warn(
-        app.tr(
-            "See the outputs with: skillgauge benchmark --view {folder}", folder=shell_word(str(done.folder))
+        lab = laboratory(app, flags, judge_for(app, use_judge, JudgeCache(store)))
+        older = partial(older_skill, store, key, file, agent=lab.settings.lab.agent)
+        done = benchmark_skill(
+            lab,
+            key,
+            file,
+            cases=evals_file,
+            against=against,
+            older=older,
+            repeats=repeats,
+            workspace=workspace,
         )
-    )
+    document = formats.as_json(done, app.lang)
+    print_report(app, as_json, document | {"folder": done.folder}, report.blocks_of(document, app.lang))
+    folder = shell_word(str(done.folder))
+    warn(app.tr("See the outputs with: skillgauge benchmark --view {folder}", folder=folder))
     if html and done.folder:
         _show(app, done.folder, html, port)
     if all(outcome.run.status != "ok" for outcome in done.outcomes):
         raise click.exceptions.Exit(1)
 
 
-def _workspace(app: App, file: SkillFile, given: Path | None) -> Path:
-    roots = [root for home in find_homes(app.settings) for root in home.skill_roots()]
-    return choose_workspace(file, given, roots, app.folder / "benchmarks")
-
-
-def _last_round(app: App, typed: str, workspace: Path | None) -> Path:
-    folder = Path(typed).expanduser()
-    if not (rounds(folder) or case_folders(folder)):
-        with Store(app.folder) as store:
-            folder = _workspace(app, skill_on_disk(app, store, typed)[1], workspace)
-    for candidate in [*reversed(rounds(folder).values()), folder]:
-        if case_folders(candidate):
-            return candidate.resolve()
-    raise SkillgaugeError(
-        "{folder}: no round has been run there; run `skillgauge benchmark` without --view", folder=folder
-    )
+def _rounds_of(app: App, flags: LabFlags, typed: str, workspace: Path | None) -> Path:
+    """The folder that was typed, or else the workspace of the skill that was."""
+    if holds_rounds(folder := Path(typed).expanduser()):
+        return folder
+    with Store(app.folder) as store:
+        return workspace_of(laboratory(app, flags), skill_on_disk(app, store, typed)[1], workspace)
 
 
 def _show(app: App, folder: Path, html: Path | None, port: int) -> None:

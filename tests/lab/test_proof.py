@@ -5,10 +5,12 @@ from pathlib import Path
 import pytest
 import yaml
 
+from daemon.proving import prove_change
 from daemon.standing import open_findings
+from skillgauge.lab.laboratory import LabFlags
 from skillgauge.skills.catalog import read_skill
 from skillgauge_cli.context import App
-from skillgauge_cli.lab_session import LabFlags, prove_change
+from skillgauge_cli.lab_flags import laboratory
 from store.database import Store
 from tests.agents.hermes import NEEDS_HERMES
 from tests.agents.model import answer, load, shell
@@ -16,6 +18,10 @@ from tests.lab.test_one_lab import MENDED, deploying, write
 from tests.support.hermes_home import DEPLOY, Home, good, say, sh, tool, user, view
 
 ERROR = "sitegen: error: unrecognized option --out"
+
+
+def unasked_lab():
+    return laboratory(App.load(), LabFlags(yes=True))
 
 
 def worked_round(request="Deploy the site.", *more):
@@ -106,7 +112,7 @@ def test_a_case_from_a_finding_fails_until_the_skill_is_mended(cli, home, findin
 def test_a_change_is_proven_only_where_the_error_goes(home, finding, command_agent, old, new, verdict):
     deploying(command_agent, can_mend=True)
     skill = read_skill(home.install(old))
-    proof = prove_change(App.load(), LabFlags(yes=True), finding, skill, new)
+    proof = prove_change(unasked_lab(), finding, skill, new)
     assert (proof.verdict, proof.old.runs, read_skill(skill.folder).text) == (verdict, 6, old)
     assert (ERROR in "".join(proof.lines("zh"))) == (old == DEPLOY)
 
@@ -122,7 +128,7 @@ def test_fix_writes_a_patch_once_it_is_proven(cli, home, finding, command_agent)
 
 def test_an_agent_that_leaves_no_transcript_proves_nothing(home, finding, command_agent):
     command_agent("print('It is live.')")
-    proof = prove_change(App.load(), LabFlags(yes=True), finding, read_skill(home.install()), MENDED)
+    proof = prove_change(unasked_lab(), finding, read_skill(home.install()), MENDED)
     assert (proof.verdict, proof.new.passed) == ("unproven", 0)
 
 
@@ -143,7 +149,7 @@ def test_in_real_hermes_a_stale_option_is_proven_mended(hermes, cli, user_home, 
         return [load("pack"), *tried, shell(right), answer("Packed.")][len(asked.results)]
 
     hermes.model.policy = policy
-    proof = prove_change(App.load(), LabFlags(yes=True), finding, skill, text.replace(stale, right))
+    proof = prove_change(unasked_lab(), finding, skill, text.replace(stale, right))
     assert (proof.verdict, proof.old.passed, proof.new.passed) == ("proven", 0, 6), proof
 
 

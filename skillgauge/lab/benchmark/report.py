@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from skillgauge import labels
@@ -82,6 +84,10 @@ def _cell(figure: _Figure | str | None, show: Callable[[float], str]) -> str:
         return labels.UNKNOWN
     deviation = "" if figure.n == 1 else f" ± {show(figure.stddev)}"
     return show(figure.mean) + deviation + (f" (n={figure.n})" if figure.n else "")
+
+
+def blocks_of(document: dict[str, Any], lang: Lang) -> list[Block]:
+    return list(blocks(msgspec.convert(document, Saved), lang))
 
 
 def blocks(saved: Saved, lang: Lang) -> Iterator[Block]:

@@ -1,4 +1,4 @@
-"""The benchmark's recipe: each case with the skill asked for, under each configuration."""
+"""Runs each case with the skill asked for, under each configuration."""
 
 import re
 import time

@@ -90,5 +90,5 @@ def write_grades(folder: Path, outcome: Outcome, lang: Lang) -> None:
 def write_summary(folder: Path, benchmark: Benchmark, lang: Lang) -> None:
     document = formats.as_json(benchmark, lang)
     write_json(folder / "benchmark.json", document)
-    text = to_markdown(report.blocks(msgspec.convert(document, report.Saved), lang), lang)
+    text = to_markdown(report.blocks_of(document, lang), lang)
     files.write(folder / "benchmark.md", text.encode())

@@ -1,13 +1,15 @@
 """A checkup as lines to read, and as JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from skillgauge import labels
-from skillgauge.lab.checkup.results import Attempt, CaseResult, Checkup
-from skillgauge.wording import Lang, Note, note, tr
+from skillgauge.lab.checkup.results import Attempt, CaseResult, Checkup, Drafted
+from skillgauge.lab.results import plain
+from skillgauge.reports.blocks import Block, Table, Text
+from skillgauge.wording import Lang, note, tr
 
 DIMENSIONS = {
     "discoverability": note("Discoverability"),
@@ -27,17 +29,43 @@ _LAYERS = {
 
 
 def record(report: Checkup, lang: Lang) -> dict[str, Any]:
-    return {**_plain(report, lang), "at": labels.iso(report.at), "model": report.model or None}
+    return {**plain(report, lang), "at": labels.iso(report.at), "model": report.model or None}
 
 
-def _plain(value: Any, lang: Lang) -> Any:
-    if isinstance(value, Note):
-        return value.render(lang)
-    if isinstance(value, Struct):
-        value = structs.asdict(value)
-    if isinstance(value, dict):
-        return {key: _plain(inner, lang) for key, inner in value.items()}
-    return [_plain(inner, lang) for inner in value] if isinstance(value, list) else value
+def blocks(reports: Sequence[Checkup], lang: Lang, *, quiet: bool) -> Iterator[Block]:
+    """With `quiet`, only what got worse."""
+    texts = ("\n".join((news if quiet else details)(report, lang)) for report in reports)
+    if text := "\n\n".join(filter(None, texts)):
+        yield Text(text)
+    if len(reports) > 1 and not quiet:
+        yield Text("")
+        yield table(reports, lang)
+
+
+def table(reports: Sequence[Checkup], lang: Lang) -> Table:
+    figures = [title.render(lang) for title in DIMENSIONS.values()]
+    rows = [
+        [
+            report.skill,
+            model_of(report),
+            labels.local_time(report.at),
+            *(labels.percent(report.dimensions[name].value) for name in DIMENSIONS),
+            labels.usd(report.cost_usd),
+            verdict(report, lang),
+        ]
+        for report in reports
+    ]
+    head = [tr(lang, "Skill"), tr(lang, "Model"), tr(lang, "When"), *figures, tr(lang, "Cost"), ""]
+    return Table(head, rows, range(3, 9))
+
+
+def drafted(drafts: Sequence[Drafted], lang: Lang) -> Iterator[str]:
+    for draft in drafts:
+        yield tr(lang, "Drafted {cases} case(s) from {uses} use(s) in {path}", **structs.asdict(draft))
+    if drafts:
+        yield tr(lang, "Read them, then delete the line `draft: true`.")
+    else:
+        yield tr(lang, "No skill without cases has a history. Run `skillgauge scan`, or name a skill.")
 
 
 def model_of(report: Checkup) -> str:

@@ -69,3 +69,12 @@ class Checkup(Struct):
     passed: bool | None
     cost_usd: float | None
     worse: list[Note] = []
+
+
+class Drafted(Struct):
+    """A file of cases that was drafted, with how many it has and how many uses they come from."""
+
+    skill: str
+    path: str
+    cases: int
+    uses: int

@@ -7,7 +7,6 @@ from typing import TypeVar
 from skillgauge.judge import Answer, Judge
 from skillgauge.lab.runner import Runner
 from skillgauge.lint import lint_text
-from skillgauge.wording import note
 
 T = TypeVar("T")
 
@@ -16,13 +15,11 @@ def propose(
     runner: Runner, judge: Judge, instructions: str, data: Mapping[str, str], shape: type[T]
 ) -> Answer[T]:
     """The judge's cost counts towards the budget, and its failure leaves the experiment to be resumed."""
-    budget = runner.settings.lab.budget
-    answer: Answer[T]
-    if runner.spent >= budget:
-        answer = judge.not_run(note("the budget of ${usd:.2f} was spent", usd=budget))
-    else:
-        answer = judge.ask(instructions, data, shape)
-    runner.spent += 0 if answer.cached else answer.cost_usd or 0
+    refused = runner.refusal()
+    answer = (
+        judge.not_run(refused.reason) if refused and refused.reason else judge.ask(instructions, data, shape)
+    )
+    runner.pay(answer)
     runner.unmeasured += answer.value is None
     return answer
 

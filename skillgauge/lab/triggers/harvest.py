@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from skillgauge.exchange.tables import cell
 from skillgauge.files import save
-from skillgauge.lab.cases import Case, Rules, trigger_case
+from skillgauge.lab.cases import Case, Rules, Suite, load_cases, trigger_case
 from skillgauge.lab.cases.table import COLUMNS
 from skillgauge.lab.triggers.lexical import guess
 from skillgauge.redact import excerpt
@@ -40,6 +40,14 @@ class Request(NamedTuple):
     taken: bool
 
 
+class Harvest(NamedTuple):
+    """`file` holds the cases, if there are any."""
+
+    skill: SkillFile
+    cases: list[Case]
+    file: Path | None
+
+
 def requests_without(
     name: str, sessions: Iterable[Session], forgotten: Container[str], since: float
 ) -> Iterator[Request]:
@@ -60,6 +68,21 @@ def requests_without(
 
 
 def harvest(
+    skill: SkillFile,
+    suite: Suite | None,
+    uses: Iterable[tuple[Use, str]],
+    others: Iterable[Request],
+    lang: Lang,
+) -> Harvest:
+    """Saves those that are neither in `suite` nor in an earlier harvest."""
+    folder, known = skill.folder / "evals", list(suite.cases) if suite else []
+    for earlier in sorted(folder.glob("harvested*.csv")):
+        known += load_cases(earlier, skill, named=False).cases
+    cases = _new_cases(skill, suite.rules if suite else Rules(), uses, others, known, lang)
+    return Harvest(skill, cases, _save_cases(folder, skill.name, cases) if cases else None)
+
+
+def _new_cases(
     skill: SkillFile,
     rules: Rules,
     uses: Iterable[tuple[Use, str]],
@@ -99,7 +122,7 @@ def family_of(use: Use, request: str) -> str | None:
     return "used" if use.skipped or use.steps_done or use.outcome in SUCCEEDED else None
 
 
-def save_cases(folder: Path, skill_name: str, cases: Sequence[Case]) -> Path:
+def _save_cases(folder: Path, skill_name: str, cases: Sequence[Case]) -> Path:
     """Always to a new file."""
     names = (folder / f"harvested{f'-{number}' if number > 1 else ''}.csv" for number in count(1))
     writer = csv.writer(text := StringIO())

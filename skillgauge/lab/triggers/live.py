@@ -11,7 +11,6 @@ from skillgauge.lab.results import Checked
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Bundle
 from skillgauge.lab.triggers.rates import CaseRate
-from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import note
 
 
@@ -24,13 +23,6 @@ def about_loading(cases: Iterable[Case]) -> list[Case]:
         for case in cases
         if case.wants_load is not None
     ]
-
-
-def beside(skill: SkillFile, installed: Iterable[SkillFile]) -> tuple[Bundle, ...]:
-    """The skills that compete for a request. A namesake would take the place of the one under test."""
-    others = {other.name.casefold(): other for other in installed if other.text}
-    others.pop(skill.name.casefold(), None)
-    return tuple(Bundle.of(others[name], alone=True) for name in sorted(others))
 
 
 def try_cases(

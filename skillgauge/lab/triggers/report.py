@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from skillgauge.lab.cases import Suite
+from skillgauge.lab.results import plain
 from skillgauge.lab.triggers.lexical import guess
 from skillgauge.lab.triggers.rates import CaseRate, Rates, rates
 from skillgauge.redact import redact
@@ -79,9 +80,7 @@ def _case(verdict: CaseRate, lang: Lang) -> dict[str, Any]:
         "conclusion": verdict.conclusion,
         "reason": verdict.reason.render(lang),
         "taken_by": verdict.taken_by,
-        "checks": [
-            {"id": c.id, "passed": c.passed, "evidence": c.evidence.render(lang)} for c in verdict.checks
-        ],
+        "checks": plain(verdict.checks, lang),
     }
 
 

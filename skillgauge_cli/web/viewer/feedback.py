@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
-from skillgauge import files
+from skillgauge.lab.benchmark.workspace import write_json
 from skillgauge.labels import iso
 from skillgauge_cli.web.viewer.rounds import read_feedback, read_json
 
@@ -53,4 +52,4 @@ def merge(folder: Path, sent: Sent, runs: Sequence[str]) -> None:
         if edit := edits.get(run):
             by_run[run] |= {"feedback": edit.feedback, "timestamp": edit.timestamp}
     whole["status"] = sent.status
-    files.write(file, msgspec.json.format(msgspec.json.encode(whole), indent=2) + b"\n")
+    write_json(file, whole)

@@ -8,7 +8,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from skillgauge.errors import SourceError
+from skillgauge.errors import SkillgaugeError, SourceError
 from skillgauge.lab.benchmark.results import Graded, Ungraded
 from skillgauge.lab.benchmark.workspace import rounds
 from skillgauge.skills.catalog import read_text
@@ -76,6 +76,20 @@ def read_feedback(folder: Path) -> dict[str, str]:
     """The text for each run."""
     saved = read_json(folder / "feedback.json", Feedback) or Feedback()
     return {one.run_id: one.feedback or "" for one in saved.reviews or () if one and one.run_id}
+
+
+def holds_rounds(folder: Path) -> bool:
+    """It is a workspace, or a round itself."""
+    return bool(rounds(folder) or case_folders(folder))
+
+
+def last_round(folder: Path) -> Path:
+    for candidate in [*reversed(rounds(folder).values()), folder]:
+        if case_folders(candidate):
+            return candidate.resolve()
+    raise SkillgaugeError(
+        "{folder}: no round has been run there; run `skillgauge benchmark` without --view", folder=folder
+    )
 
 
 def previous_round(folder: Path) -> Path | None:

@@ -1,0 +1,1 @@
+"""Does the work in a folder meet its contract?"""
