@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from daemon import notices
+from daemon import notices, outbox
 from daemon.notices import Notice
 from daemon.push import has_given_up, is_pushed
 from daemon.standing import list_findings
@@ -16,8 +16,10 @@ from skillgauge.settings import Settings
 from skillgauge.skills.document import digest
 from skillgauge.tallies import Trouble
 from skillgauge.trends.standing import is_during
-from store import alerts, ledgers, outbox
+from skillgauge.trends.troubles import is_fresh
+from store import alerts, ledgers
 from store.database import Store
+from store.outbox import announced, totals
 
 _DAY = 86_400
 
@@ -40,9 +42,7 @@ def announce(
     """
     with store.lock("announce"):
         now = time.time()
-        fresh = {
-            topic: fault for fault in faults if outbox.is_fresh(store, topic := f"fault {digest(fault)}", now)
-        }
+        fresh = _fresh_faults(store, faults, now)
         with store.savepoint(keep=not preview):
             if again and recent:
                 outbox.queue_again(store, skill=skill, recent=recent)
@@ -63,7 +63,7 @@ def announce(
         whole = not (skill or recent)
         summary = whole and (bool(ours) or not pushed) and notices.is_first(store)
         if summary or (whole and not store.get("summarised")):
-            news.history = outbox.totals(store)
+            news.history = totals(store)
         if message := compose(news, settings.lang):
             send(message)
         if not preview:
@@ -75,6 +75,12 @@ def announce(
                 if whole:
                     store.set("summarised", True)
             notices.note_told(store, told)
+
+
+def _fresh_faults(store: Store, faults: Sequence[str], now: float) -> dict[str, str]:
+    """By topic."""
+    told, topics = announced(store), {f"fault {digest(fault)}": fault for fault in faults}
+    return {topic: fault for topic, fault in topics.items() if is_fresh(topic, told, now)}
 
 
 def _is_about(notice: Notice, skill: str | None) -> bool:

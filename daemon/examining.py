@@ -2,16 +2,9 @@
 
 from bisect import bisect_right
 
+from daemon.alerting import put_alerts
 from skillgauge.results import Alert
-from store.alerts import (
-    count_scored,
-    edit_times,
-    list_alerts,
-    put_alerts,
-    strike_off,
-    unexamined,
-    withdraw_alerts,
-)
+from store.alerts import count_scored, edit_times, list_alerts, strike_off, unexamined, withdraw_alerts
 from store.database import Store
 from store.findings import (
     RUNS,

@@ -91,7 +91,7 @@ def plan_fix(store: Store, settings: Settings, finding: Finding) -> Plan:
 def plan_revert(store: Store, key: str, wanted: str | None = None) -> Plan:
     """To the `wanted` version, or else to the last good one before that which is installed."""
     skill, texts = read_skill(_copies(store, key)[0][0]), texts_of(store, key)
-    known = versions([point for point in points_of(store, key) if point.skill_digest])
+    known = versions(points_of(store, key))
     present = next((one for one in reversed(known) if _is_installed(one, texts, skill)), None)
     kinds = ("broken_step", "regression")
     answered = [one for one in open_findings(store) if one.skills == [key] and one.kind in kinds]

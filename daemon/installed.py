@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from daemon.alerting import put_hazards
 from daemon.copies import folders_in_use
 from daemon.dead_weight import refresh_dead_weight
 from daemon.examining import examine
@@ -61,4 +62,4 @@ def _look_for_hazards(store: Store, stamps: dict[Path, str]) -> None:
             )
             if old is not None and old != text:
                 (key,) = installed_keys(store, [skill])
-                alerts.put_hazards(store, new_hazards(key, old, text, os.path.getmtime(folder / "SKILL.md")))
+                put_hazards(store, new_hazards(key, old, text, os.path.getmtime(folder / "SKILL.md")))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from daemon.health import used_skills
 from daemon.homes import known_homes
 from skillgauge.lab.cases import Suite
 from skillgauge.lab.checkup.changes import worsened
@@ -15,7 +16,6 @@ from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources import conversations
 from store.checkups import past_checkups, save_checkup
 from store.database import Store
-from store.health import used_skills
 from store.requests import off_limits, own_history, uses_behind
 from store.uses import evidence_of, latest_uses
 

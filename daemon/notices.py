@@ -141,7 +141,7 @@ def mark_sent(store: Store, notices: Sequence[Notice], *, summary: bool) -> list
     told = {key: n.told + 1 for n in notices if (key := _key(n.item))} | ({_SUMMARY: 1} if summary else {})
     sent = [n.item.alert for n in notices if n.item.alert and not n.item.finding]
     put_told(store, told)
-    alerts.mark_sent(store, sent)
+    alerts.mark_sent(store, [alert.id for alert in sent])
     if offered := {
         found.id: _patch_mark(found)
         for n in notices

@@ -1,4 +1,4 @@
-"""Uses counted up for a message: by cause, by skill, and in all."""
+"""Scored uses in brief, and counted up: the records between the store's queries and what they mean."""
 
 from typing import NamedTuple
 
@@ -53,3 +53,35 @@ class Point(NamedTuple):
     steps_required: int
     steps_done: int
     forbidden: int
+
+
+class Waiting(NamedTuple):
+    """A use in the outbox, at that `row`. The other names but `problem` are those of `Use`."""
+
+    row: int
+    id: str
+    problem: bool
+    skill: str
+    started_at: float
+    outcome: str | None
+    blame: str | None
+    cause: str | None
+    overall_score: float | None
+    provisional: bool
+
+
+class Total(NamedTuple):
+    """Of one column, over the uses in which it is known."""
+
+    sum: float
+    known: int
+
+
+class Group(NamedTuple):
+    """Scored uses with one outcome and one blame. Groups add up, over time or over skills."""
+
+    outcome: str | None
+    blame: str | None
+    uses: int
+    last_at: float
+    totals: dict[str, Total]  # By a column of `Use`.

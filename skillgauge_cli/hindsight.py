@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from daemon.health import used_skills
 from skillgauge.evaluation.steps import Tallies, tally_steps
 from skillgauge.reports.record import record
 from skillgauge.results import Use
 from skillgauge.wording import Lang
 from store.database import Store
-from store.health import used_skills
 from store.history import count_alike, latest_evidence
 from store.uses import evidence_of
 

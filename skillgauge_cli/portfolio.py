@@ -1,5 +1,6 @@
 """Every skill with its verdict."""
 
+from daemon.health import all_skills, used_skills
 from daemon.standing import open_findings, present_alerts
 from skillgauge.results import Finding
 from skillgauge.selection import EVERYTHING, Selection
@@ -9,7 +10,6 @@ from skillgauge.trends.health import Health
 from skillgauge.trends.portfolio import RECENT, Recent, Verdict, judge_skill
 from store.database import Store
 from store.findings import count_checked
-from store.health import all_skills, used_skills
 from store.portfolio import count_skipped, recent_failures
 
 

@@ -38,7 +38,7 @@ def version_history(store: Store, skill: str) -> list[Entry]:
         key=lambda change: change.at,
     )
     entries: list[Entry] = []
-    for version in versions([point for point in points_of(store, skill) if point.skill_digest]):
+    for version in versions(points_of(store, skill)):
         entry, first = Entry(version, figures(version.points), None, None, None), version.points[0]
         if previous := next((e for e in reversed(entries) if e.version.points[0].agent == first.agent), None):
             entry.diff = diff(texts.get(previous.version.digest, ""), texts.get(version.digest, "")) or None

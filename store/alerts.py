@@ -44,34 +44,25 @@ def edit_times(store: Store) -> list[float]:
     return [at for (at,) in store.rows(query)]
 
 
-def put_alerts(store: Store, alerts: Iterable[Alert]) -> None:
-    """One that only restates a sent alert, as after a late arrival moved its first use, counts as sent."""
-    for alert in alerts:
-        restated = store.value(
-            """SELECT 1 FROM alerts WHERE skill = ? AND kind = ? AND sent AND NOT current
-            AND json_extract(json, '$.version') = ? AND abs(at - ?) < 86400""",
-            *(alert.skill, alert.kind, alert.version, alert.at),
-        )
-        store.run(
-            """INSERT INTO alerts (id, skill, kind, at, use_id, json, sent) VALUES (?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET current = 1, kind = excluded.kind, use_id = excluded.use_id,
-            json = excluded.json WHERE kind != 'lint'""",
-            *(
-                alert.id,
-                alert.skill,
-                alert.kind,
-                alert.at,
-                alert.use_id,
-                msgspec.json.encode(alert).decode(),
-                bool(restated),
-            ),
-        )
+def sent_and_withdrawn(store: Store, skill: str, kind: str) -> list[Alert]:
+    query = "SELECT json FROM alerts WHERE skill = ? AND kind = ? AND sent AND NOT current"
+    return [msgspec.json.decode(stored, type=Alert) for (stored,) in store.rows(query, skill, kind)]
 
 
-def put_hazards(store: Store, alerts: Sequence[Alert]) -> None:
-    """Of an edit on disk. A dangerous line that was taken out, and is put back, is news again."""
+def put_alert(store: Store, alert: Alert, *, is_sent: bool = False) -> None:
+    """One that is there is current once more, and stays as sent or unsent as it was."""
+    store.run(
+        """INSERT INTO alerts (id, skill, kind, at, use_id, json, sent) VALUES (?, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET current = 1, kind = excluded.kind, use_id = excluded.use_id,
+        json = excluded.json WHERE kind != 'lint'""",
+        *(alert.id, alert.skill, alert.kind, alert.at, alert.use_id),
+        *(msgspec.json.encode(alert).decode(), is_sent),
+    )
+
+
+def drop_earlier(store: Store, alerts: Iterable[Alert]) -> None:
+    """Those with the same id that began before these."""
     store.run_many("DELETE FROM alerts WHERE id = ? AND at < ?", [(alert.id, alert.at) for alert in alerts])
-    put_alerts(store, alerts)
 
 
 def list_alerts(store: Store, skill: str | None = None) -> list[Alert]:
@@ -98,8 +89,8 @@ def unsent(store: Store) -> list[Unsent]:
     ]
 
 
-def mark_sent(store: Store, alerts: Iterable[Alert]) -> None:
-    store.run_many("UPDATE alerts SET sent = 1 WHERE id = ?", [(alert.id,) for alert in alerts])
+def mark_sent(store: Store, ids: Iterable[str]) -> None:
+    store.run_many("UPDATE alerts SET sent = 1 WHERE id = ?", [(one,) for one in ids])
 
 
 def note_attempt(store: Store, alert: Alert, sent_to: list[str], now: float) -> None:
@@ -153,11 +144,3 @@ def _examine_later(store: Store, name: str, *, even_if_unused: bool) -> None:
     query = """INSERT OR IGNORE INTO unexamined SELECT key FROM skills WHERE name = ?1
         UNION SELECT scope FROM findings WHERE scope = ?1 UNION SELECT ?1 WHERE ?2"""
     store.run(query, name, even_if_unused)
-
-
-def period_totals(store: Store, since: float) -> list[tuple[str, int, int, float | None]]:
-    """Each skill's uses, failures and USD since a time, the most failures first."""
-    query = """SELECT skill, count(*), sum(outcome IS 'failed'), sum(cost_usd) FROM uses
-        WHERE started_at >= ? AND skipped IS NULL AND skill NOT IN muted
-        GROUP BY skill ORDER BY 3 DESC, 2 DESC"""
-    return store.rows(query, since)

@@ -1,18 +1,13 @@
-"""Sums over time and pages of uses, for the dashboard."""
+"""Pages of uses and the other look-ups of the dashboard."""
 
 import json
-from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from skillgauge.results import Finding, Use
 from skillgauge.selection import EVERYTHING, Selection
-from skillgauge.skills.catalog import SkillFile
 from store.database import Store
 from store.uses import select_uses
 
-_OWN = "FILTER (WHERE outcome IS NOT 'failed' OR blame IS NOT 'environment')"
-_SUCCEEDED = "FILTER (WHERE outcome IN ('verified', 'unverified'))"
 _LISTED = "id IN (SELECT value FROM json_each(?))"
 USE_ORDERS = {
     "when": "started_at",
@@ -24,42 +19,6 @@ USE_ORDERS = {
     "tokens": "total_tokens",
     "cost": "cost_usd",
 }
-
-
-class Sums(NamedTuple):
-    """Scored uses, kept as sums so that they add up. The rates are those of `store.health`."""
-
-    uses: int = 0
-    succeeded: int = 0
-    failed: int = 0
-    points: float = 0
-    graded: int = 0
-    usd: float | None = None
-    priced: int = 0
-    priced_successes: int = 0
-    tokens: float = 0
-    counted: int = 0
-
-    @classmethod
-    def of(cls, parts: Iterable["Sums"]) -> "Sums":
-        columns = ([value for value in column if value is not None] for column in zip(*parts, strict=True))
-        return cls._make([sum(known) if known else None for known in columns] or cls())
-
-    @property
-    def score(self) -> float | None:
-        return self.points / self.graded if self.graded else None
-
-    @property
-    def success_rate(self) -> float | None:
-        return self.succeeded / (self.succeeded + self.failed) if self.succeeded + self.failed else None
-
-    @property
-    def cpsr(self) -> float | None:
-        return self.usd / self.priced_successes if self.usd is not None and self.priced_successes else None
-
-    @property
-    def mean_tokens(self) -> float | None:
-        return self.tokens / self.counted if self.counted else None
 
 
 class Narrowing(NamedTuple):
@@ -90,25 +49,6 @@ def extent(store: Store, skill: str, within: Selection = EVERYTHING) -> tuple[fl
     query = f"SELECT started_at FROM uses WHERE skipped IS NULL AND {where} ORDER BY started_at"
     first, last = (store.value(f"{query} {order} LIMIT 1", *values) for order in ("ASC", "DESC"))
     return None if first is None else (first, last)
-
-
-def sums(store: Store, skill: str, spans: Iterable[Selection]) -> list[Sums]:
-    """A range of the covering index for each span, which spares the sort that a GROUP BY would need."""
-    figures = f"""count(*), count(*) {_SUCCEEDED}, count(*) FILTER (WHERE outcome = 'failed'),
-        total(overall_score) {_OWN}, count(overall_score) {_OWN}, sum(cost_usd), count(cost_usd),
-        count(cost_usd) {_SUCCEEDED}, total(total_tokens), count(total_tokens)"""
-    return [Sums._make(_over(store, figures, skill, span)) for span in spans]
-
-
-def dimension_means(store: Store, skill: str, spans: Iterable[Selection]) -> dict[str, list[float | None]]:
-    names = ("effectiveness", "efficiency", "cost")
-    rows = [_over(store, ", ".join(f"avg({name}) {_OWN}" for name in names), skill, span) for span in spans]
-    return {name: [row[at] for row in rows] for at, name in enumerate(names)}
-
-
-def _over(store: Store, figures: str, skill: str, span: Selection) -> list[float | None]:
-    where, *values = Narrowing(skill, within=span).condition()
-    return list(store.rows(f"SELECT {figures} FROM uses WHERE skipped IS NULL AND {where}", *values)[0])
 
 
 def count_uses(store: Store, narrowing: Narrowing) -> int:
@@ -165,13 +105,6 @@ def occurrences(store: Store, finding: Finding) -> list[float]:
             f"SELECT started_at FROM uses WHERE {_LISTED} ORDER BY 1", json.dumps(finding.seen_in)
         )
     return [at for (at,) in rows] if len(rows) == finding.uses else []
-
-
-def installed_skills(store: Store) -> dict[str, SkillFile]:
-    """By key, as the last scan saw them on disk, without their texts."""
-    query = """SELECT coalesce(skill, name), name, folder
-        FROM installed LEFT JOIN skill_folders USING (name, folder) WHERE name IS NOT NULL"""
-    return {key: SkillFile(name, Path(folder), "") for key, name, folder in store.rows(query)}
 
 
 def is_known(store: Store, skill: str) -> bool:

@@ -1,48 +1,35 @@
-"""Figures for each skill over all of its uses."""
+"""Sums over scored uses, from which `skillgauge.trends.figures` works out what they mean."""
 
-import json
-
-from msgspec.structs import replace
+from collections.abc import Sequence
 
 from skillgauge.selection import EVERYTHING, Selection
-from skillgauge.skills.catalog import SkillFile
-from skillgauge.trends.health import Health
+from skillgauge.tallies import Group, Total
 from store.database import Store
 
-# A failure of the environment is counted, but does not weigh on the skill's score.
-FIGURES = """count(*), count(*) FILTER (WHERE outcome = 'verified'),
-    count(*) FILTER (WHERE outcome = 'unverified'),
-    count(*) FILTER (WHERE outcome = 'failed'),
-    count(*) FILTER (WHERE outcome = 'failed' AND blame = 'environment'),
-    round(avg(overall_score) FILTER (WHERE outcome IS NOT 'failed' OR blame IS NOT 'environment'), 2),
-    round(sum(cost_usd), 6),
-    round(sum(cost_usd) / count(cost_usd) FILTER (WHERE outcome IN ('verified', 'unverified')), 6),
-    round(avg(total_tokens)), round(avg(deviated), 3), max(started_at)"""
+# An index covers these, so that summing them reads no row of the table.
+INDEXED = ("overall_score", "cost_usd", "total_tokens", "deviated")
 
 
-def used_skills(store: Store, only: str | None = None, within: Selection = EVERYTHING) -> dict[str, Health]:
-    names = dict(store.rows("SELECT key, name FROM skills"))
+def groups_by_skill(
+    store: Store, within: Selection = EVERYTHING, only: str | None = None, columns: Sequence[str] = INDEXED
+) -> dict[str, list[Group]]:
+    """In the order of their keys."""
     where, *values = within.condition()
     if only:
         where, values = f"{where} AND skill = ?", [*values, only]
-    query = f"""SELECT skill, count(*) FILTER (WHERE outcome = 'idle'), {FIGURES}
-        FROM uses WHERE skipped IS NULL AND {where} GROUP BY skill"""
-    rows = store.rows(query, *values)
-    return {
-        key: replace(Health(key, names.get(key, key), *figures), idle=idle) for key, idle, *figures in rows
-    }
+    sums = ", ".join(f"total({name}), count({name})" for name in columns)
+    query = f"""SELECT skill, outcome, blame, count(*), max(started_at), {sums} FROM uses
+        WHERE skipped IS NULL AND {where} GROUP BY skill, outcome, blame ORDER BY skill"""
+    found: dict[str, list[Group]] = {}
+    for key, outcome, blame, uses, last_at, *figures in store.rows(query, *values):
+        totals = dict(zip(columns, map(Total, figures[::2], figures[1::2]), strict=True))
+        found.setdefault(key, []).append(Group(outcome, blame, uses, last_at, totals))
+    return found
 
 
-def all_skills(store: Store, installed: dict[str, SkillFile], within: Selection = EVERYTHING) -> list[Health]:
-    """The most used first."""
-    skills = used_skills(store, within=within)
+def unscored_loads(store: Store, within: Selection) -> list[tuple[str, int, bool]]:
+    """Each skill, its loads that were not scored, and whether all were taken back. Misses are no loads."""
     where, *values = within.condition()
-    # What was only ever asked for or taken back, or has turned out to be no skill, is not listed.
-    skipped = f"""SELECT skill, count(*) FROM uses WHERE skipped != 'not_found' AND {where} GROUP BY skill
-        HAVING max(skipped != 'superseded') OR skill IN (SELECT value FROM json_each(?))"""
-    names = dict(store.rows("SELECT key, name FROM skills"))
-    for key, count in store.rows(skipped, *values, json.dumps([*skills, *installed])):
-        skills.setdefault(key, Health(key, names.get(key, key))).skipped = count
-    for key, file in installed.items():
-        skills.setdefault(key, Health(key, file.name)).folder = str(file.folder)
-    return sorted(skills.values(), key=lambda skill: (-skill.uses, -skill.skipped, skill.key))
+    query = f"""SELECT skill, count(*), min(skipped = 'superseded') FROM uses
+        WHERE skipped != 'not_found' AND {where} GROUP BY skill"""
+    return store.rows(query, *values)

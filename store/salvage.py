@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from skillgauge.results import Evidence, Use
 from store.database import FILE_NAME, Store, check_format
-from store.ledgers import FORGOTTEN, TOLD, TOLD_AS, read_ledger
+from store.ledgers import FORGOTTEN, read_ledger
 from store.mending import mend_first_page
 from store.migrations import NEWEST, OLDEST, create
 from store.readings import FIDELITY, last_reading
@@ -37,7 +37,6 @@ _ENDINGS = ("-journal", "")
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
 _SET_ASIDE = re.compile(r"skillgauge-\d{8}-\d{6}(-\d+)?\.db(-journal)?")
 _MOST_SOUGHT = 500  # Each id takes a pass over the file. Of more than these, it is taken to hold one.
-_DAY = 86_400
 
 
 class Salvage(Struct):
@@ -88,29 +87,6 @@ def replace_database(folder: Path, scratch: Path) -> Salvage:
             Path(f"{path}{ending}").rename(f"{salvage.kept_as}{ending}")
     fresh.path.replace(path)
     return salvage
-
-
-def restore_news(store: Store, salvage: Salvage) -> None:
-    """Call it once the history is read again. What may not have been told is told, and the rest is not."""
-    told = read_ledger(store.folder, TOLD)
-    with store.transaction():
-        if "outbox" in salvage.damaged:
-            query = """INSERT OR IGNORE INTO outbox (use_id, problem) SELECT id, cause IS NOT NULL FROM uses
-                WHERE settled AND coalesce(skipped, origin, marked) IS NULL AND started_at >= ?"""
-            store.run(query, store.get("news_since") or 0)
-        again = f"""SELECT outbox.id, use_id, {TOLD_AS}, started_at
-            FROM outbox JOIN uses ON uses.id = use_id WHERE outbox.id > ?"""
-        # With no ledger: a use that began a day before the last tick had settled by then.
-        only_uses_lost = told is None and salvage.damaged & {"uses", "outbox"} == {"uses"}
-        told_until = (store.get("last_tick") or 0) - _DAY if only_uses_lost else 0
-        for row, use_id, name, started_at in store.rows(again, salvage.last_news):
-            if use_id not in salvage.waiting and (name in (told or ()) or started_at <= told_until):
-                store.run("DELETE FROM outbox WHERE id = ?", row)
-        if told is not None:
-            store.run(
-                "UPDATE alerts SET sent = 1 WHERE id IN (SELECT value FROM json_each(?))", json.dumps([*told])
-            )
-            store.set("summarised", store.get("summarised") or "meta" in salvage.damaged)
 
 
 def lost_results(store: Store, salvage: Salvage) -> int | None:

@@ -12,6 +12,10 @@ def known_names(store: Store) -> set[str]:
     return {name for (name,) in store.rows("SELECT name FROM skills UNION SELECT name FROM skill_folders")}
 
 
+def names_by_key(store: Store) -> dict[str, str]:
+    return dict(store.rows("SELECT key, name FROM skills"))
+
+
 def keys_named(store: Store, name: str) -> list[str]:
     """Oldest first."""
     return [key for (key,) in store.rows("SELECT key FROM skills WHERE name = ? ORDER BY rowid", name)]
@@ -37,6 +41,13 @@ def used_folders(store: Store) -> list[str]:
     query = """SELECT DISTINCT folder FROM skill_folders AS known
         WHERE EXISTS (SELECT 1 FROM uses WHERE skill = known.skill AND skipped IS NULL)"""
     return [folder for (folder,) in store.rows(query)]
+
+
+def installed_folders(store: Store) -> list[tuple[str, str, str]]:
+    """The key, name and folder of each skill that the last sweep saw."""
+    query = """SELECT coalesce(skill, name), name, folder
+        FROM installed LEFT JOIN skill_folders USING (name, folder) WHERE name IS NOT NULL"""
+    return store.rows(query)
 
 
 def installed_texts(store: Store, key: str) -> list[tuple[str, str]]:

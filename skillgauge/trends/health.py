@@ -1,6 +1,8 @@
-"""A skill's figures over its uses."""
+"""A skill's row in the table of skills."""
 
 from msgspec import Struct
+
+from skillgauge.trends.figures import Summary
 
 
 class Health(Struct):
@@ -30,3 +32,22 @@ class Health(Struct):
     @property
     def decided(self) -> int:
         return self.succeeded + self.failed
+
+
+def health_of(key: str, name: str, summary: Summary) -> Health:
+    return Health(
+        key,
+        name,
+        uses=summary.uses,
+        verified=summary.count("verified"),
+        unverified=summary.count("unverified"),
+        failed=summary.failed,
+        failed_environment=summary.failed_environment,
+        overall_score=summary.score(),
+        cost_usd=summary.cost_usd,
+        cpsr=summary.cpsr,
+        mean_tokens=summary.mean_tokens,
+        deviation_rate=summary.deviation_rate,
+        last_used=summary.last_used,
+        idle=summary.count("idle"),
+    )

@@ -53,7 +53,7 @@ def as_written(points: Sequence[Point], texts: Mapping[str, str]) -> list[Point]
 
 def difference(points: Sequence[Point], before: int, after: int, texts: Mapping[str, str]) -> Difference:
     """Between the versions of two uses, given by position, even where these uses did not show their text."""
-    ids, known = version_ids(points), {version.id: version for version in versions(points)}
+    ids, known = version_ids(points), {version.id: version for version in _grouped(points)}
     sides = known[ids[before]], known[ids[after]]
     old, new = (texts.get(version.digest) for version in sides)
     scripts = [scripts_of(version) for version in sides]
@@ -75,7 +75,19 @@ def version_ids(points: Sequence[Point]) -> list[str]:
 
 
 def versions(points: Sequence[Point]) -> list[Version]:
-    """In the order in which they first ran. `points` come oldest first."""
+    """In the order in which they first ran. `points` come oldest first.
+
+    A use whose text was not seen is in none: it may as well have run the next one.
+    """
+    return _grouped([point for point in points if point.skill_digest])
+
+
+def last_to_run(points: Sequence[Point]) -> str:
+    """The id of one of `versions`, or empty where there is none."""
+    return "".join(version_ids([point for point in points if point.skill_digest])[-1:])
+
+
+def _grouped(points: Sequence[Point]) -> list[Version]:
     found: dict[str, Version] = {}
     for point, name in zip(points, version_ids(points), strict=True):
         if name not in found:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from daemon.examining import examine
+from daemon.health import all_skills, used_skills
 from daemon.history import points_of
 from daemon.marks import count_opinions
 from daemon.once import catch_up
@@ -19,7 +20,7 @@ from skillgauge.reports.blocks import Block, Bullets, Diff, Heading, Text
 from skillgauge.results import Finding
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources import find_homes
-from skillgauge.trends.versions import diff, pick_version, version_ids, versions
+from skillgauge.trends.versions import diff, last_to_run, pick_version, versions
 from skillgauge.wording import Lang, tr
 from skillgauge_cli.context import App, spoken
 from skillgauge_cli.documents import chosen_form, deliver, document_options
@@ -30,7 +31,6 @@ from skillgauge_cli.lookup import find_skill, installed
 from skillgauge_cli.output import progress, say, warn
 from store.database import Store
 from store.evaluations import JudgeCache, evaluation_scores, save_evaluation
-from store.health import all_skills, used_skills
 from store.history import texts_of
 from store.uses import evidence_of, get_use
 
@@ -85,7 +85,7 @@ def evaluate(
             key, file, version = _target(app, store, skill)
             other = _target(app, store, compare, beside=key) if compare else None
             if other and other[0] == key and other[2] and not version:
-                file, version = None, "".join(version_ids(points_of(store, key))[-1:])
+                file, version = None, last_to_run(points_of(store, key))
                 skill = f"{key}@{version}"
             subjects = [_subject(store, found, key, file, version, last, use_id)]
             subjects += [_subject(store, found, *other, last)] if other else []

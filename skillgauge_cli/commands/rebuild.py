@@ -8,12 +8,13 @@ import click
 
 from daemon import control
 from daemon.once import catch_up
+from daemon.rebuilding import restore_news
 from skillgauge.sources import find_homes
 from skillgauge.wording import Lang, note
 from skillgauge_cli.context import App, lang_option
 from skillgauge_cli.output import progress, say, warn
 from store.database import FILE_NAME, Store, hold_lock
-from store.salvage import Salvage, lost_results, replace_database, restore_news
+from store.salvage import Salvage, lost_results, replace_database
 
 _MOST_WARNINGS = 10
 _OTHER_RECORDS = note("skills' earlier texts and the record of their edits")

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 import skillgauge
+from daemon.health import used_skills
 from daemon.once import Round, catch_up
 from daemon.standing import coverage, list_findings, open_findings
 from skillgauge.errors import SourceError
@@ -19,7 +20,6 @@ from skillgauge_cli.portfolio import portfolio
 from skillgauge_cli.skill_table import by_use, print_skills
 from store.database import Store, scratch_store
 from store.findings import history_end
-from store.health import used_skills
 
 _SAMPLE = Path(skillgauge.__file__).parent / "sample.jsonl"
 _MOST_WARNINGS = 10

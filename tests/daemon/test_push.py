@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from daemon.alerting import put_alerts
 from daemon.push import push
 from skillgauge.results import Alert
 from skillgauge.settings import load_settings
@@ -53,7 +54,7 @@ def test_a_refusal_is_tried_again_until_it_is_taken(server, data_folder, monkeyp
         assert address in apprise.Apprise.instantiate(url).notify_url
     with Store(data_folder) as store:
         (data_folder / "config.toml").write_text(f'[notify]\nurls = ["{url}"]\n')
-        alerts.put_alerts(store, [Alert("a", "deploy-site", "worse", 1, 1, [Note("It got worse")])])
+        put_alerts(store, [Alert("a", "deploy-site", "worse", 1, 1, [Note("It got worse")])])
         for _ in range(6):
             retry_at, failures = push(store, load_settings(data_folder))
             assert failures == len(alerts.unsent(store)) == 1 and retry_at > time.time()

@@ -5,16 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jinja2 import nodes
 
+from daemon.health import summaries, used_skills
 from skillgauge.reports.templates import environment
 from skillgauge.results import IMPORTED, Use
 from skillgauge.selection import Selection
 from skillgauge.sources.base import Revision
+from skillgauge.trends.figures import Summary
 from skillgauge.wording import chinese
 from skillgauge_cli.web.dashboard.charts import Axis, ceiling
 from skillgauge_cli.web.dashboard.site import TEMPLATES
 from store import dashboard, registry
 from store.database import Store
-from store.health import used_skills
 from store.uses import put_use
 from tests.support.hermes_home import failing, say, user, view
 
@@ -70,10 +71,10 @@ def test_the_charts_add_up_to_the_table_of_skills(cli, home, history, data_folde
     cli("scan")
     with Store(data_folder) as store:
         spans = [Selection(*span) for span in Axis.over(*dashboard.extent(store, "deploy-site")).spans]
-        total = dashboard.Sums.of(dashboard.sums(store, "deploy-site", spans))
+        total = Summary(group for span in summaries(store, "deploy-site", spans) for group in span.groups)
         health = used_skills(store)["deploy-site"]
     assert (total.uses, total.failed, health.failed_environment) == (27, 7, 1)
-    assert (round(total.score, 2), round(total.cpsr, 6)) == (health.overall_score, health.cpsr)
+    assert (total.score(), total.cpsr) == (health.overall_score, health.cpsr)
 
 
 def test_an_imported_use_without_figures_shows_unknowns_not_zeros(visit, data_folder):

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from skillgauge import labels
 from skillgauge.reports import units
+from skillgauge.trends.figures import DIMENSIONS, Summary
 from skillgauge.wording import Lang, tr
-from store.dashboard import Sums
 
 HOUR, DAY = 3600, 86_400
 _WIDTHS = (HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 3 * DAY, 7 * DAY)
@@ -146,9 +146,10 @@ class Plotter:
                 labelled = x if roomy else labelled
                 self._marks.append((x, name, roomy))
 
-    def scores(self, sums: Sequence[Sums], dimensions: Mapping[str, Values]) -> Chart | None:
-        series = {**dimensions, "overall": [span.score for span in sums]}
-        names = {name: labels.term(name, self._lang) for name in dimensions}
+    def scores(self, sums: Sequence[Summary]) -> Chart | None:
+        series = {name: [span.score(name) for span in sums] for name in DIMENSIONS}
+        series["overall"] = [span.score() for span in sums]
+        names = {name: labels.term(name, self._lang) for name in DIMENSIONS}
         names = {"overall": tr(self._lang, "Overall"), **names}
         tips = [
             ", ".join(f"{said} {labels.score(series[name][at])}" for name, said in names.items())
@@ -161,7 +162,7 @@ class Plotter:
         tick = "${:.3g}".format if word is units.usd else word
         return self._lines({"spend": values}, 0, top, tick, map(word, values))
 
-    def outcomes(self, sums: Sequence[Sums]) -> Chart | None:
+    def outcomes(self, sums: Sequence[Summary]) -> Chart | None:
         if not any(span.uses for span in sums):
             return None
         top = ceiling(max(4, *(span.uses for span in sums)))

@@ -3,12 +3,16 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from daemon.health import summaries
 from daemon.standing import list_findings, present_alerts
 from skillgauge.evaluation.steps import tally_steps
 from skillgauge.reports import units
+from skillgauge.skills.catalog import SkillFile
 from skillgauge.tallies import Point
+from skillgauge.trends.figures import Summary
 from skillgauge.trends.health import Health
 from skillgauge.trends.portfolio import Verdict
 from skillgauge_cli.portfolio import portfolio, verdict_of
@@ -17,8 +21,9 @@ from skillgauge_cli.web.dashboard.charts import Axis, Plotter
 from skillgauge_cli.web.dashboard.visit import Context, NotFoundError, Order, Visit
 from store import dashboard
 from store.alerts import muted
-from store.dashboard import Narrowing, Sums
+from store.dashboard import Narrowing
 from store.database import Store
+from store.skills import installed_folders
 from store.uses import evidence_of
 
 _VERSIONS, _MAPPED, _RECENT = 10, 40, 12
@@ -38,7 +43,7 @@ _ORDERS: dict[str, Callable[[tuple[Health, Verdict]], Any]] = {
 
 def skills(visit: Visit) -> Context:
     store, within, sought = visit.store, visit.within, visit.asked.get("q", "").strip()
-    rows = portfolio(store, dashboard.installed_skills(store), within)
+    rows = portfolio(store, _installed(store), within)
     is_long = sum(bool(health.uses) for health, _ in rows) > _SHORT_LIST
     groups: dict[str, list[tuple[Health, Verdict]]] = {"main": [], "rare": [], "unused": []}
     for row in rows:
@@ -58,6 +63,11 @@ def skills(visit: Visit) -> Context:
             for health, _ in shown["rows"]
         },
     }
+
+
+def _installed(store: Store) -> dict[str, SkillFile]:
+    """As the last sweep saw them, without their texts: a page reads no agent's home."""
+    return {key: SkillFile(name, Path(folder), "") for key, name, folder in installed_folders(store)}
 
 
 def _group(health: Health, verdict: Verdict, *, is_long: bool) -> str:
@@ -99,7 +109,7 @@ def _trends(visit: Visit, key: str, entries: Sequence[tuple[int, Entry]]) -> Con
     """Where no use has a price, cost is drawn in tokens."""
     store, within = visit.store, visit.within
     if not (ends := dashboard.extent(store, key, within)):
-        return {"total": Sums()}
+        return {"total": Summary()}
     if visit.days:
         ends = (within.since, max(time.time(), ends[1]))
     axis = Axis.over(*ends, most=min(max(sum(entry.figures.uses for _, entry in entries) // 2, 10), 30))
@@ -108,15 +118,15 @@ def _trends(visit: Visit, key: str, entries: Sequence[tuple[int, Entry]]) -> Con
         for start, end in axis.spans
     ]
     marks = [(entry.version.points[0].started_at, f"#{number}") for number, entry in entries[1:]]
-    plotter, sums = Plotter(axis, visit.lang, marks), dashboard.sums(store, key, spans)
-    total = Sums.of(sums)
+    plotter, sums = Plotter(axis, visit.lang, marks), summaries(store, key, spans)
+    total = Summary(group for span in sums for group in span.groups)
     if total.cpsr is None:
         costs = plotter.costs([span.mean_tokens for span in sums], partial(units.tokens, lang=visit.lang))
     else:
         costs = plotter.costs([span.cpsr for span in sums], units.usd)
     return {
         "total": total,
-        "scores": plotter.scores(sums, dashboard.dimension_means(store, key, spans)),
+        "scores": plotter.scores(sums),
         "outcomes": plotter.outcomes(sums),
         "costs": costs,
     }
