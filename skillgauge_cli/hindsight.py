@@ -3,15 +3,12 @@
 from typing import Any
 
 from daemon.health import used_skills
-from skillgauge.evaluation.steps import Tallies, tally_steps
 from skillgauge.reports.record import record
 from skillgauge.results import Use
 from skillgauge.wording import Lang
 from store.database import Store
-from store.history import count_alike, latest_evidence
+from store.history import count_alike
 from store.uses import evidence_of
-
-_TALLIED = 50
 
 
 class Hindsight:
@@ -19,14 +16,7 @@ class Hindsight:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._tallies: dict[tuple[str, str | None], Tallies] = {}
         self._cpsr: dict[str, float | None] = {}
-
-    def steps(self, skill: str, digest: str | None) -> Tallies:
-        """Over the latest uses of one version."""
-        if (skill, digest) not in self._tallies:
-            self._tallies[skill, digest] = tally_steps(latest_evidence(self._store, skill, digest, _TALLIED))
-        return self._tallies[skill, digest]
 
     def recurrence(self, use: Use) -> tuple[int, int]:
         """How many of the skill's scored uses have this one's main cause, and how many there are."""

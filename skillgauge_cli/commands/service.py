@@ -1,22 +1,16 @@
 """`skillgauge daemon` and `skillgauge status`."""
 
-import time
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
-from msgspec import structs
 
 from daemon import control
-from skillgauge import labels
-from skillgauge.sources import find_homes
+from daemon.log_file import open_log
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
 from skillgauge_cli.output import print_json, say
-from store import registry
-from store.database import Store
-
-_LONGEST_LOG = 5 * 2**20
+from skillgauge_cli.setup.status import Status
 
 
 @click.command()
@@ -33,13 +27,7 @@ def daemon(action: str | None, no_watch: bool, log_file: Path | None) -> None:
         return
     from daemon.service import serve
 
-    with ExitStack() as stack:
-        stream = None
-        if log_file:
-            log_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            log_file.touch(mode=0o600)
-            mode = "w" if log_file.stat().st_size > _LONGEST_LOG else "a"
-            stream = stack.enter_context(click.open_file(log_file, mode, encoding="utf-8"))
+    with open_log(log_file) if log_file else nullcontext() as stream:
         serve(app.folder, app.settings, watch=not no_watch, stream=stream)
 
 
@@ -47,43 +35,9 @@ def daemon(action: str | None, no_watch: bool, log_file: Path | None) -> None:
 @report_options
 def status(as_json: bool, lang: Lang | None) -> None:
     """Show the queue, its lag, and parked sessions."""
-    app = App.load(lang)
-    homes = find_homes(app.settings)
-    with Store(app.folder) as store:
-        queue = registry.queue_health(store, time.time())
-        problems = [
-            p.said(app.lang) for home in homes for p in registry.source_problems(store, str(home.path))
-        ]
-    running = control.is_running(app.folder)
+    now = Status.of(App.load(lang))
     if as_json:
-        listed = [{"agent": home.agent, "path": home.path} for home in homes]
-        print_json(
-            folder=app.folder, daemon=running, homes=listed, problems=problems, **structs.asdict(queue)
-        )
-        return
-    tr = app.tr
-    say(tr("Data: {folder}", folder=app.folder))
-    say(tr("Daemon: running") if running else tr("Daemon: not running"))
-    for home in homes:
-        say(tr("Home: {path} ({agent})", path=home.path, agent=home.agent))
-    say(
-        tr(
-            "Sessions: {sessions} known, {waiting} waiting, {watching} running or settling",
-            sessions=queue.sessions,
-            waiting=queue.waiting,
-            watching=queue.watching,
-        )
-    )
-    say(
-        tr(
-            "Lag: {lag}",
-            lag=tr("none") if queue.lag_seconds is None else labels.duration(queue.lag_seconds * 1000),
-        )
-    )
-    for name, at in {"sweep": queue.last_sweep, "tick": queue.last_tick, **queue.last_heard}.items():
-        say(tr("Last {inlet}: {time}", inlet=name, time=labels.local_time(at) if at else tr("never")))
-    say(tr("Parked: {count}", count=len(queue.parked)))
-    for session in queue.parked[:20]:
-        say(f"  {session.session_id}: {session.error}")
-    for problem in problems:
-        say(f"! {problem}")
+        print_json(**now.fields())
+    else:
+        for line in now.lines():
+            say(line)

@@ -1,11 +1,8 @@
 """`skillgauge team`."""
 
-import signal
-
 import click
 
 from daemon import sync
-from skillgauge.lab.scratch import ENDING_SIGNALS
 from skillgauge.team.server import connect
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, lang_option, report_options
@@ -58,21 +55,7 @@ def worker(jobs: int | None, lang: Lang | None) -> None:
 
     Whoever can write to the queue can run prompts on this machine, as you and with your keys.
     """
-    from skillgauge.lab.queue.server import run_loop
-    from skillgauge.lab.queue.worker import Taker
+    from daemon.team_worker import work
 
     app = App.load(lang)
-    slots = jobs or app.settings.lab.jobs
-    taker = Taker(app.settings, slots, lambda news: warn(news.render(app.lang)))
-    for number in (signal.SIGINT, *ENDING_SIGNALS):
-        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-            signal.signal(number, lambda *_: taker.leaving.set())
-    warn(
-        app.tr(
-            "Taking runs of {agent}, {jobs} at a time. Whoever can write to the queue can run prompts on "
-            "this machine.",
-            agent=app.settings.lab.agent,
-            jobs=slots,
-        )
-    )
-    run_loop(taker.serve())
+    work(app.settings, jobs or app.settings.lab.jobs, lambda news: warn(news.render(app.lang)))

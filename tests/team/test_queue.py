@@ -11,9 +11,9 @@ import msgspec
 import psycopg
 import pytest
 
+from daemon.team_worker import run_queued
 from skillgauge.errors import SkillgaugeError
 from skillgauge.lab.queue import sender as queue
-from skillgauge.lab.queue.worker import run_queued
 from skillgauge.lab.runner import Runner
 from skillgauge.lab.trial import Run, Trial
 from skillgauge.settings import Lab, Settings, load_settings

@@ -1,16 +1,15 @@
-"""The end of the queue that makes runs, with this machine's agent."""
+"""Makes the team's queued lab runs with this machine's agent. Import it on use: it needs the `team` extra."""
 
 import asyncio
+import signal
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import msgspec
-import procrastinate
 from msgspec import structs
-from procrastinate.worker import Worker
 
-from skillgauge.errors import SkillgaugeError
+from skillgauge.errors import MissingExtraError, SkillgaugeError
 from skillgauge.lab import agents
 from skillgauge.lab.execution import execute
 from skillgauge.lab.queue.server import (
@@ -23,17 +22,42 @@ from skillgauge.lab.queue.server import (
     is_outage,
     queue_of,
     rows,
+    run_loop,
 )
+from skillgauge.lab.scratch import ENDING_SIGNALS
 from skillgauge.lab.trial import Run, Trial, holds_secret
 from skillgauge.redact import excerpt, redact
 from skillgauge.settings import Settings
 from skillgauge.wording import Note, note
+
+try:
+    import procrastinate
+    from procrastinate.worker import Worker
+except ImportError:
+    raise MissingExtraError("team") from None
 
 _BEAT = 2  # Seconds.
 _OFFER = """INSERT INTO skillgauge_slots VALUES (%(worker)s, %(agent)s, %(slots)s)
     ON CONFLICT DO NOTHING RETURNING worker"""
 # Of two answers to one trial, the first counts.
 _SAVE = "UPDATE skillgauge_trials SET run = %(run)s WHERE id = %(id)s AND run IS NULL RETURNING id"
+
+
+def work(settings: Settings, slots: int, tell: Callable[[Note], None]) -> None:
+    """Until a signal ends it."""
+    taker = Taker(settings, slots, tell)
+    for number in (signal.SIGINT, *ENDING_SIGNALS):
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, lambda *_: taker.leaving.set())
+    tell(
+        note(
+            "Taking runs of {agent}, {jobs} at a time. Whoever can write to the queue can run prompts on "
+            "this machine.",
+            agent=settings.lab.agent,
+            jobs=slots,
+        )
+    )
+    run_loop(taker.serve())
 
 
 def run_queued(packed: bytes, timeout: float, settings: Settings, stop: Event) -> Run:

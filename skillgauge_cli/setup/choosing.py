@@ -1,0 +1,70 @@
+"""Which homes `install` and `uninstall` work on."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from skillgauge.errors import SkillgaugeError
+from skillgauge_cli.context import App
+from skillgauge_cli.setup.hermes import in_container
+from skillgauge_cli.setup.homes import installed_homes
+from skillgauge_cli.setup.plan import NAMES, agent_homes, is_hermes_home
+from skillgauge_cli.setup.turn_hook import TurnHook
+
+
+def homes_to_set_up(app: App, agent: str, chosen: tuple[Path, ...]) -> list[Path]:
+    tr, found = app.tr, agent_homes(app, agent)
+    homes = _resolved(chosen) or [home for home in found if not in_container(app, home)] or found
+    if not homes and agent == "hermes":
+        raise SkillgaugeError(
+            tr(
+                "Found no Hermes home. Run Hermes once, name its folder with --home, or choose --agent "
+                "claude-code or --agent codex."
+            )
+        )
+    if not homes:
+        raise SkillgaugeError(
+            tr("Found no {agent} home. Run {agent} once, or name its folder with --home.", agent=NAMES[agent])
+        )
+    _refuse_containers(app, homes)
+    owners = {home: name for name in NAMES for home in agent_homes(app, name)}
+    for home in homes:
+        owner = "hermes" if is_hermes_home(home) and home not in owners else owners.get(home, agent)
+        if owner != agent:
+            raise SkillgaugeError(
+                tr(
+                    "{path} is a {agent} home; use --agent {option}",
+                    path=home,
+                    agent=NAMES[owner],
+                    option=owner,
+                )
+            )
+        if agent == "hermes" and not is_hermes_home(home):
+            raise SkillgaugeError(tr("{path} is not a Hermes home: it has no config.yaml", path=home))
+        if not home.is_dir():
+            raise SkillgaugeError(tr("{path} is missing", path=home))
+    return homes
+
+
+def homes_to_clear(app: App, agent: str | None, chosen: tuple[Path, ...]) -> dict[Path, str]:
+    """Each with its agent. With none chosen, all that may hold a part of ours."""
+    installed = {home: entry.agent for home, entry in installed_homes(app).items()}
+    known = {
+        home: name
+        for name in NAMES
+        for home in agent_homes(app, name)
+        if name == "hermes" or TurnHook(app, home, name).script.exists()
+    } | installed
+    _refuse_containers(app, _resolved(chosen))
+    known = {home: name for home, name in known.items() if not in_container(app, home)}
+    homes = {home: known.get(home, agent or "hermes") for home in _resolved(chosen)} or known
+    return {home: name for home, name in homes.items() if agent in (None, name)}
+
+
+def _resolved(paths: Iterable[Path]) -> list[Path]:
+    return list(dict.fromkeys(path.expanduser().resolve() for path in paths))
+
+
+def _refuse_containers(app: App, homes: list[Path]) -> None:
+    for home in homes:
+        if check := in_container(app, home):
+            raise SkillgaugeError("{detail} {fix}", detail=check.detail, fix=check.fix)
