@@ -13,6 +13,7 @@ from typing import IO, TextIO, cast
 import structlog
 
 from daemon import control, sync
+from daemon.examining import examine
 from daemon.installed import check_installed
 from daemon.push import push
 from daemon.sweeping import sweep
@@ -89,6 +90,8 @@ class Service:
             due = True
         if due:
             worker.drain(stop=self.is_stopping)
+            if not self.is_stopping():
+                examine(store)
             self._commits_seen, self._next_look = commits, registry.next_due(store)
             if worker.counts["scored"]:
                 log.info("scored", uses=worker.counts["scored"], sessions=worker.counts["sessions"])

@@ -9,16 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from daemon.examining import examine
 from skillgauge.errors import Problem, SourceBusyError, SourceError, StoreError
 from skillgauge.redact import excerpt
 from skillgauge.scoring.grading import RUBRIC
 from skillgauge.session import Session
 from skillgauge.settings import Settings
-from skillgauge.skills.catalog import scripts_digest
 from skillgauge.skills.document import digest
-from skillgauge.sources import Source, open_home, open_path
-from skillgauge.sources.base import Reported, Rewritable
+from skillgauge.sources import Source, reopen
 from store import registry
 from store.database import Store, is_database_fault
 from store.opinions import uncounted
@@ -26,11 +23,14 @@ from store.registry import Claim
 
 if TYPE_CHECKING:
     from daemon.batch import Batch
-    from daemon.forms import Form, Forms
-    from skillgauge.scoring.measure import Measurement
+    from daemon.crew import Crew
+    from daemon.forms import Form
+    from daemon.looking import Look, Looker
 
 _BATCH = 500
 _BATCH_SECONDS = 2  # Then the results are stored, and another process gets its turn.
+_PACE_KNOWN = 2  # Seconds of work, after which the rest can be estimated.
+_WORTH_SHARING = 3  # Seconds of work that are left. More processes take nearly one to start.
 _BUSY_WAIT = 30
 _LONG = 2500  # Calls. A conversation is read whole for each new turn, which from here on takes a while.
 _REST, _LONGEST_REST = 14, 600  # Times the CPU time of its last reading, and seconds.
@@ -42,9 +42,18 @@ class _Work:
 
     def __init__(self, scored: Container[str], plain: dict[Claim, Session]) -> None:
         self.scored, self.plain = scored, plain
-        self.looks: list[tuple[Claim, tuple[Form, Measurement] | str | None]] = []  # A string is a fault.
+        self.looks: list[tuple[Claim, Look | str | None]] = []  # A string is a fault.
         self.untried: list[Claim] = []
         self.read: dict[str, str] = {}  # Sessions that were seen, with the home that they were read in.
+
+    def note(self, claim: Claim, look: "Look | None") -> None:
+        self.looks.append((claim, look))
+        if look:
+            self.read |= dict.fromkeys(look.form.members, claim.home)
+
+    def has_twin_elsewhere(self, claim: Claim) -> bool:
+        """The same session was read in another home, and the two are compared once that is stored."""
+        return self.read.get(claim.session_id, claim.home) != claim.home
 
     def unread(self) -> list[Claim]:
         return [
@@ -71,6 +80,7 @@ class Worker:
         self.counts: Counter[str] = Counter()
         self.busy: dict[str, Problem] = {}
         self._paced = paced
+        self._crew: Crew | None = None
         self._rests: dict[tuple[str, str], float] = {}  # By home and session, when each ends.
 
     def follow_rubric(self) -> None:
@@ -94,28 +104,46 @@ class Worker:
     def drain(
         self, advance: Callable[[int, int], None] | None = None, stop: Callable[[], bool] = bool
     ) -> None:
+        """Scores all that is due. With `advance` a person is waiting, and a long job gets more cores."""
         self.busy = {}
         registry.absorb_inbox(self.store)
-        total, done = registry.count_due(self.store, time.time()), 0
-        while total and not stop():
-            with self.store.lock("worker"):
-                registry.absorb_inbox(self.store)
-                if not (claims := registry.claim(self.store, time.time(), _BATCH)):
-                    break
-                try:
-                    done += self._work(claims, stop)
-                except sqlite3.OperationalError:  # A full disk must not use up the sessions' attempts.
-                    with suppress(sqlite3.Error):
-                        registry.uncount(self.store, claims)
-                    raise
-                finally:
-                    for source in self.sources.values():
-                        source.close()
-            if advance:
-                advance(min(done, total), total)
+        total, done, began = registry.count_due(self.store, time.time()), 0, time.monotonic()
+        try:
+            while total and not stop() and (looked := self._take_turn(stop)) is not None:
+                done += looked
+                if advance:
+                    advance(min(done, total), total)
+                    self._share_if_long(time.monotonic() - began, done, total)
+        finally:
+            if self._crew:
+                self._crew.dismiss()
+            self._crew = None
         if not stop():
             self.follow_opinions()
-            examine(self.store)
+
+    def _take_turn(self, stop: Callable[[], bool]) -> int | None:
+        """Works off one batch, and counts the sessions that it looked at. None where nothing is due."""
+        with self.store.lock("worker"):
+            registry.absorb_inbox(self.store)
+            if not (claims := registry.claim(self.store, time.time(), _BATCH)):
+                return None
+            try:
+                return self._work(claims, stop)
+            except sqlite3.OperationalError:  # A full disk must not use up the sessions' attempts.
+                with suppress(sqlite3.Error):
+                    registry.uncount(self.store, claims)
+                raise
+            finally:
+                for source in self.sources.values():
+                    source.close()
+
+    def _share_if_long(self, seconds: float, done: int, total: int) -> None:
+        is_long = seconds >= _PACE_KNOWN and seconds * (total - done) > _WORTH_SHARING * done
+        if is_long and not (self._crew or self.store.is_copy):
+            from daemon.crew import Crew, usable_cores
+
+            if usable_cores() > 1:
+                self._crew = Crew(self.store.folder, self.settings)
 
     def follow_opinions(self) -> None:
         opinions_count = self.settings.judge.opinions_count
@@ -148,33 +176,41 @@ class Worker:
 
     def _read(self, work: _Work, claims: list[Claim], stop: Callable[[], bool]) -> None:
         """Measures as many of the claimed sessions as there is time for."""
-        from daemon.forms import Forms
+        from daemon.looking import Looker
 
-        forms, read = Forms(self.store), work.read
-        reported = {
-            home: registry.reported_turns(self.store, home) for home in {claim.home for claim in claims}
-        }
-        deadline = time.monotonic() + _BATCH_SECONDS
+        looker, deadline = Looker(self.store, self.settings), time.monotonic() + _BATCH_SECONDS
+        ahead = self._ask_crew(work, claims)
         for claim in claims:
-            twin_elsewhere = read.get(claim.session_id, claim.home) != claim.home
-            must_wait = claim.session_id not in read and self._wait_for(claim)
-            if must_wait or twin_elsewhere or stop() or time.monotonic() > deadline:
+            if stop() or work.has_twin_elsewhere(claim):
                 work.untried.append(claim)
-                continue
-            try:
-                look = (
-                    None
-                    if claim.session_id in read or claim in work.plain
-                    else self._look(claim, forms, reported[claim.home], claim.session_id not in work.scored)
-                )
-                work.looks.append((claim, look))
-                if look:
-                    read |= dict.fromkeys(look[0].members, claim.home)
-            except SourceBusyError as error:
-                self.busy[claim.home] = Problem.of(error)
+            elif claim.session_id in work.read or claim in work.plain:
+                work.note(claim, None)
+            elif look := ahead.get(claim):
+                work.note(claim, look)
+            elif self._wait_for(claim) or (time.monotonic() > deadline and claim not in ahead):
                 work.untried.append(claim)
-            except Exception as error:
-                work.looks.append((claim, _session_fault(error)))
+            else:
+                self._try(work, claim, looker)
+
+    def _try(self, work: _Work, claim: Claim, looker: "Looker") -> None:
+        try:
+            work.note(claim, self._look(claim, looker, is_new=claim.session_id not in work.scored))
+        except SourceBusyError as error:
+            self.busy[claim.home] = Problem.of(error)
+            work.untried.append(claim)
+        except Exception as error:
+            work.looks.append((claim, _session_fault(error)))
+
+    def _ask_crew(self, work: _Work, claims: list[Claim]) -> "dict[Claim, Look | None]":
+        """About one claim of each conversation, since a look covers all its parts."""
+        if not self._crew:
+            return {}
+        first: dict[tuple[str, str], Claim] = {}
+        for claim in claims:
+            if claim not in work.plain and claim.home in self.sources and not self._wait_for(claim):
+                with suppress(SourceError):  # Looking at it says why.
+                    first.setdefault((claim.home, self.sources[claim.home].root_of(claim.session_id)), claim)
+        return self._crew.look([*first.values()], work.scored, _BATCH_SECONDS)
 
     def _save(self, work: _Work, batch: "Batch", moving: set[str]) -> None:
         """Stores each result and closes its claim. A session missing from a `moving` home may come back."""
@@ -185,13 +221,13 @@ class Worker:
             if found:
                 try:
                     with self.store.savepoint():
-                        batch.save(*found, claim.inlet)
+                        batch.save(found.form, found.measurement, claim.inlet)
                 except Exception as error:
                     registry.fail(self.store, claim, _session_fault(error), batch.now)
                     continue
             elif work.is_gone(claim) and claim.home not in moving:
                 batch.settle_gone(claim.home, claim.session_id)
-            wait = found[1].wait if found else None
+            wait = found.measurement.wait if found else None
             registry.finish(self.store, claim, None if wait is None else batch.now + wait + 0.1)
             self.counts["sessions"] += 1
 
@@ -201,14 +237,11 @@ class Worker:
             return _BUSY_WAIT
         return max(self._rests.get((claim.home, claim.session_id), 0) - time.monotonic(), 0)
 
-    def _rest_after(self, session: Session, home: str, cpu_seconds: float) -> None:
-        members = list(session.family())
-        calls = sum(len(reply.calls) for one in members for turn in one.turns for reply in turn.replies)
-        if self._paced and calls >= _LONG:
-            now = time.monotonic()
-            end = now + min(_REST * cpu_seconds, _LONGEST_REST)
-            self._rests = {key: until for key, until in self._rests.items() if until > now}
-            self._rests |= {(home, key): end for one in members for key in (one.id, *one.parts)}
+    def _rest_after(self, form: "Form", cpu_seconds: float) -> None:
+        now = time.monotonic()
+        end = now + min(_REST * cpu_seconds, _LONGEST_REST)
+        self._rests = {key: until for key, until in self._rests.items() if until > now}
+        self._rests |= {(form.home, key): end for key in (form.root, *form.members)}
 
     def _has_changed(self, home: str) -> bool:
         """Since the sweep. What could not be read may then only have been moved aside, or half copied."""
@@ -225,45 +258,17 @@ class Worker:
             plain |= {own[session.id]: session for session in self.sources[home].plain(list(own))}
         return plain
 
-    def _look(
-        self, claim: Claim, forms: "Forms", reported: Reported, is_new: bool
-    ) -> "tuple[Form, Measurement] | None":
-        from skillgauge.scoring.measure import measure
-
+    def _look(self, claim: Claim, looker: "Looker", *, is_new: bool) -> "Look | None":
         source, began = self._source(claim.home), time.process_time()
-        session = source.read(claim.session_id, reported, whole=True) if source else None
-        if not session:
-            return None
-        if not (form := forms.choose(session, claim.home, is_new=is_new and session.id == claim.session_id)):
-            return None
-        # A transcript from a clock that runs ahead goes quiet all the same, counted from when we saw it.
-        last_at, now = max(member.last_at for member in session.family()), time.time()
-        idle = max(now - last_at, abs(now - claim.asked_at) if last_at > claim.asked_at + 60 else 0)
-        measurement = measure(session, self.settings, idle=idle, conversation=form.conversation)
-        self._rest_after(session, claim.home, time.process_time() - began)
-        for measured in measurement.uses:
-            if measured.folder and not measured.use.skipped:
-                measured.use.scripts_digest = scripts_digest(measured.folder, measured.use.started_at)
-        if not (measurement.uses or measurement.edits or form.scored_weight):
-            return form, measurement  # It has no result that a loss could reach.
-        copied_until = 0.0
-        if (
-            isinstance(session, Rewritable) and session.lost_origin
-        ):  # Read as its origin, copies get their ids.
-            origin = forms.conversation_of(session.agent, session.lost_origin)
-            copies = measure(session, self.settings, idle=idle, conversation=origin).uses
-            copied_until = forms.last_known([measured.use for measured in copies])
-        forms.find_loss(form, session, [measured.use for measured in measurement.uses], copied_until)
-        return form, measurement
+        look = looker.look(source, claim, is_new=is_new) if source else None
+        if look and self._paced and look.calls >= _LONG:
+            self._rest_after(look.form, time.process_time() - began)
+        return look
 
     def _source(self, home: str) -> Source | None:
         """A hook, or an earlier `scan`, may have named a place that this run wasn't given."""
-        if home not in self.sources and os.path.exists(path := Path(home)):
-            try:
-                found = [source for source in open_path(path) if source.path == path]
-            except SourceError:
-                found = []
-            self.sources[home] = found[0] if found else open_home(path)
+        if home not in self.sources and os.path.exists(home):
+            self.sources[home] = reopen(Path(home))
         return self.sources.get(home)
 
 

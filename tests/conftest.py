@@ -49,7 +49,7 @@ def user_home(tmp_path, monkeypatch):
     home = tmp_path / "user"
     home.mkdir()
     for name in list(os.environ):
-        if name.startswith(("HERMES_", "CLAUDE_", "CODEX_", "XDG_", "ANTHROPIC_", "SKILLGAUGE_")):
+        if name.startswith(("HERMES_", "CLAUDE_", "CODEX_", "XDG_", "ANTHROPIC_", "OPENAI_", "SKILLGAUGE_")):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(home))

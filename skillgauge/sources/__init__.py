@@ -52,6 +52,15 @@ def open_path(path: Path) -> list[Source]:
     raise SourceError(path, "not a transcript that skillgauge knows, or not saved as UTF-8")
 
 
+def reopen(path: Path) -> Source:
+    """The source that has this `path`."""
+    try:
+        found = [source for source in open_path(path) if source.path == path]
+    except SourceError:
+        found = []
+    return found[0] if found else open_home(path)
+
+
 def conversations(source: Source, *, whole: bool = False) -> Iterator[Session]:
     """Each conversation of a source once. One that can't be read is added to its problems."""
     seen: set[str] = set()

@@ -72,6 +72,9 @@ class Source(Protocol):
     def watched(self) -> list[tuple[Path, bool]]:
         """Folders to watch, and whether recursively."""
 
+    def root_of(self, key: str) -> str:
+        """The session that begins the conversation which `key` is part of, without reading either."""
+
     def read(
         self, key: str, reported: Reported | None = None, *, whole: bool = False, once: bool = False
     ) -> Session | None:

@@ -87,6 +87,15 @@ class TranscriptSource:
     def watched(self) -> list[tuple[Path, bool]]:
         return [(folder, True) for folder in self._folders]
 
+    def root_of(self, key: str) -> str:
+        climbed = {key}
+        while key in self._files:
+            parent = self._identities[self._files[key][0]].parent
+            if parent is None or parent not in self._files or parent in climbed:
+                break
+            climbed.add(key := parent)
+        return key
+
     def read(
         self, key: str, reported: Reported | None = None, *, whole: bool = False, once: bool = False
     ) -> Session | None:
@@ -94,11 +103,7 @@ class TranscriptSource:
             self._index()
         if key not in self._files:
             return None
-        climbed = {key}
-        while (
-            parent := self._identities[self._files[key][0]].parent
-        ) in self._files and parent not in climbed:
-            climbed.add(key := parent or key)
+        key = self.root_of(key)
         family = [key]
         for member in family:
             family += [child for child in self._children.get(member, ()) if child not in family]

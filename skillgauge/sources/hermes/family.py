@@ -16,15 +16,20 @@ Logs = Callable[[Sequence[str]], list[list[TurnLog]]]
 """Each account of the turns of these sessions, the most exact last."""
 
 
-def read_family(
-    archive: Archive, head: Head, logs: Logs, *, whole: bool, preloaded: Callable[[str], bool]
-) -> Session:
+def root_head(archive: Archive, head: Head) -> Head:
     seen = {head.id}
     while head.parent and head.parent not in seen and (parent := archive.head(head.parent)):
         if head.link_to(parent) not in ("continuation", "delegation"):
             break
         head = parent
         seen.add(head.id)
+    return head
+
+
+def read_family(
+    archive: Archive, head: Head, logs: Logs, *, whole: bool, preloaded: Callable[[str], bool]
+) -> Session:
+    head = root_head(archive, head)
     chains: dict[Rewritable, list[Head]] = {}
     root = _outline(archive, head, chains, {head.id})
     if whole or any(

@@ -22,7 +22,7 @@ from skillgauge.sources.base import (
 )
 from skillgauge.sources.hermes.database import NEWEST_SCHEMA, StateDatabase
 from skillgauge.sources.hermes.deaths import Dumps, dumped_session, explain_deaths
-from skillgauge.sources.hermes.family import read_family
+from skillgauge.sources.hermes.family import read_family, root_head
 from skillgauge.sources.hermes.files import SessionFiles, form_of
 from skillgauge.sources.hermes.jobs import Jobs
 from skillgauge.sources.hermes.log import AgentLog, TurnLog
@@ -133,6 +133,10 @@ class HermesSource:
 
     def watched(self) -> list[tuple[Path, bool]]:
         return [(self._home, False), (self._home / "sessions", False)]
+
+    def root_of(self, key: str) -> str:
+        archive = self._archive_of(key)
+        return root_head(archive, head).id if (head := archive.head(key)) else key
 
     def read(
         self, key: str, reported: Reported | None = None, *, whole: bool = False, once: bool = False
