@@ -69,8 +69,8 @@ def _alerts_of(store: Store, skill: str, last: int | None) -> tuple[float, list[
 
 
 def _refresh_skill(store: Store, key: str, alerts: list[Alert]) -> None:
-    from skillgauge.findings import of_skill
     from skillgauge.findings.history import SkillHistory
+    from skillgauge.findings.kinds import of_skill
 
     uses = latest_loads(store, key, _MOST_LOADS)
     loads = [(use, evidence_of(store, use.id)) for use in reversed(uses)]
@@ -82,6 +82,6 @@ def _refresh_skill(store: Store, key: str, alerts: list[Alert]) -> None:
 
 
 def _refresh_runs(store: Store) -> None:
-    from skillgauge.findings import of_runs
+    from skillgauge.findings.kinds import of_runs
 
     replace_findings(store, RUNS, of_runs(runs_with_skills(store, _MOST_RUNS)))

@@ -17,7 +17,6 @@ from skillgauge.redact.credentials import credential_lines
 from skillgauge.redact.quoting import Secrets, secret_values
 from skillgauge.skills.catalog import read_skill, skill_folders
 from skillgauge.skills.copies import Copies
-from skillgauge.skills.document import digest
 from skillgauge.sources import Source
 from skillgauge.sources.base import file_stamp
 from skillgauge.trends.hazards import new_hazards
@@ -31,10 +30,8 @@ def check_installed(store: Store, homes: Iterable[Source], *, thorough: bool = F
     stamps = {folder: file_stamp(folder / "SKILL.md") for folder in folders}
     _look_for_hazards(store, stamps)
     examine(store)
-    installed = digest(*stamps, *stamps.values())
     for home in (home for home in roots if roots[home]):
-        switches = file_stamp(roots[home][0].parent / "config.yaml")  # Other agents' show in their roots.
-        refresh_dead_weight(store, home, f"{installed} {switches}", time.time(), thorough=thorough)
+        refresh_dead_weight(store, home, stamps, time.time(), thorough=thorough)
     with suppress(OSError, SourceError):  # A full disk holds up no news, and the next sweep tries again.
         Copies(store.folder).follow([*folders, *folders_in_use(store)])
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from skillgauge.errors import SourceError
 from skillgauge.skills.catalog import SkillFile, installed_skills, read_text
-from skillgauge.skills.document import field, read_yaml
-from skillgauge.sources.base import MAX_RECORD_BYTES, Source
+from skillgauge.skills.document import digest, field, read_yaml
+from skillgauge.sources.base import MAX_RECORD_BYTES, Source, file_stamp
 from skillgauge.sources.hermes.curator import vouched_for
 from skillgauge.sources.values import Json, count, mapping
 
@@ -20,6 +20,7 @@ OUR_CHAT_SKILL = "skillgauge"  # `install` put it there, so its owner need not h
 _HERMES_LIMIT, _HERMES_KEEPS = 60, 57
 _PLATFORMS = {"macos": "darwin", "windows": "win32"}
 _CONDITIONS = ("requires_tools", "requires_toolsets", "fallback_for_tools", "fallback_for_toolsets")
+_CODEX_POLICY = "agents/openai.yaml"
 # Jobs, bundles, hooks and standing instructions.
 _CALLERS = {
     "hermes": ("cron/jobs.json", "skill-bundles/*", "scripts/*", "SOUL.md", "config.yaml"),
@@ -55,25 +56,40 @@ def home_of(source: Source) -> Path:
 
 
 def read_listing(source: Source) -> Listing:
-    home, roots = home_of(source), source.skill_roots()
-    skills = installed_skills(roots)
-    readable = [skill for skill in skills if skill.text and skill.name != OUR_CHAT_SKILL]
-    vouched: set[str] = set()
-    if source.agent == "hermes":
-        lines, vouched = _hermes_lines(home, readable), vouched_for(home)
-    elif source.agent == "claude-code":
-        lines, vouched = (
-            _claude_lines(home, [s for s in readable if s.folder.parent in roots]),
-            _counted(home),
-        )
-    else:
-        lines = _codex_lines(readable)
+    skills, plugins = installed_skills(source.skill_roots()), home_of(source) / "plugins"
     entries: dict[str, Entry] = {}
-    for skill, line in lines:
-        is_plugins = skill.folder.is_relative_to(home / "plugins")
-        entries.setdefault(skill.name, Entry(skill, line, skill.folder.parent if is_plugins else None))
+    for skill, line in _lines(source, skills):
+        plugin = skill.folder.parent if skill.folder.is_relative_to(plugins) else None
+        entries.setdefault(skill.name, Entry(skill, line, plugin))
+    return Listing(source.agent, list(entries.values()), skills, _vouched(source), _callers(source))
+
+
+def surroundings_stamp(source: Source, folders: Iterable[Path]) -> str:
+    """Changes with all that a listing holds beside the SKILL.md files of these folders, and reads none."""
+    policies = (file_stamp(folder / _CODEX_POLICY) for folder in folders) if source.agent == "codex" else ()
+    return digest(sorted(_vouched(source)), _callers(source), *policies)
+
+
+def _lines(source: Source, skills: list[SkillFile]) -> Iterator[tuple[SkillFile, str]]:
+    readable = [skill for skill in skills if skill.text and skill.name != OUR_CHAT_SKILL]
+    if source.agent == "hermes":
+        return _hermes_lines(home_of(source), readable)
+    if source.agent == "claude-code":
+        roots = source.skill_roots()
+        return _claude_lines(source.path, [skill for skill in readable if skill.folder.parent in roots])
+    return _codex_lines(readable)
+
+
+def _vouched(source: Source) -> set[str]:
+    if source.agent == "hermes":
+        return vouched_for(home_of(source))
+    return _counted(source.path) if source.agent == "claude-code" else set()
+
+
+def _callers(source: Source) -> str:
+    home = home_of(source)
     files = (file for pattern in _CALLERS[source.agent] for file in home.glob(pattern))
-    return Listing(source.agent, list(entries.values()), skills, vouched, "\n".join(map(_words_of, files)))
+    return "\n".join(map(_words_of, files))
 
 
 def _hermes_lines(home: Path, skills: Iterable[SkillFile]) -> Iterator[tuple[SkillFile, str]]:
@@ -120,7 +136,7 @@ def _counted(home: Path) -> set[str]:
 def _codex_lines(skills: Iterable[SkillFile]) -> Iterator[tuple[SkillFile, str]]:
     """Those in `.system` are Codex's own, and come back when they are removed."""
     for skill in skills:
-        policy = mapping(_parsed(skill.folder / "agents" / "openai.yaml", read_yaml).get("policy"))
+        policy = mapping(_parsed(skill.folder / _CODEX_POLICY, read_yaml).get("policy"))
         is_offered = skill.description and policy.get("allow_implicit_invocation") is not False
         if is_offered and skill.folder.parent.name != ".system":
             yield (

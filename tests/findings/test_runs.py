@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillgauge.findings import of_runs
+from skillgauge.findings.kinds import of_runs
 from skillgauge.results import Run
 
 
