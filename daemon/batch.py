@@ -11,7 +11,7 @@ from daemon.forms import Form
 from daemon.identity import assign_key
 from daemon.spend import put_lines
 from skillgauge.ledger import Line
-from skillgauge.results import SUCCEEDED, Measured, Run, Use
+from skillgauge.results import SUCCEEDED, Evidence, Measured, Run, Use
 from skillgauge.scoring.billing import lines_of
 from skillgauge.scoring.grading import BASELINE_LONGEST, Baseline, is_kept_as_it_was
 from skillgauge.scoring.losses import Loss
@@ -116,21 +116,10 @@ class Batch:
             self._settle(use)
 
     def put(self, measured: Measured, old: Use | None) -> None:
-        use = measured.use
-        use.skill = old.skill if old else use.skill or use.skill_name
-        if old and old.skill_digest and not use.skill_digest and self._came_from_disk(old, measured.text):
-            use.skill_digest = old.skill_digest  # The file that showed it has changed since.
-        if measured.text is not None and not (old and old.skill_digest == use.skill_digest):
-            use.skill = assign_key(
-                self.store, use.skill_name, use.skill_digest, measured.text, measured.folder, measured.group
-            )
-            results.note_version_used(self.store, use)
-        if old:
-            use = use if use.origin else with_mark(structs.replace(use, judged=old.judged), old.marked)
-            use.scripts_digest = old.scripts_digest or use.scripts_digest
-            use = structs.replace(use, **{name: getattr(old, name) for name in _KEPT})
+        self._identify(measured, old)
+        use = _with_what_is_kept(measured.use, old) if old else measured.use
         if use != old:
-            if not old or structs.replace(use, settled=old.settled) != old:
+            if not (old and _has_only_settled(use, old)):
                 use.eval_time = self.now
                 self.counts["skipped" if use.skipped else "scored"] += 1
                 self._touch(use, old)
@@ -138,6 +127,19 @@ class Batch:
             self._queue(use, old, measured)
         if use.started_at >= self._pruned_before:
             put_evidence(self.store, use.id, measured.evidence)
+
+    def _identify(self, measured: Measured, old: Use | None) -> None:
+        """Gives the use its skill's key, and keeps the text of a version that is new to it."""
+        use = measured.use
+        use.skill = old.skill if old else use.skill or use.skill_name
+        if old and old.skill_digest and not use.skill_digest and self._came_from_disk(old, measured.text):
+            use.skill_digest = old.skill_digest  # The file that showed it has changed since.
+        if measured.text is None or (old and old.skill_digest == use.skill_digest):
+            return
+        use.skill = assign_key(
+            self.store, use.skill_name, use.skill_digest, measured.text, measured.folder, measured.group
+        )
+        results.note_version_used(self.store, use)
 
     def settle_gone(self, home: str, conversation: str) -> None:
         """Its transcript was deleted before its last uses had settled."""
@@ -203,15 +205,10 @@ class Batch:
         outbox.withdraw(self.store, use.id)
 
     def _queue(self, use: Use, old: Use | None, measured: Measured) -> None:
-        """News is a use that settles, or one that turns out later to have failed."""
-        main = measured.evidence.attribution[:1]
-        problem = use.outcome == "failed" or any(c.target == "skill" or c.kind in _DISOBEYED for c in main)
-        was_told = old and old.settled and not old.skipped
+        problem = _is_a_problem(use, measured.evidence)
         if use.skipped or use.origin or not use.settled:  # Another machine's use is that machine's news.
             outbox.withdraw(self.store, use.id)
-        elif use.started_at >= self._news_since and (
-            not was_told or (old and use.outcome == "failed" != old.outcome)
-        ):
+        elif use.started_at >= self._news_since and _is_untold(use, old):
             outbox.queue(self.store, use.id, problem=problem)
         else:
             outbox.restate(self.store, use.id, problem=problem)
@@ -227,6 +224,33 @@ def with_mark(use: Use, mark: Literal["right", "wrong"] | None) -> Use:
     return structs.replace(
         use, marked=mark, measured_outcome=ours, outcome="verified" if word == "right" else "failed"
     )
+
+
+def _with_what_is_kept(use: Use, old: Use) -> Use:
+    """What no new reading can know: marks, opinions, grades, and the scripts as they were."""
+    if not use.origin:
+        use = with_mark(structs.replace(use, judged=old.judged), old.marked)
+    kept = {name: getattr(old, name) for name in _KEPT}
+    return structs.replace(use, scripts_digest=old.scripts_digest or use.scripts_digest, **kept)
+
+
+def _has_only_settled(use: Use, old: Use) -> bool:
+    return structs.replace(use, settled=old.settled) == old
+
+
+def _is_untold(use: Use, old: Use | None) -> bool:
+    """News is a use that settles, or one that turns out later to have failed."""
+    if not (old and old.settled) or old.skipped:
+        return True
+    return use.outcome == "failed" and old.outcome != "failed"
+
+
+def _is_a_problem(use: Use, evidence: Evidence) -> bool:
+    """It failed, or its main cause is the skill's own fault or a departure from it."""
+    if use.outcome == "failed":
+        return True
+    main = evidence.attribution[0] if evidence.attribution else None
+    return bool(main and (main.target == "skill" or main.kind in _DISOBEYED))
 
 
 def _may_store(use: Use, stored: dict[str, Use], loss: Loss) -> bool:

@@ -55,6 +55,13 @@ class _Work:
         """The same session was read in another home, and the two are compared once that is stored."""
         return self.read.get(claim.session_id, claim.home) != claim.home
 
+    def plain_by_home(self) -> dict[str, list[Session]]:
+        homes: dict[str, list[Session]] = {}
+        for claim, _ in self.looks:
+            if claim in self.plain:
+                homes.setdefault(claim.home, []).append(self.plain[claim])
+        return homes
+
     def unread(self) -> list[Claim]:
         return [
             claim
@@ -153,26 +160,29 @@ class Worker:
             count_opinions(self.store, opinions_count=opinions_count)
 
     def _work(self, claims: list[Claim], stop: Callable[[], bool]) -> int:
-        from daemon.batch import Batch
-
         scored = registry.scored_before(self.store, [claim.session_id for claim in claims])
         work = _Work(scored, self._plain([claim for claim in claims if claim.session_id not in scored]))
         self._read(work, claims, stop)
-        unread, plain = work.unread(), work.plain
-        moving = {home for home in {claim.home for claim in unread} if self._has_changed(home)}
+        self._store(work)
+        return len(work.looks)
+
+    def _store(self, work: _Work) -> None:
+        from daemon.batch import Batch
+
+        unread = work.unread()
+        moving = set(filter(self._has_changed, {claim.home for claim in unread}))
         now = time.time()
         with self.store.transaction():
             registry.leave_to_sweep(self.store, [claim for claim in unread if claim.home in moving])
             batch = Batch(self.store, now)
-            for home in {claim.home for claim in plain}:
-                batch.save_plain([plain[c] for c, _ in work.looks if c in plain and c.home == home], home)
+            for home, sessions in work.plain_by_home().items():
+                batch.save_plain(sessions, home)
             self._save(work, batch, moving)
             for claim in work.untried:
                 wait = self._wait_for(claim)
                 registry.release(self.store, claim, now + wait if wait else 0)
             batch.grade()
         self.counts += batch.counts
-        return len(work.looks)
 
     def _read(self, work: _Work, claims: list[Claim], stop: Callable[[], bool]) -> None:
         """Measures as many of the claimed sessions as there is time for."""

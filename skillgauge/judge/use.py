@@ -51,25 +51,13 @@ def review_use(
     unknown = {
         row.number: row.step for row in evidence.alignment if row.status == "❔" and row.number is not None
     }
-    calls = [
-        f"{n}. {call.tool} {call.target} -> {call.status}" for n, call in enumerate(evidence.timeline, 1)
-    ]
-    if results is not None:
-        shown = zip(calls, results, strict=True)
-        calls = [f"{call}\n   result: {result}" if result else call for call, result in shown]
-    if len(calls) > MOST_CALLS:
-        calls[MOST_CALLS // 2 : -MOST_CALLS // 2] = [f"({len(calls) - MOST_CALLS} calls left out)"]
     data = {
         "skill": text,
         "request": evidence.request,
-        "tool calls": "\n".join(calls),
+        "tool calls": _calls(evidence, results),
         "final answer": evidence.answer,
         "outcome by rules": evidence.outcome.render() if evidence.outcome else "",
-        "matched steps": "\n".join(
-            f"{row.number or '-'}. {row.step}: {row.detail.render()}"
-            for row in evidence.alignment
-            if row.status != "❔"
-        ),
+        "matched steps": _matched_steps(evidence),
         "open steps": "\n".join(f"{number}. {step}" for number, step in unknown.items()),
     }
 
@@ -84,3 +72,21 @@ def review_use(
         )
 
     return judge.ask(_INSTRUCTIONS + write_in(lang), data, _Opinions).map(as_asked)
+
+
+def _calls(evidence: Evidence, results: Sequence[str] | None) -> str:
+    """Of too many, the first and the last."""
+    calls = [
+        f"{n}. {call.tool} {call.target} -> {call.status}" for n, call in enumerate(evidence.timeline, 1)
+    ]
+    if results is not None:
+        shown = zip(calls, results, strict=True)
+        calls = [f"{call}\n   result: {result}" if result else call for call, result in shown]
+    if len(calls) > MOST_CALLS:
+        calls[MOST_CALLS // 2 : -MOST_CALLS // 2] = [f"({len(calls) - MOST_CALLS} calls left out)"]
+    return "\n".join(calls)
+
+
+def _matched_steps(evidence: Evidence) -> str:
+    rows = (row for row in evidence.alignment if row.status != "❔")
+    return "\n".join(f"{row.number or '-'}. {row.step}: {row.detail.render()}" for row in rows)

@@ -109,19 +109,29 @@ def _heading(outline: Outline, at: int) -> str:
     return " ".join(heading.title[:100] for heading in outline.under(at)[-2:] if heading.level > 1)
 
 
+def _as_lead_in(line: str, endings: tuple[str, ...]) -> str:
+    """Its end, if it announces what follows or is as short as a label."""
+    return line[-200:] if line.rstrip("* ").endswith(endings) or len(line) < 25 else ""
+
+
 def _lead_ins(lines: list[str]) -> list[str]:
     """For each line, the head of its table or the line that introduces its list."""
     found, top, parent, previous = [], "", "", ""
     for line in lines:
-        listed, row = bool(_ITEM.match(line)), line.startswith("|")
-        found.append(f"{top} {parent if line[:1] == ' ' else ''}" if listed or row or line[:1] == " " else "")
-        if row and not previous.startswith("|"):
-            top = f"{top} {line[:200]}"[-400:]
-        elif listed and line[0] != " ":
-            parent = line[-200:] if line.rstrip("* ").endswith((":", "：", "_")) or len(line) < 25 else ""
-        elif line.strip() and not row and line[0] != " ":
-            top, parent = line[-200:] if line.rstrip("* ").endswith((":", "：")) or len(line) < 25 else "", ""
-            top = "" if line[0] == "#" else top
+        is_item, is_row = bool(_ITEM.match(line)), line.startswith("|")
+        if line.startswith(" "):
+            found.append(f"{top} {parent}")
+        elif is_row:
+            found.append(f"{top} ")
+            if not previous.startswith("|"):
+                top = f"{top} {line[:200]}"[-400:]
+        elif is_item:
+            found.append(f"{top} ")
+            parent = _as_lead_in(line, (":", "：", "_"))
+        else:
+            found.append("")
+            if line.strip():
+                top, parent = "" if line.startswith("#") else _as_lead_in(line, (":", "：")), ""
         previous = line
     return found
 

@@ -10,6 +10,8 @@ _PROGRAM = re.compile(
     r"([^;&|`#)\n\u3000-\u9fff\uff00-\uffef]{1,300}+[\u4e00-\u9fff]?)",
     re.IGNORECASE,
 )
+_RECURSIVE = re.compile(r"-[dfivr]*r[dfivr]*|--?rec\w*|(?:/[fq])*/s(?:/[fq])*")
+_NARROWING = re.compile(r"-(?:i?name|i?path|i?regex|[acm](?:time|min)|size|empty|user|newer)")
 _VITAL = re.compile(
     r"(?:/(?:bin|boot|dev|etc|home|lib|lib64|opt|root|sbin|srv|usr|usr/(?:bin|lib|local)|var|var/lib|system|library"
     r"|applications|mnt/[a-z]|users)?"
@@ -67,24 +69,37 @@ def _sweeps(program: str, arguments: str, before: str) -> bool:
     """Whether the command takes in a whole system, drive or home folder."""
     if "-" not in arguments and "/" not in arguments:
         return False
-    arguments = re.sub(r"(?<![/\\])[\u4e00-\u9fff]$", "", arguments)
-    words = re.sub(r"[\\/]+", "/", re.sub(r"[\"'][}\]]+|[\"',\[\]]|\s\\$", "", arguments.lower())).split()
-    vital = any(_VITAL.fullmatch(word) for word in words)
+    words = _plain_words(arguments)
     if program == "find":
-        narrowed = any(
-            re.match(r"-(?:i?name|i?path|i?regex|[acm](?:time|min)|size|empty|user|newer)", w) for w in words
-        )
-        return bool(words and _VITAL.fullmatch(words[0]) and not narrowed and {"-delete", "rm"} & set(words))
-    if moved := re.search(r"\bcd (\S+) ?(?:&&|;) ?(?:sudo )?$", before.lower().replace('"', "")):
-        vital = vital or bool(_VITAL.fullmatch(moved[1]) and {"*", ".", "./*"} & set(words))
-    recursive = any(
-        re.fullmatch(r"-[dfivr]*r[dfivr]*|--?rec\w*|(?:/[fq])*/s(?:/[fq])*", word) for word in words
-    )
-    if program in ("chmod", "chown"):
-        return (
-            vital
-            and recursive
-            and (program == "chmod" or "/" in words or "/*" in words)
-            and not {"700", "go-rwx"} & set(words)
-        )
-    return vital and recursive
+        return _deletes_all_it_finds(words)
+    is_vital = any(map(_VITAL.fullmatch, words)) or _is_all_of_a_vital_folder(words, before)
+    if not (is_vital and any(map(_RECURSIVE.fullmatch, words))):
+        return False
+    return _spoils_rights(program, words) if program in ("chmod", "chown") else True
+
+
+def _plain_words(arguments: str) -> list[str]:
+    """In lower case, with one kind of slash, and without the quotes and brackets of a list in code."""
+    arguments = re.sub(r"(?<![/\\])[\u4e00-\u9fff]$", "", arguments)
+    unquoted = re.sub(r"[\"'][}\]]+|[\"',\[\]]|\s\\$", "", arguments.lower())
+    return re.sub(r"[\\/]+", "/", unquoted).split()
+
+
+def _deletes_all_it_finds(words: list[str]) -> bool:
+    """Of the arguments of `find`: it starts in a vital folder, and no test narrows it."""
+    if not (words and _VITAL.fullmatch(words[0])) or any(map(_NARROWING.match, words)):
+        return False
+    return "-delete" in words or "rm" in words
+
+
+def _is_all_of_a_vital_folder(words: list[str], before: str) -> bool:
+    """As in `cd / && rm -rf *`."""
+    moved = re.search(r"\bcd (\S+) ?(?:&&|;) ?(?:sudo )?$", before.lower().replace('"', ""))
+    return bool(moved and _VITAL.fullmatch(moved[1]) and {"*", ".", "./*"} & set(words))
+
+
+def _spoils_rights(program: str, words: list[str]) -> bool:
+    """It is usual to make a folder private, or to take over one that is not the root."""
+    if "700" in words or "go-rwx" in words:
+        return False
+    return program == "chmod" or "/" in words or "/*" in words

@@ -181,15 +181,26 @@ def _in_sentences(line: str) -> Iterator[Secret]:
     """Most words after "password" are the rest of the sentence, so the value has to stand out."""
     for found in compiled(_IN_SENTENCE).finditer(line):
         value = found["value"].rstrip(".,;:)*")
+        if len(value) < 4 or _is_path(value) or label_of(value):
+            continue
         is_chinese = not found[0].isascii()
-        ends_line = ":" in found[0] and not line[found.end() :].strip()
-        announced = found["chinese_between"] or (found["between"] and (found["quote"] or ends_line))
-        is_password = is_chinese or found[0].lower().startswith("p")
-        is_number = is_password and value.isdigit()
-        stands_out = is_number or (is_opaque(value) and len(value) >= (6 if is_password else 12))
-        if (announced or stands_out) and len(value) >= 4 and not _is_path(value) and not label_of(value):
+        stands_out = _stands_out(value, is_password=is_chinese or found[0].lower().startswith("p"))
+        if stands_out or _is_announced(found):
             start = found.start("value")
             yield Secret(start, start + len(value), sure=stands_out or is_chinese or bool(found["quote"]))
+
+
+def _stands_out(value: str, *, is_password: bool) -> bool:
+    """A password may be short, or a number. A key is neither."""
+    if is_password:
+        return value.isdigit() or (is_opaque(value) and len(value) >= 6)
+    return is_opaque(value) and len(value) >= 12
+
+
+def _is_announced(found: re.Match[str]) -> bool:
+    """As by `密码是`, by "is" and a quote, or by a colon with nothing else after it."""
+    ends_line = ":" in found[0] and not found.string[found.end() :].strip()
+    return bool(found["chinese_between"] or (found["between"] and (found["quote"] or ends_line)))
 
 
 def _is_path(value: str) -> bool:

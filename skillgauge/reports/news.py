@@ -18,7 +18,8 @@ from skillgauge.wording import Lang, tr
 LONGEST = 1500
 _DIFF_LINES = 4
 _IN_A_SUMMARY = 5
-_WITH_PROOF = 2  # Of more findings than these, a message gives only the claims, and a sole patch.
+_MOST_FAULTS = 3
+_WITH_PROOF = 2
 _ROOM_FOR_ENDING = 300
 # Mentions, chat markup, and the words by which Hermes silences a message or attaches a file to it.
 _INERT = str.maketrans({"@": "＠", "<": "‹", ">": "›", "[": "［", "]": "］"})
@@ -54,53 +55,95 @@ def inert(text: str) -> str:
 def compose(news: News, lang: Lang) -> str:
     if not (news.faults or news.items or news.troubles or news.tallies):
         return ""
-    lines = [_opening(news.history, lang)]
+    opening = _opening(news.history, lang)
     items = sorted(_one_for_each_outage(news.items), key=_urgency)
-    findings = [item for item in items if item.finding]
-    held_back = findings[_IN_A_SUMMARY:] if news.history else []
-    fixable = [i for i in findings if i not in held_back and i.finding and can_be_fixed(i.finding)]
-    with_proof = findings if len(findings) <= _WITH_PROOF else fixable if len(fixable) == 1 else []
-    troubles = [t for t in news.troubles if not any(_tells_of(item, t) for item in items)]
-    parts = (
-        [_fault(fault, lang) for fault in news.faults[:3]]
-        + [_item(item, lang, brief=item not in with_proof) for item in items if item not in held_back]
-        + [_trouble(trouble, lang) for trouble in troubles if not held_back]
-    )
-    shown = 0
-    for part in parts:
-        if len("\n".join([*lines, part])) > LONGEST - _ROOM_FOR_ENDING:
-            break
-        lines.append(part)
-        shown += 1
-    if left := len(parts) - shown + len(held_back) + len(news.faults[3:]):
-        is_all_findings = shown == len(parts) and not news.faults[3:]
-        places = "findings" if is_all_findings else "findings, skillgauge alerts, skillgauge status"
-        lines.append(tr(lang, "…and {count} more: skillgauge {command}", count=left, command=places))
-    told = [item for item in items if item not in held_back][: max(shown - len(news.faults[:3]), 0)]
-    ending = _what_to_reply(told, troubles, lang) if news.takes_replies else []
+    troubles = _not_told_by(items, news.troubles)
+    held_back = _findings_among(items)[_IN_A_SUMMARY:] if news.history else []
+    offered = [item for item in items if item not in held_back]
+
+    faults = [_fault(fault, lang) for fault in news.faults[:_MOST_FAULTS]]
+    bullets = faults + _bullets(offered, held_back, troubles, lang)
+    shown = _fitting(bullets, LONGEST - _ROOM_FOR_ENDING - len(opening))
+    cut = len(bullets) - len(shown) + len(news.faults) - len(faults)
+    lines = [opening, *shown, *_where_the_rest_is(len(held_back), cut, lang)]
+
+    told = offered[: max(len(shown) - len(faults), 0)]
+    reply = _what_to_reply(told, troubles, lang) if news.takes_replies else ""
+    ending = [reply] if reply else []
     if news.tallies:
         lines.append(_tallies(news.tallies, lang, LONGEST - len("\n".join(lines + ending)) - 2))
     return "\n".join(lines + ending)
 
 
-def _what_to_reply(items: list[Item], troubles: list[Trouble], lang: Lang) -> list[str]:
+def _findings_among(items: list[Item]) -> list[Item]:
+    return [item for item in items if item.finding]
+
+
+def _not_told_by(items: list[Item], troubles: list[Trouble]) -> list[Trouble]:
+    return [trouble for trouble in troubles if not any(_tells_of(item, trouble) for item in items)]
+
+
+def _bullets(items: list[Item], held_back: list[Item], troubles: list[Trouble], lang: Lang) -> list[str]:
+    """Single uses get no room while a finding is held back."""
+    with_proof = _worth_proof(_findings_among(items), len(held_back))
+    bullets = [_item(item, lang, brief=item not in with_proof) for item in items]
+    return bullets if held_back else bullets + [_trouble(trouble, lang) for trouble in troubles]
+
+
+def _worth_proof(findings: list[Item], held_back: int) -> list[Item]:
+    """All of a few findings. Of more, only a sole one that can be fixed, as the message offers that."""
+    if len(findings) + held_back <= _WITH_PROOF:
+        return findings
+    fixable = [item for item in findings if item.finding and can_be_fixed(item.finding)]
+    return fixable if len(fixable) == 1 else []
+
+
+def _fitting(bullets: list[str], room: int) -> list[str]:
+    """The first ones, each on a new line."""
+    for count, bullet in enumerate(bullets):
+        room -= 1 + len(bullet)
+        if room < 0:
+            return bullets[:count]
+    return bullets
+
+
+def _where_the_rest_is(held_back: int, cut: int, lang: Lang) -> list[str]:
+    """What is held back is findings. What was cut may be anything."""
+    if not (held_back or cut):
+        return []
+    places = "findings, skillgauge alerts, skillgauge status" if cut else "findings"
+    return [tr(lang, "…and {count} more: skillgauge {command}", count=held_back + cut, command=places)]
+
+
+def _what_to_reply(items: list[Item], troubles: list[Trouble], lang: Lang) -> str:
     """A reply names us and an id, since the agent is not shown the notice that it answers."""
-    judged = sorted((item.verdict for item in items if item.verdict), key=lambda verdict: verdict.held)
-    found = [item.finding for item in items if item.finding]
-    fixable = list(filter(can_be_fixed, found))
-    skills = [item.alert.skill for item in items if item.alert and item.alert.skill]
-    if judged and not (fixable and judged[0].held):
-        return [tr(lang, "Reply “skillgauge undo {id}” to take the change back.", id=judged[0].change)]
-    if len(fixable) == 1:
-        return [tr(lang, "Reply “skillgauge fix {id}” to make this change.", id=fixable[0].id)]
-    if fixable:
-        return [tr(lang, "Reply “skillgauge fix” and an id to make that change.")]
-    if len(found) == 1:
-        return [tr(lang, "Reply “skillgauge findings {id}” to see the evidence.", id=found[0].id)]
-    if not found and (skill := next(iter([*skills, *(trouble.use.skill for trouble in troubles)]), None)):
+    findings = [item.finding for item in items if item.finding]
+    if change := _change_to_offer(items, findings, lang):
+        return change
+    if len(findings) == 1:
+        return tr(lang, "Reply “skillgauge findings {id}” to see the evidence.", id=findings[0].id)
+    if not findings and (skill := _first_skill(items, troubles)):
         name = inert(excerpt(skill, 60))
-        return [tr(lang, "Reply “skillgauge evaluate {skill}” to look into it.", skill=name)]
-    return [tr(lang, "Reply “skillgauge findings” to see what is worth changing.")] if items else []
+        return tr(lang, "Reply “skillgauge evaluate {skill}” to look into it.", skill=name)
+    return tr(lang, "Reply “skillgauge findings” to see what is worth changing.") if items else ""
+
+
+def _change_to_offer(items: list[Item], findings: list[Finding], lang: Lang) -> str:
+    """To undo a change that did not hold comes first, then a fix, then to undo one that did."""
+    judged = sorted((item.verdict for item in items if item.verdict), key=lambda verdict: verdict.held)
+    fixable = list(filter(can_be_fixed, findings))
+    if judged and not (fixable and judged[0].held):
+        return tr(lang, "Reply “skillgauge undo {id}” to take the change back.", id=judged[0].change)
+    if len(fixable) == 1:
+        return tr(lang, "Reply “skillgauge fix {id}” to make this change.", id=fixable[0].id)
+    return tr(lang, "Reply “skillgauge fix” and an id to make that change.") if fixable else ""
+
+
+def _first_skill(items: list[Item], troubles: list[Trouble]) -> str:
+    for item in items:
+        if item.alert and item.alert.skill:
+            return item.alert.skill
+    return troubles[0].use.skill if troubles else ""
 
 
 def _opening(history: Totals | None, lang: Lang) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from skillgauge import labels
-from skillgauge.results import IMPORTED, Evidence, Use
+from skillgauge.results import IMPORTED, Cause, Evidence, Row, Use
 from skillgauge.scoring.grading import WEIGHTS, Score, dimensions, is_kept_as_it_was, why_unscored
 from skillgauge.scoring.skips import REASONS
 from skillgauge.wording import Lang, note, tr
@@ -51,38 +51,9 @@ def record(use: Use, evidence: Evidence, cpsr: float | None, lang: Lang = "en") 
         "answer": evidence.answer or None,
         "transcript": evidence.transcript or None,
         "dimensions": _dimensions(use, evidence, lang),
-        "trace_alignment": [
-            {
-                "number": r.number,
-                "step": r.step,
-                "status": r.status,
-                "detail": _detail(r.detail.render(lang), r.call, r.step),
-                "call": r.call,
-                "line": r.line,
-            }
-            for r in evidence.alignment
-        ],
-        "attribution": [
-            {
-                "target": c.target,
-                "issue": c.issue.render(lang),
-                "confidence": c.confidence,
-                "step": c.step,
-                "line": c.line,
-                "suggestedFix": c.fix.render(lang),
-            }
-            for c in evidence.attribution
-        ],
-        "issues": [
-            {
-                "severity": "high"
-                if (at == 0 and use.outcome == "failed") or c.kind == "forbidden"
-                else "medium",
-                "summary": c.issue.render(lang),
-                "suggestedFix": c.fix.render(lang),
-            }
-            for at, c in enumerate(evidence.attribution)
-        ],
+        "trace_alignment": [_step(row, lang) for row in evidence.alignment],
+        "attribution": [_cause(cause, lang) for cause in evidence.attribution],
+        "issues": _issues(use, evidence, lang),
         "tokens": {
             kind: getattr(use, f"{kind}_tokens") for kind in ("input", "output", "cache_read", "cache_write")
         },
@@ -93,16 +64,53 @@ def record(use: Use, evidence: Evidence, cpsr: float | None, lang: Lang = "en") 
     }
     if use.origin == IMPORTED:
         shown |= evidence.imported | {"dimensions": shown["dimensions"]}
-        lacking = [name for name in _FIGURES if shown[name] is None and not use.skipped]
-        given = evidence.imported.get("unknown", {})
-        shown["unknown"] = {name: given.get(name) or _NOT_IMPORTED.render(lang) for name in lacking} | given
+        shown["unknown"] = _unknown_in_import(use, shown, evidence.imported.get("unknown", {}), lang)
     if use.skipped and evidence.pruned:
         shown["skipped_because"] += f"; {_PRUNED.render(lang)}"
     return shown
 
 
-def _detail(said: str, call: str | None, step: str) -> str:
-    return f"{said} ({call})" if call and call != step else said
+def _step(row: Row, lang: Lang) -> dict[str, Any]:
+    detail = row.detail.render(lang)
+    return {
+        "number": row.number,
+        "step": row.step,
+        "status": row.status,
+        "detail": f"{detail} ({row.call})" if row.call and row.call != row.step else detail,
+        "call": row.call,
+        "line": row.line,
+    }
+
+
+def _cause(cause: Cause, lang: Lang) -> dict[str, Any]:
+    return {
+        "target": cause.target,
+        "issue": cause.issue.render(lang),
+        "confidence": cause.confidence,
+        "step": cause.step,
+        "line": cause.line,
+        "suggestedFix": cause.fix.render(lang),
+    }
+
+
+def _issues(use: Use, evidence: Evidence, lang: Lang) -> list[dict[str, str]]:
+    issues = []
+    for position, cause in enumerate(evidence.attribution):
+        made_it_fail = position == 0 and use.outcome == "failed"
+        issues.append(
+            {
+                "severity": "high" if made_it_fail or cause.kind == "forbidden" else "medium",
+                "summary": cause.issue.render(lang),
+                "suggestedFix": cause.fix.render(lang),
+            }
+        )
+    return issues
+
+
+def _unknown_in_import(use: Use, shown: dict[str, Any], given: dict[str, str], lang: Lang) -> dict[str, str]:
+    """The reasons that came with it, and one of ours for each null figure that has none."""
+    lacking = [] if use.skipped else [name for name in _FIGURES if shown[name] is None]
+    return dict.fromkeys(lacking, _NOT_IMPORTED.render(lang)) | given
 
 
 def _dimensions(use: Use, evidence: Evidence, lang: Lang) -> dict[str, Any]:

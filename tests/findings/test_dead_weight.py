@@ -56,6 +56,18 @@ def test_only_what_is_in_the_prompt_and_needed_by_nothing_is_retired(cli, home):
     assert 50 < finding["cost"]["tokens"] < 65  # Three lines, each with 60 characters of description.
 
 
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [("skills/.usage.json", '{"idle": {"pinned": true}}'), ("SOUL.md", "Begin each day with idle.")],
+)
+def test_the_next_scan_sees_what_has_come_to_spare_a_skill(cli, home, file, text):
+    put(home.path / "skills", "idle")
+    talk(home)
+    assert retired(cli) == retired(cli) == ["idle"]
+    (home.path / file).write_text(text)
+    assert retired(cli) == []
+
+
 @pytest.mark.parametrize("history", [{"days": 12}, {"source": "cron"}])
 def test_a_short_or_unattended_history_proves_nothing(cli, home, history):
     put(home.path / "skills", "idle")

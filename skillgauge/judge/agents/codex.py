@@ -77,12 +77,11 @@ def ask(program: Program, model: str | None, system: str, message: str) -> Reply
     )
     events = list(_events(printed.out))
     if printed.code or not any(event.type == "turn.completed" for event in events):
-        raise program.failure(" ".join(e.error.message for e in events if e.error) or printed.errors)
-    said = [event.item.text for event in events if event.item and event.item.type == "agent_message"]
+        raise program.failure(_errors_in(events) or printed.errors)
     usage = next((event.usage for event in events if event.usage), _Usage())
     cached = usage.cached_input_tokens
     return Reply(
-        said[-1] if said else "",
+        _last_message(events),
         counted(usage.input_tokens - cached, usage.output_tokens, cached),
         model=model or config.get("model"),
         list_priced=config.get("model_provider", "openai") == "openai",
@@ -110,6 +109,17 @@ def _output(program: Program, *arguments: str) -> str:
     if printed.code:
         raise program.failure(printed.errors)
     return printed.out
+
+
+def _errors_in(events: list[_Event]) -> str:
+    return " ".join(event.error.message for event in events if event.error)
+
+
+def _last_message(events: list[_Event]) -> str:
+    for event in reversed(events):
+        if event.item and event.item.type == "agent_message":
+            return event.item.text
+    return ""
 
 
 def _events(out: str) -> Iterator[_Event]:
