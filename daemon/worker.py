@@ -46,7 +46,7 @@ class _Work:
         self.untried: list[Claim] = []
         self.read: dict[str, str] = {}  # Sessions that were seen, with the home that they were read in.
 
-    def note(self, claim: Claim, look: "Look | None") -> None:
+    def add(self, claim: Claim, look: "Look | None") -> None:
         self.looks.append((claim, look))
         if look:
             self.read |= dict.fromkeys(look.form.members, claim.home)
@@ -194,9 +194,9 @@ class Worker:
             if stop() or work.has_twin_elsewhere(claim):
                 work.untried.append(claim)
             elif claim.session_id in work.read or claim in work.plain:
-                work.note(claim, None)
+                work.add(claim, None)
             elif look := ahead.get(claim):
-                work.note(claim, look)
+                work.add(claim, look)
             elif self._wait_for(claim) or (time.monotonic() > deadline and claim not in ahead):
                 work.untried.append(claim)
             else:
@@ -204,7 +204,7 @@ class Worker:
 
     def _try(self, work: _Work, claim: Claim, looker: "Looker") -> None:
         try:
-            work.note(claim, self._look(claim, looker, is_new=claim.session_id not in work.scored))
+            work.add(claim, self._look(claim, looker, is_new=claim.session_id not in work.scored))
         except SourceBusyError as error:
             self.busy[claim.home] = Problem.of(error)
             work.untried.append(claim)
