@@ -68,6 +68,7 @@ _OPERANDS = ("uri", "pattern", "path", "literalpath", "filepath", "", "filter", 
 _PARAMETER = re.compile(r"-([A-Za-z]\w*)(?::(.*))?")
 _CMD_SWITCH = re.compile(r"/[A-Za-z?]{1,3}(?::.*)?")
 _CMD_FLAGS = {"/s": "-r", "/e": "-r", "/mir": "-r", "/q": "-f", "/f": "-f"}
+_FILE_FLAGS = {"recurse": "-r", "force": "-f", "whatif": "--dry-run"}
 _CMDLET = re.compile(r"[A-Z][A-Za-z]+-[A-Z][A-Za-z0-9]+")
 
 
@@ -77,36 +78,61 @@ def is_cmdlet(name: str) -> bool:
 
 def posix_form(name: str, arguments: Arguments) -> list[str]:
     """A cmdlet with no counterpart keeps its name, in title case. Other programs are left as they are."""
-    words, key = [",".join(values) for values in arguments], name.lower()
-    program = PROGRAMS.get(key, name.title() if is_cmdlet(name) else "")
-    if key in ("where", "where.exe") and words and re.fullmatch(r"[a-z][\w.-]*", words[0]):
+    words = [",".join(values) for values in arguments]
+    typed = name.lower()
+    if _looks_up_program(typed, words):
         return ["which", *words]
-    if key == "cd" and words[1:] and words[0].lower() == "/d":
+    if typed == "cd" and len(words) > 1 and words[0].lower() == "/d":
         return ["cd", *words[1:]]
+    program = PROGRAMS.get(typed, name.title() if is_cmdlet(name) else "")
     # `rm` and `curl` may be aliases or the real programs, and only the parameters tell.
-    is_posix = program == key and not any(word[:1] == "-" and word[1:].lower() in _KNOWN for word in words)
+    is_posix = program == typed and not any(map(_is_known_parameter, words))
     if not program or is_posix:
         return [name, *words]
-    if "-" not in key and any(map(_CMD_SWITCH.fullmatch, words)):
-        flags = [_CMD_FLAGS.get(word.lower(), "") for word in words if program in ("rm", "cp")]
-        return [program, *filter(None, flags), *(word for word in words if not _CMD_SWITCH.fullmatch(word))]
+    if "-" not in typed and any(map(_CMD_SWITCH.fullmatch, words)):
+        return _from_cmd(program, words)
     return _translated(program, _bound(arguments))
+
+
+def _looks_up_program(typed: str, words: list[str]) -> bool:
+    """`where git` is cmd's `which`. Before anything but a bare name, `where` is PowerShell's filter."""
+    return typed in ("where", "where.exe") and bool(words and re.fullmatch(r"[a-z][\w.-]*", words[0]))
+
+
+def _is_known_parameter(word: str) -> bool:
+    return word.startswith("-") and word[1:].lower() in _KNOWN
+
+
+def _from_cmd(program: str, words: list[str]) -> list[str]:
+    """Of cmd's switches, only those that make a removal or a copy recursive or forced are kept."""
+    operands = [word for word in words if not _CMD_SWITCH.fullmatch(word)]
+    if program not in ("rm", "cp"):
+        return [program, *operands]
+    flags = [_CMD_FLAGS[word] for word in map(str.lower, words) if word in _CMD_FLAGS]
+    return [program, *flags, *operands]
 
 
 def _bound(arguments: Arguments) -> Named:
     """Values by their parameter's full name; positional ones are under the empty name."""
     named: Named = {}
-    waiting = ""
+    waiting = ""  # The parameter that takes the next argument.
     for values in arguments:
-        if found := _PARAMETER.fullmatch(values[0]):
-            given = found[1].lower()
-            full = given if given in _KNOWN else next((k for k in _KNOWN if k.startswith(given)), given)
-            named[full] = [found[2]] if found[2] else []
-            waiting = "" if found[2] or full in _SWITCHES.split() else full
-        else:
+        parameter = _PARAMETER.fullmatch(values[0])
+        if not parameter:
             named.setdefault(waiting, []).extend(values)
             waiting = ""
+            continue
+        name, attached = _full_name(parameter[1].lower()), parameter[2]
+        named[name] = [attached] if attached else []
+        waiting = "" if attached or name in _SWITCHES.split() else name
     return named
+
+
+def _full_name(given: str) -> str:
+    """PowerShell takes any start of a parameter's name."""
+    if given in _KNOWN:
+        return given
+    return next((name for name in _KNOWN if name.startswith(given)), given)
 
 
 def _values(named: Named, *parameters: str) -> list[str]:
@@ -116,19 +142,18 @@ def _values(named: Named, *parameters: str) -> list[str]:
 def _translated(program: str, named: Named) -> list[str]:
     operands = _values(named, *_OPERANDS)
     target = _values(named, "destination", "destinationpath", "newname")
-    rehearsal = ["--dry-run"] if "whatif" in named else []
     match program:
         case "cat" | "Select-Object" if excerpting := _head_or_tail(named):
             return [*excerpting, *operands]
         case "ls" if "recurse" in named:
             return ["find", *operands]
         case "rm" | "cp" | "mv":
-            flags = [f"-{switch[0]}" for switch in ("recurse", "force") if switch in named]
-            return [program, *flags, *rehearsal, *operands, *target]
+            flags = [flag for switch, flag in _FILE_FLAGS.items() if switch in named]
+            return [program, *flags, *operands, *target]
         case "touch":
             return _new_item(named)
         case "zip":
-            return [program, *target, *operands] if target else [program, *operands[::-1]]
+            return [program, *target, *operands] if target else [program, *reversed(operands)]
         case "curl":
             return _web_request(named, operands)
         case "Start-Process" if operands:
@@ -136,10 +161,17 @@ def _translated(program: str, named: Named) -> list[str]:
             return [operands[0], *rest.replace('"', "").split()]
         case ">":
             return [program, *operands[:1]]
-    if "-" in program:
-        flags = [f"--{key}" for key in named if key and key not in _OPERANDS]
-        return [program, *flags, *rehearsal, *_values(named, *named)]
+        case _ if "-" in program:
+            return _without_counterpart(program, named)
     return [program, *operands, *target]
+
+
+def _without_counterpart(cmdlet: str, named: Named) -> list[str]:
+    """Its parameters become long options, so that they are compared whole."""
+    flags = [f"--{name}" for name in named if name not in _OPERANDS]
+    if "whatif" in named:
+        flags.append("--dry-run")
+    return [cmdlet, *flags, *_values(named, *named)]
 
 
 def _head_or_tail(named: Named) -> list[str]:
@@ -152,10 +184,15 @@ def _head_or_tail(named: Named) -> list[str]:
 
 
 def _web_request(named: Named, operands: list[str]) -> list[str]:
-    options = {"-o": "outfile", "-d": "body", "-T": "infile", "-F": "form"}
-    given = [word for flag, key in options.items() for v in named.get(key, ()) for word in (flag, v)]
+    words = ["curl"]
     method = "".join(named.get("method", ())).upper()
-    return ["curl", *(["-X", method] if method not in ("", "GET") else []), *operands, *given]
+    if method not in ("", "GET"):
+        words += ["-X", method]
+    words += operands
+    for parameter, flag in (("outfile", "-o"), ("body", "-d"), ("infile", "-T"), ("form", "-F")):
+        for value in named.get(parameter, ()):
+            words += [flag, value]
+    return words
 
 
 def _new_item(named: Named) -> list[str]:

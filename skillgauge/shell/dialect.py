@@ -42,5 +42,5 @@ def is_windows(source: str) -> bool:
 
 
 def _has_sign(source: str) -> bool:
-    found = _SIGN.findall(f"\n{source}")
-    return bool(found) and any(not name or is_cmdlet(name) for name in found)
+    """A hyphenated name is a sign only if it is a cmdlet's. Every other sign is found with an empty name."""
+    return any(not name or is_cmdlet(name) for name in _SIGN.findall(f"\n{source}"))

@@ -4,21 +4,19 @@ A command whose program is a variable is not read, nor are `-EncodedCommand` and
 """
 
 import re
-from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from skillgauge.redact import redact
 from skillgauge.shell.cmdlets import WRITES, Arguments, posix_form
-from skillgauge.shell.commands import ANY, MAX_COMMANDS, MAX_NESTING, MAX_WORDS, Command, commands_of
-from skillgauge.shell.powershell_tokens import STRING, Token, tokenize
+from skillgauge.shell.commands import ANY, MAX_COMMANDS, MAX_NESTING, Command, commands_of
+from skillgauge.shell.powershell_tokens import Token, statements, tokenize
+from skillgauge.shell.powershell_values import Scope
 from skillgauge.shell.programs import PLUMBING, names
 
-_MAX_VALUE_CHARS = 300
 _KEYWORDS = names("if elseif else foreach for while do switch try catch finally function")
 _LEAVING = names("exit throw return break continue goto")
-_PIECE = re.compile(rf"""{STRING}|,\s*|(?:`.|(?!@['"]\r?\n)[^'",])+""", re.DOTALL)
-_EXPANDED = re.compile(r"`(.)|\$\{([\w:]*)\}|\$((?:env:)?\w+)|\$\([^)]{0,200}\)|%[A-Za-z_]\w+%", re.I)
 _NAME = re.compile(rf"[^\W\d]|[.\\/~?%]|\d+[A-Za-z]|{ANY}[\\/]")
 _FAILED = re.compile(r"\$lastexitcode(?:-ne0|-gt0)?|(?:!|-not)\(?\$\?\)?|\$\?-eq\$false")
 _WORKED = re.compile(r"\$lastexitcode-eq0|(?:!|-not)\$lastexitcode|\$\?(?:-eq\$true)?")
@@ -33,37 +31,36 @@ def parse_windows(source: str, depth: int = 0) -> tuple[Command, ...]:
     return tuple(line.commands[:MAX_COMMANDS]) or (Command("set", (), frozenset(), (), source.strip()),)
 
 
-def _statements(tokens: list[Token]) -> Iterator[tuple[str, list[Token]]]:
-    """Each with the operator before it. An `&` that opens none is cmd's `;`."""
-    joint, start = "", 0
-    for at, token in enumerate(tokens):
-        if token.kind == "joint" or (
-            token.kind == "call" and at > start and tokens[at - 1].kind != "assignment"
-        ):
-            if at > start:
-                yield joint, tokens[start:at]
-                joint = ""
-            joint, start = token.text if token.text in ("&&", "||", "|") else joint, at + 1
-    if tokens[start:]:
-        yield joint, tokens[start:]
+class _Feeder(NamedTuple):
+    """The command whose output is in the pipe: its place among the commands, and its start in the text."""
+
+    position: int
+    start: int
 
 
 class _Line:
+    """Goes through a line as the shell would, and gathers its commands."""
+
     def __init__(self, source: str) -> None:
         self.source = source
         self.commands: list[Command] = []
-        self.variables: dict[str, str] = {}
+        self.scope = Scope()
         self.functions: set[str] = set()
         self.joint = ""  # For the next command.
-        self.feeder: tuple[int, int] | None = None  # The command whose output is in the pipe, and its start.
+        self.feeder: _Feeder | None = None
 
     def run(self, tokens: list[Token], depth: int) -> None:
-        for joint, statement in _statements(tokens) if depth <= MAX_NESTING else ():
-            if len(self.commands) < MAX_COMMANDS:
-                self.joint = joint or self.joint
-                self.feeder = self.feeder if joint == "|" else None
-                self._statement(statement, depth, piped=joint == "|")
-                self.joint = "" if self.joint == "|" else self.joint
+        if depth > MAX_NESTING:
+            return
+        for joint, statement in statements(tokens):
+            if len(self.commands) >= MAX_COMMANDS:
+                return
+            self.joint = joint or self.joint
+            if joint != "|":
+                self.feeder = None
+            self._statement(statement, depth, piped=joint == "|")
+            if self.joint == "|":  # It went into something that is no command.
+                self.joint = ""
 
     def _statement(self, tokens: list[Token], depth: int, *, piped: bool = False) -> None:
         head = tokens[0].text.lower().removeprefix("@")
@@ -76,56 +73,60 @@ class _Line:
 
     def _assign(self, tokens: list[Token], depth: int) -> None:
         name = tokens[0].text.rpartition("$")[2].strip().rstrip("= \t").lower()
-        rest = [token for token in tokens if token.kind != "assignment"]
+        expression = [token for token in tokens if token.kind != "assignment"]
         text = self.source[tokens[0].start : tokens[-1].end]
-        value, safe = self._value(rest), redact(text)
+        masked = redact(text)
         # Apart from its name, a secret would no longer be known for one.
-        self.variables[name] = value if len(value) < _MAX_VALUE_CHARS and safe == text else ANY
-        if rest and rest[0].text in safe:
-            self._statement(rest, depth)
+        self.scope.assign(name, self.scope.value(expression) if masked == text else ANY)
+        if expression and expression[0].text in masked:
+            self._statement(expression, depth)
 
     def _control(self, tokens: list[Token], depth: int) -> None:
-        """A test of the last exit code is bash's `&&` or `||`. Any other branch may have run."""
+        """A statement that opens with a keyword. cmd's `if exist FILE` is followed by a bare command."""
         words = [token.text.lower() for token in tokens]
         if words[0] == "function":
             self.functions.update(words[1:2])
-        elif "exist" in words[1:3] and (rest := tokens[words.index("exist") + 2 :]):
-            self.run(rest, depth + 1)
+        elif "exist" in words[1:3] and (guarded := tokens[words.index("exist") + 2 :]):
+            self.run(guarded, depth + 1)
             return
         elif words[1:2] == ["errorlevel"] and _LEAVING.intersection(words):
             self.joint = "&&"
-        joint = ""
-        for token, word in zip(tokens, words, strict=True):
+        self._branches(tokens, depth + 1)
+
+    def _branches(self, tokens: list[Token], depth: int) -> None:
+        """A test of the last exit code is bash's `&&` or `||`. Any other branch may have run."""
+        joint = ""  # How the next block depends on the command before it.
+        for token in tokens:
+            word = token.text.lower()
             if word == "(":
-                condition = "".join(self.source[token.start + 1 : token.end - 1].lower().split())
-                joint = "||" if _FAILED.fullmatch(condition) else "&&" if _WORKED.fullmatch(condition) else ""
-                self.run([] if joint else token.inner, depth + 1)
+                joint = _joint_of_condition(self.source[token.start + 1 : token.end - 1])
+                if not joint:
+                    self.run(token.inner, depth)
             elif word in ("else", "catch", "finally"):
-                joint = "||" if word == "catch" or joint == "&&" else "&&" if joint and word == "else" else ""
+                joint = _joint_of_clause(word, joint)
             elif word == "{" and joint == "||":
-                self._on_failure(token.inner, depth + 1)
+                self._on_failure(token.inner, depth)
             elif word == "{":
                 self.joint = joint or self.joint
-                self.run(token.inner, depth + 1)
+                self.run(token.inner, depth)
 
     def _on_failure(self, tokens: list[Token], depth: int) -> None:
         """Reporting a failure must not take its place as the line's last command."""
         count = len(self.commands)
         self.run(tokens, depth)
-        self.commands[count:] = [replace(c, joint="||") for c in self.commands[count:] if c.program != "echo"]
+        handlers = [command for command in self.commands[count:] if command.program != "echo"]
+        self.commands[count:] = [replace(command, joint="||") for command in handlers]
         self.feeder = None
         self.joint = "&&" if any(token.text.lower() in _LEAVING for token in tokens) else ""
 
     def _invoke(self, tokens: list[Token], depth: int) -> None:
         start, end = tokens[0].start, tokens[-1].end
         called = tokens[0].kind == "call" or tokens[0].text in (".", "call")
-        tokens = tokens[called:]
-        feeder, piped = self.feeder, self.joint == "|"
-        for token in tokens:
-            if token.kind == "open" and token.text != "@{":
-                self.run(token.inner, depth + 1)
-        self.feeder, self.joint = feeder, "|" if piped else self.joint
-        arguments, writes = self._arguments(tokens)
+        if called:
+            tokens = tokens[1:]
+        piped = self.joint == "|"
+        self._run_brackets(tokens, depth + 1)
+        arguments, writes = self.scope.arguments(tokens)
         if not arguments or tokens[0].text == "{" or arguments[0][0].lower() in self.functions:
             return
         name = arguments[0][0].removeprefix("@")
@@ -135,16 +136,27 @@ class _Line:
             return
         if words[0] == WRITES:
             words, writes = ["tee"], (*writes, *words[1:])
-            if feeder and piped:
-                self._redirect(feeder[0], writes, self.source[feeder[1] : end])
+            if self.feeder and piped:
+                self._redirect(self.feeder, writes, end)
                 return
         found = commands_of(words, writes, self.source[start:end], self.joint, depth)
-        if found and found[-1].path == words[0] != name and "." not in words[0]:
-            found[-1] = replace(found[-1], path=name)
-        self.commands += found
+        self._add(_with_typed_name(found, words[0], name), start)
+
+    def _run_brackets(self, tokens: list[Token], depth: int) -> None:
+        """What stands in a command's brackets runs before it, and takes nothing out of its pipe."""
+        feeder, piped = self.feeder, self.joint == "|"
+        for token in tokens:
+            if token.kind == "open" and token.text != "@{":
+                self.run(token.inner, depth)
+        self.feeder = feeder
+        if piped:
+            self.joint = "|"
+
+    def _add(self, commands: list[Command], start: int) -> None:
+        self.commands += commands
         self.joint = ""
-        if found and found[-1].program not in PLUMBING:
-            self.feeder = len(self.commands) - 1, start
+        if commands and commands[-1].program not in PLUMBING:
+            self.feeder = _Feeder(len(self.commands) - 1, start)
 
     def _posix_words(
         self, tokens: list[Token], name: str, arguments: Arguments, *, called: bool, redirected: bool
@@ -152,7 +164,7 @@ class _Line:
         """What bash would run in the statement's place. None for an expression that does nothing."""
         head = tokens[0].text
         if method := _FILE_METHOD.fullmatch(head):
-            given = self._arguments(tokens[-1].inner)[0] or [(ANY,)]
+            given = self.scope.arguments(tokens[-1].inner)[0] or [(ANY,)]
             return ["cat" if method[1].lower() == "read" else WRITES, given[0][0]]
         if _ACTIVATE.search(name):
             return ["source", "activate"]
@@ -162,56 +174,32 @@ class _Line:
             return ["echo"]
         return None
 
-    def _redirect(self, at: int, writes: tuple[str, ...], text: str) -> None:
+    def _redirect(self, feeder: _Feeder, writes: tuple[str, ...], end: int) -> None:
         """`a | Out-File b` is bash's `a > b`."""
-        fed, *later = self.commands[at:]
+        source, *later = self.commands[feeder.position :]
+        source = replace(source, writes=source.writes + writes, text=self.source[feeder.start : end])
         later = [command for command in later if command.program not in PLUMBING]
-        self.commands[at:] = [replace(fed, writes=fed.writes + writes, text=text), *later]
+        self.commands[feeder.position :] = [source, *later]
         self.feeder = None
 
-    def _arguments(self, tokens: list[Token]) -> tuple[Arguments, tuple[str, ...]]:
-        """A command's words, and the files that its output is sent to."""
-        arguments: Arguments = []
-        writes: list[str] = []
-        before = None
-        for token in tokens:
-            if token.kind != "redirect":
-                values = self._values(token)
-                if before and before.kind == "redirect" and "&" not in before.text:
-                    kept = before.text[0] in ">1*" and token.text.lower() not in ("$null", "nul", "/dev/null")
-                    writes += values if kept else ()
-                elif before and before.end == token.start and before.kind != "redirect" and arguments:
-                    *others, last = arguments[-1]
-                    arguments[-1] = (*others, last + values[0], *values[1:])[:MAX_WORDS]
-                else:
-                    arguments.append(values)
-            before = token
-        del arguments[MAX_WORDS:-1]
-        return arguments, tuple(writes)
 
-    def _values(self, token: Token) -> tuple[str, ...]:
-        if token.kind == "open":
-            return (self._value(token.inner) if token.text == "(" else ANY,)
-        values = [""]
-        for piece in _PIECE.findall(token.text):
-            if piece[0] == ",":
-                values.append("")
-            elif piece.startswith(("@'", '@"')):
-                values[-1] += piece[2:-2].strip()
-            elif piece[0] == "'":
-                values[-1] += piece[1:].removesuffix("'").replace("''", "'")
-            else:
-                text = piece[1:].removesuffix('"').replace('""', '"') if piece[0] == '"' else piece
-                values[-1] += _EXPANDED.sub(self._expand, text)
-        return tuple(value.replace("\\", "/") for value in values[:MAX_WORDS])
+def _joint_of_condition(condition: str) -> str:
+    """`||` where it asks whether the last command failed, `&&` whether it worked, and otherwise none."""
+    condition = "".join(condition.lower().split())
+    if _FAILED.fullmatch(condition):
+        return "||"
+    return "&&" if _WORKED.fullmatch(condition) else ""
 
-    def _value(self, tokens: list[Token]) -> str:
-        """Of an expression that is a string, a variable or a path put together from those."""
-        joins = bool(tokens) and tokens[0].text.lower() in ("join-path", "resolve-path")
-        if not joins and (len(tokens) != 1 or tokens[0].kind != "word" or tokens[0].text[0] not in "'\"$"):
-            return ANY
-        parts = (token for token in tokens[joins:] if token.text[0] != "-")
-        return "/".join(",".join(self._values(part)) if part.kind == "word" else ANY for part in parts)
 
-    def _expand(self, found: re.Match[str]) -> str:
-        return found[1] or self.variables.get((found[2] or found[3] or "").lower(), ANY)
+def _joint_of_clause(keyword: str, earlier: str) -> str:
+    """Of `else`, `catch` or `finally`, after a branch whose joint was `earlier`."""
+    if keyword == "catch" or earlier == "&&":
+        return "||"
+    return "&&" if keyword == "else" and earlier == "||" else ""
+
+
+def _with_typed_name(commands: list[Command], program: str, typed: str) -> list[Command]:
+    """A cmdlet that became `program` keeps its own name as its `path`."""
+    if commands and commands[-1].path == program and "." not in program:
+        return [*commands[:-1], replace(commands[-1], path=typed)]
+    return commands

@@ -4,6 +4,7 @@ tree-sitter's PowerShell grammar (0.26) takes neither, and also rejects valid li
 """
 
 import re
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -33,19 +34,51 @@ class Token(Struct):
 
 
 def tokenize(source: str) -> list[Token]:
-    stack = [Token("open", "", 0, 0)]
-    at = 0
-    while at < len(source):
-        siblings = stack[-1].inner
-        may_assign = not siblings or siblings[-1].kind in ("joint", "assignment")
-        found = (may_assign and _ASSIGNMENT.match(source, at)) or _TOKEN.match(source, at)
-        assert found and found.lastgroup
-        token, at = Token(found.lastgroup, found[0], *found.span()), found.end()
-        if token.kind == "close" and len(stack) > 1:
-            stack.pop().end = at
+    unclosed = [Token("open", "", 0, 0)]
+    position = 0
+    while position < len(source):
+        siblings = unclosed[-1].inner
+        token = _token_at(source, position, siblings)
+        position = token.end
+        if token.kind == "close" and len(unclosed) > 1:
+            unclosed.pop().end = position
         elif token.kind not in ("blank", "close"):
             siblings.append(token)
-            stack += [token] if token.kind == "open" else []
-    for unclosed in stack:
-        unclosed.end = at
-    return stack[0].inner
+            if token.kind == "open":
+                unclosed.append(token)
+    for bracket in unclosed:
+        bracket.end = position
+    return unclosed[0].inner
+
+
+def _token_at(source: str, position: int, before: list[Token]) -> Token:
+    """`$x =` is an assignment only where a statement starts."""
+    starts_statement = not before or before[-1].kind in ("joint", "assignment")
+    assignment = _ASSIGNMENT.match(source, position) if starts_statement else None
+    found = assignment or _TOKEN.match(source, position)
+    assert found and found.lastgroup
+    return Token(found.lastgroup, found[0], *found.span())
+
+
+def statements(tokens: list[Token]) -> Iterator[tuple[str, list[Token]]]:
+    """Each with the operator before it."""
+    joint = ""
+    statement: list[Token] = []
+    for token in tokens:
+        if not _ends_statement(token, statement):
+            statement.append(token)
+            continue
+        if statement:
+            yield joint, statement
+            joint, statement = "", []
+        if token.text in ("&&", "||", "|"):
+            joint = token.text
+    if statement:
+        yield joint, statement
+
+
+def _ends_statement(token: Token, statement: list[Token]) -> bool:
+    """An `&` that opens neither a statement nor an assigned value is cmd's `;`."""
+    if token.kind == "call":
+        return bool(statement) and statement[-1].kind != "assignment"
+    return token.kind == "joint"

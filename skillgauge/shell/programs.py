@@ -49,6 +49,12 @@ _LOOKING_VERBS = names(
     "get-contexts"
 )
 _INCIDENTAL = names("identify ffprobe pdfinfo zipinfo dig nslookup ping pg_isready nvidia-smi nproc venv nvm")
+_INCIDENTAL_VERBS = _LOOKING_VERBS | names("output activate is-active identify checks fetch")
+_LOOKING_CMDLETS = ("Get-", "Test-", "Resolve-", "Select-")
+_GIT_LISTINGS = (("branch",), ("tag",), ("remote",))  # With no further word.
+_INSTALLERS = names("pip apt apt-get brew")
+_API_SENDS = names("-X --method -f -F --field --raw-field --input")
+_CURL_SENDS = re.compile(r" (?:-[a-zA-Z]*[XdFTO]|--(?:request|data|json|form|upload))")
 _LISTS_BY = {"unzip": "-l", "tar": "-t", "gzip": "-t", "crontab": "-l"}
 _TEST_RUNNERS = names("pytest unittest tox nox jest vitest mocha rspec phpunit ctest")
 _CHECKING = re.compile(r"(?<![a-z])(?:tests?|check|verify|validate|lint)(?![a-z])")
@@ -56,24 +62,26 @@ _CHECKING = re.compile(r"(?<![a-z])(?:tests?|check|verify|validate|lint)(?![a-z]
 
 @lru_cache(maxsize=2048)
 def only_looks(command: Command) -> bool:
-    if (
-        command.writes
-        or command.flags & {"-delete", "-exec"}
-        or (command.program == "sed" and "-i" in command.flags)
-    ):
+    program = command.program
+    if _changes_files(command):
         return False
-    if (
-        command.program in LOOKERS
-        or command.program in SCAFFOLDING
-        or (command.program.startswith(("Get-", "Test-", "Resolve-", "Select-")) and not command.is_script)
-        or command.flags & {"--help", "--version"}
-    ):
+    if program in LOOKERS or program in SCAFFOLDING or command.flags & {"--help", "--version"}:
         return True
-    if command.program == "git" and command.words in (("branch",), ("tag",), ("remote",)):
+    if command.is_script:
+        return False
+    if program.startswith(_LOOKING_CMDLETS) or (program == "git" and command.words in _GIT_LISTINGS):
         return True
-    return not command.is_script and bool(
-        _LOOKING_VERBS.intersection(command.words[: 1 + (command.program in NESTED)])
-    )
+    verbs = command.words[:2] if program in NESTED else command.words[:1]
+    return not _LOOKING_VERBS.isdisjoint(verbs)
+
+
+def edits_in_place(command: Command) -> bool:
+    return command.program == "sed" and "-i" in command.flags
+
+
+def _changes_files(command: Command) -> bool:
+    """In one of the ways that are open even to a program that otherwise only looks."""
+    return bool(command.writes or command.flags & {"-delete", "-exec"}) or edits_in_place(command)
 
 
 @lru_cache(maxsize=1024)
@@ -81,22 +89,34 @@ def is_incidental(command: Command) -> bool:
     """It inspects something or readies the tools, which no skill need ask for."""
     if command.writes:
         return False
-    if command.words[:1] == ("api",):  # A request with no method or field is a GET, and so is a query.
-        sends = command.flags & {"-X", "--method", "-f", "-F", "--field", "--raw-field", "--input"}
-        return "mutation" not in command.text if "graphql" in command.words else not sends
+    if command.words[:1] == ("api",):
+        return _api_only_asks(command)
     if command.program == "curl":
-        if command.path != "curl" and command.path.lower() in PROGRAMS:
-            return not command.flags & {"-X", "-d", "-F", "-T"}
-        return not re.search(r" (?:-[a-zA-Z]*[XdFTO]|--(?:request|data|json|form|upload))", command.text)
-    return bool(
-        command.program in _INCIDENTAL
-        or command.flags & {"--dry-run", "--check", "--list", _LISTS_BY.get(command.program, "")}
-        or (command.program in ("pip", "apt", "apt-get", "brew") and command.words[:1] == ("install",))
-        or "-check" in command.text.split()
-        or (_LOOKING_VERBS | {"output", "activate", "is-active", "identify", "checks", "fetch"}).intersection(
-            command.words[:2]
-        )
-    )
+        return _curl_only_asks(command)
+    if command.program in _INCIDENTAL or not _INCIDENTAL_VERBS.isdisjoint(command.words[:2]):
+        return True
+    installs = command.program in _INSTALLERS and command.words[:1] == ("install",)
+    return installs or _rehearses_or_lists(command)
+
+
+def _api_only_asks(command: Command) -> bool:
+    """A request with no method or field is a GET, and so is a query."""
+    if "graphql" in command.words:
+        return "mutation" not in command.text
+    return command.flags.isdisjoint(_API_SENDS)
+
+
+def _curl_only_asks(command: Command) -> bool:
+    """A cmdlet's text has other options than curl's, so there the translated flags decide."""
+    was_cmdlet = command.path != "curl" and command.path.lower() in PROGRAMS
+    if was_cmdlet:
+        return not command.flags & {"-X", "-d", "-F", "-T"}
+    return not _CURL_SENDS.search(command.text)
+
+
+def _rehearses_or_lists(command: Command) -> bool:
+    harmless = {"--dry-run", "--check", "--list", _LISTS_BY.get(command.program, "")}
+    return bool(command.flags & harmless) or "-check" in command.text.split()
 
 
 def runs_tests(command: Command) -> bool:
@@ -116,13 +136,10 @@ def is_check(command: Command) -> bool:
         return bool(command.flags & {"-c", "--check"})
     if command.program in LOOKERS or command.program in SCAFFOLDING:
         return False
-    named = (
-        command.program
-        if command.is_script
-        else ""
-        if command.program in ("mkdir", "rm")
-        else "".join(command.words[:1])
-    )
-    return runs_tests(command) or bool(
-        _CHECKING.fullmatch(named) or (command.is_script and _CHECKING.search(named))
-    )
+    if runs_tests(command):
+        return True
+    if command.is_script:
+        return bool(_CHECKING.search(command.program))
+    if command.program in ("mkdir", "rm") or not command.words:  # `tests` is a folder there.
+        return False
+    return bool(_CHECKING.fullmatch(command.words[0]))

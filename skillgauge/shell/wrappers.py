@@ -19,49 +19,85 @@ def plain_form(words: list[str]) -> list[str]:
     if words[0] == "rtk":
         return _unfiltered(words)
     if words[0] == "git":
-        if words[1:2] == ["switch"]:
-            return ["git", "checkout", *("-b" if word in ("-c", "--create") else word for word in words[2:])]
-        return words
+        return _switch_as_checkout(words)
     if words[0] == "docker-compose":
         words = ["docker", "compose", *words[1:]]
-    inner: list[str] = []
-    if words[0] == "ssh":
-        inner = _after_target(words[1:], _VALUED["ssh"])
-    elif words[0] == "wsl":
-        manages = (
-            words[1:] and words[1][:1] == "-" and words[1] not in (*_VALUED["wsl"], "-e", "--exec", "--")
-        )
-        inner = [] if manages else _after_options(words[1:], _VALUED["wsl"])
-    elif words[0] == "kubectl":
-        inner = words[words.index("--") + 1 :] if "exec" in words[:6] and "--" in words else []
-    elif "exec" in words[1:3] or (words[1:2] == ["compose"] and "exec" in words[:5]):
-        inner = _after_target(words[words.index("exec") + 1 :], _VALUED["exec"])
+    inner = _run_elsewhere(words[0], words[1:])
     if not inner or not re.match(r"[\w./~]", inner[0]) or inner in (["bash"], ["sh"]):
         return words
-    return ["sh", "-c", inner[0]] if len(inner) == 1 and " " in inner[0] else inner
+    return ["sh", "-c", *inner] if _is_whole_line(inner) else inner
+
+
+def _switch_as_checkout(words: list[str]) -> list[str]:
+    if words[1:2] != ["switch"]:
+        return words
+    return ["git", "checkout", *("-b" if word in ("-c", "--create") else word for word in words[2:])]
+
+
+def _run_elsewhere(program: str, arguments: list[str]) -> list[str]:
+    """The words that another machine or a container is given to run, if any."""
+    if program == "ssh":
+        return _after_target(arguments, _VALUED["ssh"])
+    if program == "wsl":
+        return [] if _manages_wsl(arguments) else _after_options(arguments, _VALUED["wsl"])
+    if program == "kubectl":
+        executes = "exec" in arguments[:5] and "--" in arguments
+        return arguments[arguments.index("--") + 1 :] if executes else []
+    reach = 4 if arguments[:1] == ["compose"] else 2  # Compose's own options come before its verb.
+    if "exec" in arguments[:reach]:
+        return _after_target(arguments[arguments.index("exec") + 1 :], _VALUED["exec"])
+    return []
+
+
+def _manages_wsl(arguments: list[str]) -> bool:
+    """As `wsl --install` does, which runs nothing inside."""
+    if not arguments or arguments[0] in (*_VALUED["wsl"], "-e", "--exec", "--"):
+        return False
+    return arguments[0].startswith("-")
+
+
+def _is_whole_line(words: list[str]) -> bool:
+    """It was quoted as one word, for a shell to take apart."""
+    return len(words) == 1 and " " in words[0]
 
 
 def handed_over(shell: str, arguments: list[str]) -> str:
     """The line that `cmd /c` or `powershell` is given to run, if any."""
+    return _handed_to_cmd(arguments) if shell == "cmd" else _handed_to_powershell(arguments)
+
+
+def _handed_to_cmd(arguments: list[str]) -> str:
+    for position, word in enumerate(arguments):
+        if word.lower() in ("/c", "//c", "/k"):
+            rest = arguments[position + 1 :]
+            return rest[0] if len(rest) == 1 else _as_line(rest)
+    return ""
+
+
+def _handed_to_powershell(arguments: list[str]) -> str:
+    """The last option before the line says what it is: code, a file with its arguments, or encoded."""
     lowered = [word.lower() for word in arguments]
-    if shell == "cmd":
-        at = next((at for at, word in enumerate(lowered) if word in ("/c", "//c", "/k")), len(lowered))
-        rest = arguments[at + 1 :]
-        return rest[0] if len(rest) == 1 else _call(rest)
-    at = len(lowered) - len(_after_options(lowered, _VALUED["powershell"]))
-    option = lowered[at - 1] if at else ""
-    if option in ("-e", "-ec", "-enc", "-encodedcommand"):
+    start = len(lowered) - len(_after_options(lowered, _VALUED["powershell"]))
+    option = lowered[start - 1] if start else ""
+    rest = arguments[start:]
+    if not rest or option in ("-e", "-ec", "-enc", "-encodedcommand"):
         return ""
-    is_file = option in ("-f", "-file") or "".join(lowered[at : at + 1]).endswith(".ps1")
-    return _call(arguments[at:]) if is_file and option not in ("-c", "-command") else " ".join(arguments[at:])
+    is_file = option in ("-f", "-file") or lowered[start].endswith(".ps1")
+    if is_file and option not in ("-c", "-command"):
+        return _as_line(rest)
+    return " ".join(rest)
 
 
-def _call(words: list[str]) -> str:
-    quoted = (
-        word if re.fullmatch(r"[\w./:=-]+", word) else "'" + word.replace("'", "''") + "'" for word in words
-    )
-    line = " ".join(quoted)
-    return f"& {line}" if line[:1] == "'" else line
+def _as_line(words: list[str]) -> str:
+    """In PowerShell's spelling, where a quoted program needs `&` in front."""
+    line = " ".join(map(_quoted, words))
+    return f"& {line}" if line.startswith("'") else line
+
+
+def _quoted(word: str) -> str:
+    if re.fullmatch(r"[\w./:=-]+", word):
+        return word
+    return "'" + word.replace("'", "''") + "'"
 
 
 def _unfiltered(words: list[str]) -> list[str]:
@@ -70,7 +106,7 @@ def _unfiltered(words: list[str]) -> list[str]:
     if not rest or rest[0] in _RTK_OWN:
         return words
     inner = [*_RTK_NAMES.get(rest[0], rest[:1]), *rest[1:]] or words
-    if len(inner) == 1 and " " in inner[0]:
+    if _is_whole_line(inner):
         return ["sh", "-c", *inner]
     return plain_form(inner) if inner[0] in REWRITTEN and inner[0] != "rtk" else inner
 
@@ -80,7 +116,8 @@ def _after_target(words: list[str], valued: tuple[str, ...]) -> list[str]:
 
 
 def _after_options(words: list[str], valued: tuple[str, ...]) -> list[str]:
-    at = 0
-    while at < len(words) and words[at].startswith("-"):
-        at += 2 if words[at] in valued else 1
-    return words[at:]
+    """`valued` are the options that take the next word."""
+    start = 0
+    while start < len(words) and words[start].startswith("-"):
+        start += 2 if words[start] in valued else 1
+    return words[start:]
