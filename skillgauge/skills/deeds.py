@@ -4,8 +4,8 @@ import re
 from typing import Literal
 
 from skillgauge.shell.commands import Command
-from skillgauge.shell.programs import VIEWERS, is_check, only_looks, runs_tests
-from skillgauge.skills.vocabulary import caseless
+from skillgauge.shell.programs import VIEWERS, edits_in_place, is_check, only_looks, runs_tests
+from skillgauge.skills.vocabulary import Wording
 
 Deed = Literal[
     "propose", "push", "commit", "delegate", "test", "check", "repeat", "branch", "remove",
@@ -69,8 +69,8 @@ _WORDS: dict[Deed, tuple[str, str]] = {
         r"(?:阅读|读取).{0,20}(?:文件|代码|\w\.[a-z]{2,4})|\blesen\b",
     ),
 }
-_PATTERNS = {deed: caseless(rf"{_ORDER}(?:{opens})\b|{holds}") for deed, (opens, holds) in _WORDS.items()}
-_ONLY_TELLS = caseless(
+_PATTERNS = {deed: Wording(rf"{_ORDER}(?:{opens})\b|{holds}") for deed, (opens, holds) in _WORDS.items()}
+_ONLY_TELLS = Wording(
     r"\W{0,4}(?:(?:summari[sz]e|report|tell|explain|suggest)\b|告诉|告知|汇报|总结|向用户汇)"
 )
 _BY_KIND: dict[str, Deed] = {"delegate": "delegate", "web": "browse", "ask": "ask"}
@@ -79,16 +79,16 @@ _TASK = re.compile(r"(test|check|lint|typecheck)s?(?::\S+)?")  # As a task runne
 
 def deed_named(sentence: str) -> Deed | None:
     plain = sentence[:300].replace("*", "").replace("`", "").strip(" :：")
-    named = (deed for deed, pattern in _PATTERNS.items() if pattern.search(plain))
-    return None if _ONLY_TELLS.match(plain) else next(named, None)
+    if not plain or _ONLY_TELLS.match(plain):
+        return None
+    return next((deed for deed, pattern in _PATTERNS.items() if pattern.search(plain)), None)
 
 
 def does(deed: Deed, command: Command, kind: str = "shell") -> bool:
     """`kind` is that of the call which ran the command."""
     match deed:
         case "propose":
-            opens = command.words[:2] in (("pr", "create"), ("mr", "create"))
-            return (opens and _takes_effect(command, kind)) or "create_pull_request" in command.program
+            return _opens_request(command, kind)
         case "push" | "commit" | "branch" | "test" | "check":
             return _takes_effect(command, kind) and _is_command_for(deed, command)
         case "remove":
@@ -96,13 +96,25 @@ def does(deed: Deed, command: Command, kind: str = "shell") -> bool:
         case "write":
             return bool(command.writes)
         case "edit":
-            return kind == "write" or (command.program == "sed" and "-i" in command.flags)
+            return kind == "write" or edits_in_place(command)
         case "read":
-            return command.program in VIEWERS and command.joint != "|" and only_looks(command)
+            return _shows_file(command)
         case "search":
             return command.program == "grep" and command.joint != "|"
         case _:
             return _BY_KIND.get(kind) == deed
+
+
+def _opens_request(command: Command, kind: str) -> bool:
+    """A pull or merge request, by a forge's own program or by a tool."""
+    if "create_pull_request" in command.program:
+        return True
+    return command.words[:2] in (("pr", "create"), ("mr", "create")) and _takes_effect(command, kind)
+
+
+def _shows_file(command: Command) -> bool:
+    """A viewer at the end of a pipe only shortens another command's output."""
+    return command.program in VIEWERS and command.joint != "|" and only_looks(command)
 
 
 def _takes_effect(command: Command, kind: str) -> bool:
@@ -125,5 +137,9 @@ def _is_command_for(deed: Deed, command: Command) -> bool:
 
 
 def _task_run(command: Command) -> str:
-    found = _TASK.fullmatch("".join(command.text.partition("run ")[2].split()[:1]))
-    return found[1] if found and command.program != "git" else ""
+    """`lint` for `npm run lint:css`. Empty unless the task is one that checks."""
+    after_run = command.text.partition("run ")[2].split()
+    if not after_run or command.program == "git":
+        return ""
+    task = _TASK.fullmatch(after_run[0])
+    return task[1] if task else ""

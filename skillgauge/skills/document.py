@@ -127,14 +127,17 @@ def _placeless(text: str, name: str, folder: str | None, roots: tuple[str, ...])
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()
     if folder and len(folder) > 3:
         text = text.replace(folder, SKILL_DIR).replace(folder.replace("\\", "/"), SKILL_DIR)
-    # A cron job's prompt doesn't say where the skill was.
     if "skills" in text and (f"/{name}" in text or f"\\{name}" in text):
-        own = rf"[/\\](?:[\w.-]+[/\\]){{0,4}}?{re.escape(name)}(?![\w-])"
-        anywhere = r"(?<![\w~}./\\])(?:[A-Za-z]:)?(?:[/\\][\w.@-]+){0,12}?[/\\]skills"
-        text = re.sub(rf"(?:{'|'.join([*map(re.escape, roots), anywhere])}){own}", lambda _: SKILL_DIR, text)
-    return text.replace("${CLAUDE_SKILL_DIR}", SKILL_DIR).replace(
-        "${CLAUDE_SESSION_ID}", "${HERMES_SESSION_ID}"
-    )
+        text = _any_folder_of(name, roots).sub(SKILL_DIR, text)
+    text = text.replace("${CLAUDE_SKILL_DIR}", SKILL_DIR)
+    return text.replace("${CLAUDE_SESSION_ID}", "${HERMES_SESSION_ID}")
+
+
+def _any_folder_of(name: str, roots: tuple[str, ...]) -> re.Pattern[str]:
+    """Under one of the roots or any `skills`, since a cron job's prompt doesn't say where the skill was."""
+    any_root = r"(?<![\w~}./\\])(?:[A-Za-z]:)?(?:[/\\][\w.@-]+){0,12}?[/\\]skills"
+    root = "|".join([*map(re.escape, roots), any_root])
+    return re.compile(rf"(?:{root})[/\\](?:[\w.-]+[/\\]){{0,4}}?{re.escape(name)}(?![\w-])")
 
 
 def digest(*parts: object, size: int = 16) -> str:

@@ -46,7 +46,7 @@ def most_alike(skill: Sighting, namesakes: Iterable[Namesake]) -> str | None:
     for other in namesakes:
         alike = _likeness(skill.text, other.text or skill.text)
         if not skill.place:  # Nothing says that it is another one.
-            likeness[other.key] = alike + _is_in_group(other, skill.group)
+            likeness[other.key] = alike + 1 if _is_in_group(other, skill.group) else alike
         elif not other.folders or (alike >= _ALIKE and not _lies_beside(other, skill.place)):
             likeness[other.key] = alike
     return max(likeness, key=likeness.__getitem__, default=None)
@@ -56,11 +56,9 @@ def free_key(name: str, folder: str, taken: Collection[str]) -> str:
     """The first of a name has the bare name, and later ones `name@place`."""
     folder = _IN_PLUGIN.sub(r"/\1", _slashed(folder))  # Named for the plugin, and not for its version.
     places = [part for part in reversed(folder.split("/")) if part not in ("", name, "skills")]
-    return next(
-        key
-        for key in (name, *(f"{name}@{p}" for p in (*places, *range(2, len(taken) + 3))))
-        if key not in taken
-    )
+    numbers = range(2, len(taken) + 3)  # Enough for one to be free.
+    keys = [name, *(f"{name}@{suffix}" for suffix in (*places, *numbers))]
+    return next(key for key in keys if key not in taken)
 
 
 def _is_in_group(skill: Namesake, group: str) -> bool:
@@ -82,8 +80,10 @@ def _slashed(folder: str) -> str:
 
 
 def _likeness(one: str, other: str) -> float:
-    """Of the bodies, since not every agent records the front matter."""
-    first, second = (
-        set(re.findall(r"[a-z0-9]+|[^\x00-\x7f]{2}", split_front(text)[1].lower())) for text in (one, other)
-    )
+    first, second = _words(one), _words(other)
     return len(first & second) / (len(first | second) or 1)
+
+
+def _words(text: str) -> set[str]:
+    """Of the body, since not every agent records the front matter. Chinese goes by pairs of characters."""
+    return set(re.findall(r"[a-z0-9]+|[^\x00-\x7f]{2}", split_front(text)[1].lower()))

@@ -1,30 +1,27 @@
-"""The Markdown structure of a skill: headings, numbered runs and code, each with its lines."""
+"""The Markdown structure of a skill: headings, lists, text and code, each with its lines."""
 
 import re
-import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
-
-from msgspec import Struct
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillgauge.skills.document import split_front
-from skillgauge.skills.vocabulary import STEP
 
-_LONGEST_TITLE = 1000
-_NUMERALS = "一二三四五六七八九十"
-_NUMBER = rf"(?P<number>\d{{1,2}}|[{_NUMERALS}]{{1,3}})"
-_EXPLICIT = (
-    re.compile(rf"\W{{0,6}}(?:{STEP})\s*{_NUMBER}(?P<half>\.5)?(?:[-–]\d\b)?(?![\da-z]|\.\d)", re.IGNORECASE),
-    re.compile(rf"\W{{0,6}}第?\s*{_NUMBER}\s*(?:步|[阶階]段|단계)"),
-)
-_MENTION = re.compile(r"(?: \([^)]*\))?,? [a-z]")  # "Phase 2 reads the log" is about a step, and is none.
-_NUMBERED = (re.compile(rf"\W{{0,4}}{_NUMBER}\s*(?:[.)、）:：．](?!\d)|\ufe0f?\u20e3)"),)
-_ROW = (re.compile(rf"\|\W{{0,4}}(?:step ?|步骤 ?|第)?{_NUMBER}[步.* ]{{0,5}}\|", re.IGNORECASE),)
-_TYPED = (
-    re.compile("(?P<number>[①-⑨])"),
-    re.compile(rf"[(（*]{{0,2}}{_NUMBER}(?:[、）．]|\.(?=[^\d\s])|(?<=\d)\.\s(?=.*\*\*))"),
-)
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+LONGEST_TITLE = 1000
+_LEVELS = 6
+# The parser tries every rule on every line. Each of these can apply only to a text that holds its sign.
+_RULE_SIGNS = {
+    "table": re.compile(r"\|"),
+    "blockquote": re.compile(r">(?<![^\s]>)"),
+    "html_block": re.compile(r"<(?<![^\s>]<)"),
+    "reference": re.compile(r"\]:"),
+    "lheading": re.compile(r"\n(?<!\n\n)[ \t>]*[-=]+[ \t]*$", re.MULTILINE),
+}
 
 
 class Heading(NamedTuple):
@@ -48,52 +45,27 @@ class Item(NamedTuple):
     end: int
 
 
-class Run(Struct):
-    """Things numbered one after another. `named` ones call themselves steps or phases."""
+class Listed(NamedTuple):
+    """A list that is inside no other. `first` is the number of its first item, and None for bullets."""
 
-    form: Literal["headings", "lines", "list"]
-    named: bool
+    first: int | None
     items: list[Item]
-    under: tuple[Heading, ...]
-    lead_in: str = ""
 
 
 class Outline:
     def __init__(self, text: str) -> None:
-        from markdown_it import MarkdownIt
-
-        body = re.sub(r"\r\n?", "\n", split_front(text)[1])
+        body = split_front(text)[1].replace("\r\n", "\n").replace("\r", "\n")
+        idle_rules = tuple(rule for rule, sign in _RULE_SIGNS.items() if not sign.search(body))
+        tokens = _parser(idle_rules).parse(body)
         self.lines = body.split("\n")
-        self.fences: list[Block] = []
-        self.prose: list[Block] = []
-        self._lists: list[tuple[bool, int, list[Item]]] = []
-        tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(body)
-        found: list[tuple[int, str, int]] = []
-        for position, token in enumerate(tokens):
-            start, end = token.map or (0, 0)
-            if token.type in ("fence", "code_block"):
-                language = token.info.strip().partition(" ")[0].lower()
-                self.fences.append(Block(start + (token.type == "fence"), token.content, language))
-            elif token.type == "inline":
-                self.prose.append(Block(start, token.content))
-            elif token.type == "heading_open" and token.level == 0:
-                found.append((int(token.tag[1]), tokens[position + 1].content[:_LONGEST_TITLE], start))
-            elif token.type in ("ordered_list_open", "bullet_list_open") and token.level == 0:
-                self._lists.append((token.type == "ordered_list_open", int(token.attrs.get("start", 1)), []))
-            elif token.type == "list_item_open" and token.level == 1:
-                title = "".join(t.content for t in tokens[position + 2 : position + 3] if t.type == "inline")
-                self._lists[-1][2].append(Item(title, start, end))
-        ends = [len(self.lines)] * 7
-        self.headings: list[Heading] = []
-        for level, title, start in reversed(found):
-            self.headings.append(Heading(level, title, start, ends[level]))
-            ends[level:] = [start] * (7 - level)
-        self.headings.reverse()
-        self._code = {fence.start + at for fence in self.fences for at in range(fence.text.count("\n"))}
-        self._under: list[tuple[Heading, ...]] = [()] * (len(self.lines) + 1)
-        for heading in self.headings:
-            chain = (*(h for h in self._under[heading.start] if h.level < heading.level), heading)
-            self._under[heading.start + 1 : heading.end + 1] = [chain] * (heading.end - heading.start)
+        self.prose = [Block(_lines(token)[0], token.content) for token in tokens if token.type == "inline"]
+        self.fences = [_fence(token) for token in tokens if token.type in ("fence", "code_block")]
+        self.headings = _headings(tokens, len(self.lines))
+        self.lists = _lists(tokens)
+        self._under = _headings_by_line(self.headings, len(self.lines))
+        self._code_lines: set[int] = set()
+        for fence in self.fences:
+            self._code_lines.update(range(fence.start, fence.start + fence.text.count("\n")))
 
     def under(self, line: int) -> tuple[Heading, ...]:
         """The headings above a line, outermost first."""
@@ -102,121 +74,72 @@ class Outline:
     def lead_in(self, line: int) -> str:
         """The last line of text before this one."""
         above = reversed(self.lines[max(line - 4, 0) : line])
-        return next((text[-_LONGEST_TITLE:] for text in above if text.strip()), "")
+        return next((text[-LONGEST_TITLE:] for text in above if text.strip()), "")
 
     def prose_of(self, item: Item) -> dict[int, str]:
         """Its first line and those outside blocks of code, by numbers that count from 1."""
-        lines = (item.start, *(at for at in range(item.start + 1, item.end) if at not in self._code))
-        return {at + 1: self.lines[at][: 4 * _LONGEST_TITLE] for at in lines}
+        later = (line for line in range(item.start + 1, item.end) if line not in self._code_lines)
+        return {line + 1: self.lines[line][: 4 * LONGEST_TITLE] for line in (item.start, *later)}
 
-    def part_taken_by(self, run: Run) -> float:
-        """Of the lines that follow the front matter."""
-        first = self.prose[0].start if self.prose else 0
-        return (run.items[-1].end - run.items[0].start) / max(len(self.lines) - first, 1)
-
-    def runs(self) -> list[Run]:
-        runs = [*self._heading_runs(), *self._line_runs(), *self._list_runs(), *self._table_runs()]
-        return sorted(runs, key=lambda run: run.items[0].start)
-
-    def bullets(self) -> Iterator[Run]:
-        for ordered, _, items in self._lists:
-            if not ordered:
-                yield Run("list", False, items, self.under(items[0].start), self.lead_in(items[0].start))
-
-    def commented(self) -> Iterator[Run]:
-        """Numbered comments in a block of code."""
-        for fence in self.fences:
-            lines = fence.text.split("\n")
-            comments = [
-                Item(line[2:_LONGEST_TITLE], fence.start + at, 0)
-                for at, line in enumerate(lines)
-                if line[:2] == "# "
-            ]
-            for group in _consecutive(comments, _EXPLICIT + _NUMBERED):
-                ends = [*(item.start for item in group[1:]), fence.start + len(lines)]
-                items = [item._replace(end=end) for item, end in zip(group, ends, strict=True)]
-                yield Run("list", False, items, self.under(fence.start))
-
-    def _next_heading(self, line: int) -> int:
-        at = bisect_left(self.headings, line, key=lambda heading: heading.start)
-        return self.headings[at].start if at < len(self.headings) else len(self.lines)
-
-    def _heading_runs(self) -> Iterator[Run]:
-        for patterns in (_EXPLICIT, _NUMBERED):
-            for level in range(1, 7):
-                items = [Item(h.title, h.start, h.end) for h in self.headings if h.level == level]
-                for group in _consecutive(items, patterns, mentions=False):
-                    yield Run("headings", patterns is _EXPLICIT, group, self.under(group[0].start))
-
-    def _line_runs(self) -> Iterator[Run]:
-        """`**Step 1: …**` paragraphs, and `1、` lists, which Markdown does not know."""
-        headings = {heading.start for heading in self.headings}
-        lines = [
-            Item(line, block.start + offset, 0)
-            for block in self.prose
-            if block.start not in headings
-            for offset, line in enumerate(block.text.split("\n"))
-            if not self.lines[block.start].lstrip().startswith("|")
-        ]
-        for patterns in (_EXPLICIT, _TYPED):
-            for group in _consecutive(lines, patterns):
-                if patterns is _EXPLICIT and all(_MENTION.match(item.title) for item in group):
-                    continue
-                under = self.under(group[0].start)
-                last = self._next_heading(group[-1].start + 1)
-                ends = [*(item.start for item in group[1:]), last]
-                items = [item._replace(end=end) for item, end in zip(group, ends, strict=True)]
-                yield Run("lines", patterns is _EXPLICIT, items, under, self.lead_in(items[0].start))
-
-    def _table_runs(self) -> Iterator[Run]:
-        """Numbered rows, most of which hold code."""
-        starts = sorted({block.start for block in self.prose if self.lines[block.start].startswith("|")})
-        for group in _consecutive([Item(self.lines[at][:_LONGEST_TITLE], at, at + 1) for at in starts], _ROW):
-            if 2 * sum("`" in item.title for item in group) > len(group):
-                items = [item._replace(title=item.title.partition("|")[0].strip()) for item in group]
-                yield Run("list", False, items, self.under(items[0].start))
-
-    def _list_runs(self) -> Iterator[Run]:
-        runs: list[Run] = []
-        for ordered, first, items in self._lists:
-            if not ordered:
-                continue
-            under, last = self.under(items[0].start), runs[-1] if runs else None
-            if last and first == len(last.items) + 1:  # An unindented code block broke the list in two.
-                last.items[-1] = last.items[-1]._replace(end=items[0].start)
-                end = self._next_heading(items[-1].end)
-                last.items += [*items[:-1], items[-1]._replace(end=end)]
-            else:
-                runs.append(Run("list", False, list(items), under, self.lead_in(items[0].start)))
-        return iter(runs)
+    def next_heading(self, line: int) -> int:
+        """The line of the first heading from this one on, or the end of the text."""
+        position = bisect_left(self.headings, line, key=lambda heading: heading.start)
+        return self.headings[position].start if position < len(self.headings) else len(self.lines)
 
 
-def _consecutive(
-    items: list[Item], patterns: tuple[re.Pattern[str], ...], *, mentions: bool = True
-) -> Iterator[list[Item]]:
-    """With `mentions`, a number that goes back refers to an earlier step. Otherwise it is a slip."""
-    group: list[Item] = []
-    last = 0.0
-    for item in items:
-        if not (found := next(filter(None, (pattern.match(item.title) for pattern in patterns)), None)):
-            continue
-        number = _value(found["number"]) + bool(found.groupdict().get("half")) / 2
-        if mentions and 1 < number <= last:
-            continue
-        if group and number <= min(last, 1):
-            yield group
-            group = []
-        if group or number <= 1:
-            group.append(item._replace(title=item.title[found.end() :]))
-            last = number
-    if group:
-        yield group
+@cache
+def _parser(idle_rules: tuple[str, ...]) -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", *idle_rules])
 
 
-def _value(number: str) -> int:
-    if number.isdigit():
-        return int(unicodedata.normalize("NFKC", number))
-    tens, ten, ones = number.partition("十")
-    if not ten:
-        return _NUMERALS.find(number[0]) + 1
-    return 10 * (_NUMERALS.find(tens) + 1 if tens else 1) + (_NUMERALS.find(ones) + 1 if ones else 0)
+def _lines(token: "Token") -> tuple[int, int]:
+    start, end = token.map or (0, 0)
+    return start, end
+
+
+def _fence(token: "Token") -> Block:
+    """It starts at its first line of code. An indented block has no line before that."""
+    start = _lines(token)[0]
+    language = token.info.strip().partition(" ")[0].lower()
+    return Block(start + 1 if token.type == "fence" else start, token.content, language)
+
+
+def _headings(tokens: list["Token"], line_count: int) -> list[Heading]:
+    """Those outside lists and quotes. Each ends where the next of its level, or of a higher one, starts."""
+    opened = [
+        (int(token.tag[1]), title.content[:LONGEST_TITLE], _lines(token)[0])
+        for token, title in pairwise(tokens)
+        if token.type == "heading_open" and token.level == 0
+    ]
+    ends = dict.fromkeys(range(1, _LEVELS + 1), line_count)
+    headings = []
+    for level, title, start in reversed(opened):
+        headings.append(Heading(level, title, start, ends[level]))
+        ends |= dict.fromkeys(range(level, _LEVELS + 1), start)
+    return headings[::-1]
+
+
+def _headings_by_line(headings: list[Heading], line_count: int) -> list[tuple[Heading, ...]]:
+    """A heading's own line still has the headings that end there."""
+    under: list[tuple[Heading, ...]] = [()] * (line_count + 1)
+    for heading in headings:
+        outer = (above for above in under[heading.start] if above.level < heading.level)
+        under[heading.start + 1 : heading.end + 1] = [(*outer, heading)] * (heading.end - heading.start)
+    return under
+
+
+def _lists(tokens: list["Token"]) -> list[Listed]:
+    lists = []
+    for position, token in enumerate(tokens):
+        kind, level = token.type, token.level
+        if level == 0 and kind == "ordered_list_open":
+            lists.append(Listed(int(token.attrs.get("start", 1)), []))
+        elif level == 0 and kind == "bullet_list_open":
+            lists.append(Listed(None, []))
+        elif level == 1 and kind == "list_item_open":
+            text = tokens[position + 2]  # After the token that opens its first paragraph.
+            title = text.content if text.type == "inline" else ""
+            lists[-1].items.append(Item(title, *_lines(token)))
+    return lists

@@ -10,13 +10,18 @@ _PLUGIN_ROOT = re.compile(r"""(?<![^\s"'`=(])[^\s"'`=(]*[/\\]plugins[/\\]cache(?
 
 
 def same_file(one: str, other: str) -> bool:
-    (one_has_front, first), (other_has_front, second) = _lines(one), _lines(other)
+    """Only a text that has lost its front matter can have had its arguments filled in."""
+    one_has_front, first = _lines(one)
+    other_has_front, second = _lines(other)
     if one_has_front and other_has_front:
         return one == other
-    return len(first) == len(second) and all(
-        a == b or (not other_has_front and _fills(a, b)) or (not one_has_front and _fills(b, a))
-        for a, b in zip(first, second, strict=True)
-    )
+
+    def agree(line: str, counterpart: str) -> bool:
+        if line == counterpart or (not other_has_front and _fills(line, counterpart)):
+            return True
+        return not one_has_front and _fills(counterpart, line)
+
+    return len(first) == len(second) and all(map(agree, first, second))
 
 
 @lru_cache(maxsize=512)
@@ -39,8 +44,8 @@ def _fills(template: str, line: str) -> bool:
         return False
     *middle, last = literals
     rest = line[len(first) :] + " " * len(middle)
-    for literal in middle:
-        filling, found, rest = rest.partition(literal) if literal else ("", "-", rest)
+    for literal in filter(None, middle):
+        filling, found, rest = rest.partition(literal)
         if not found or " " in filling:
             return False
     return rest.rstrip().endswith(last) and " " not in rest.rstrip().removesuffix(last)

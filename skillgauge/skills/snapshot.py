@@ -69,13 +69,14 @@ def list_files(folder: str) -> Listing | None:
             return Listing(found, is_whole=False)
         for entry in entries[:room]:
             name = prefix + entry.name
-            if entry.name.startswith(".") or entry.name in NOT_SKILLS or not name.isprintable():
+            if _is_passed_over(entry.name):
                 continue
-            if os.path.isdir(entry) if f"{name}/" in _WHOLE_FOLDERS else entry.is_dir(follow_symlinks=False):
+            if _is_folder(entry, name):
                 waiting.append(f"{name}/")
             elif _counts(name) and (status := _regular(entry.path)):
                 found[name] = status
-        if (room := room - len(entries)) < 0:
+        room -= len(entries)
+        if room < 0:
             return Listing(found, is_whole=False)
     return Listing(found, is_whole=True)
 
@@ -95,6 +96,17 @@ def take(folder: str, listing: Listing) -> tuple[Copy, dict[str, bytes]]:
             room -= len(content)
     changed_at = min(time.time(), max(max(s.st_mtime, s.st_ctime) for s in listing.files.values()))
     return Copy(folder, changed_at, digests, scripts, kept, left_out, listing.is_whole), contents
+
+
+def _is_passed_over(name: str) -> bool:
+    return name.startswith(".") or name in NOT_SKILLS or not name.isprintable()
+
+
+def _is_folder(entry: os.DirEntry[str], name: str) -> bool:
+    """A link is followed only where it is one of the skill's usual folders."""
+    if f"{name}/" in _WHOLE_FOLDERS:
+        return os.path.isdir(entry)
+    return entry.is_dir(follow_symlinks=False)
 
 
 def _counts(name: str) -> bool:

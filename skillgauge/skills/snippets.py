@@ -1,17 +1,19 @@
-"""Finds the commands, tools and files in a stretch of a skill, and what the skill forbids."""
+"""Finds the commands in a skill: in its blocks of code, and in the code spans of its sentences."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
+from operator import attrgetter
 
 from msgspec import Struct
 
 from skillgauge.shell.cmdlets import is_cmdlet
-from skillgauge.shell.commands import ANY, Command, base_name, mask_placeholders, parse_template
+from skillgauge.shell.commands import ANY, Command, parse_template
 from skillgauge.shell.programs import COMMON, PLUMBING, SCAFFOLDING
 from skillgauge.skills import vocabulary as words
-from skillgauge.skills.outline import Block, Outline
+from skillgauge.skills.outline import Block, Item, Outline
 
 MAX_SNIPPETS = 3000  # Of fenced commands, and of code spans.
 _WINDOWS_LANGUAGES = frozenset(("powershell", "pwsh", "ps1", "cmd", "bat", "batch"))
@@ -21,14 +23,17 @@ FILE_NAME = re.compile(r"[\w./~${}-]{0,200}[\w}]\.[A-Za-z][A-Za-z0-9]{0,5}|[A-Z]
 _CLAUSE_END = re.compile(
     r"[.;!?](?<!e\.g\.)(?:\*\*)?(?:\s|$)|[。；！？\n]|\s[—–-]\s|[,，]\s*(?:use|prefer|run|but|请|改用|应|用|要)"
 )
-_SCOPE = re.compile(r"\b(?:in|on|under|inside) ([\w.-][\w./-]{0,80}/)(?!\w)")
 _ASIDE = re.compile(r"(?<=\w) ?[(（][^()（）]{12,200}[)）]")
 _PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]*")
-_TOOL = re.compile(
-    r"\b[a-z]{1,20}(?:_[a-z]{1,20}){1,4}\b|\b(?:[A-Z][a-z]{1,20}){2,4}\b|\bmcp__\w{1,80}", re.ASCII
-)
-_CODE_OR_TOOL = re.compile(rf"{CODE_SPAN.pattern}|({_TOOL.pattern})", re.ASCII)
-_FILE_IN_TEXT = re.compile(r"(?<![\w⁇.-])[\w⁇.-]{0,100}[\w⁇]\.(?:[a-z]{2,5}|properties|gradle)\b", re.ASCII)
+# A flag, a tag, data, a comment, a slash command, a function's call, a key or an assignment.
+_NO_COMMAND = re.compile(r"\s*(?:[-<{\[\"'@#]|/[\w:-]+(?:\s|$)|[\w.]+\s*(?:\(|:\s|=\s))")
+_PATH_LIKE = re.compile(rf"{ANY}|/|\w\.[a-z]")
+_SPEAKS_OF_RUNNING = re.compile(r"(?i)\brun|execute|运行|执行")
+_WHAT = re.compile(r"(?i)^\W*(?:what|things)?(?: to)? ")
+_WHOLE_WITHOUT_ARGUMENTS = ("make", "pytest", "tox", "mypy", "tsc", "ls")
+_IDLE = SCAFFOLDING | PLUMBING
+_PROMPTS = ("$ ", "PS> ", "PS C:")
+_REACH = 300  # Characters on each side of a span in which its clause is looked for.
 
 
 class Snippet(Struct, frozen=True):
@@ -50,180 +55,203 @@ class Prohibition(Struct, frozen=True):
     folder: str = ""  # Where the rule holds, if not everywhere.
 
 
-def clause_around(text: str, start: int, end: int) -> tuple[str, str]:
-    """The words before and after a code span within its clause, other code left out."""
-    before = _CLAUSE_END.split(CODE_SPAN.sub("_", text[max(start - 300, 0) : start]))[-1]
-    return before, _CLAUSE_END.split(CODE_SPAN.sub("_", text[end : end + 300]))[0]
+class Span:
+    """A piece of code in a sentence, with the words before and after it in its clause."""
 
+    def __init__(self, outline: Outline, block: Block, found: re.Match[str]) -> None:
+        self._outline, self._block = outline, block
+        self.line = block.start + block.text.count("\n", 0, found.start()) + 1
+        self.before, self.after = clause_around(block.text, *found.span())
 
-def _spans(outline: Outline, pattern: re.Pattern[str] = CODE_SPAN) -> Iterator[tuple[Block, re.Match[str]]]:
-    spans = ((block, span) for block in outline.prose for span in pattern.finditer(block.text))
-    return (pair for pair in islice(spans, MAX_SNIPPETS) if not _runs_on_loading(pair[1]))
+    def is_forbidden(self) -> bool:
+        """By the words after it, by those before it, or by the heading of the list that it is in."""
+        if words.BANNED.match(self.after):
+            return True
+        if words.NEGATION.search(self.before):
+            return not words.RETRACTION.search(self.before)
+        return self._is_in_list_of_bans() and (len(self.before) < 8 or self._opens_its_item())
 
-
-def _runs_on_loading(span: re.Match[str]) -> bool:
-    """The agent runs !`command` by itself, and the model sees only the output."""
-    return span.string[max(span.start() - 2, 0) : span.start()].lstrip() == "!"
-
-
-def snippets(outline: Outline) -> list[Snippet]:
-    fenced = (snippet for fence in outline.fences for snippet in _fenced(outline, fence))
-    found = list(islice(fenced, MAX_SNIPPETS))
-    known = COMMON | {snippet.command.program for snippet in found}
-    openers = Counter(
-        code.partition(" ")[0] for code in {span[1] for _, span in _spans(outline)} if " " in code
-    )
-    for block, span in _spans(outline):
-        if not (commands := parse_template(span[1]) if _may_be_command(span[1]) else ()):
-            continue
-        before, after = clause_around(block.text, *span.span())
-        if _forbids(outline, block, before, after):
-            continue
-        if _is_command(commands[0], before, known) or _stands_as_command(commands[0], after, openers):
-            line = block.start + block.text.count("\n", 0, span.start()) + 1
-            hedged = words.HEDGE.search(before) or words.OPTIONAL.search(f"_____{after}")
-            certain = not hedged and _is_order(outline, line, before, after)
-            found += [Snippet(command, line, certain) for command in commands]
-    idle = SCAFFOLDING | PLUMBING
-    return sorted((s for s in found if s.command.program not in idle), key=lambda snippet: snippet.line)
-
-
-def _is_order(outline: Outline, line: int, before: str, after: str) -> bool:
-    """A command that is only mentioned, or quoted as something to say, need not be run."""
-    told = words.RUN.search(before) or words.is_instruction(before) or len(before.split()) <= 1
-    told = told or not (after.strip(" *") or words.STATEMENT.search(before))
-    return bool(told) and not outline.lines[line - 1].lstrip().startswith(">")
-
-
-def _fenced(outline: Outline, fence: Block) -> Iterator[Snippet]:
-    lead_in = outline.lead_in(fence.start - 1)
-    if (fence.language and fence.language not in SHELL_LANGUAGES) or _warns(lead_in):
-        return
-    prompted = [line for line in fence.text.split("\n") if line.startswith(("$ ", "PS> ", "PS C:"))]
-    source = "\n".join(prompted) if prompted else fence.text
-    commands = parse_template(source, windows=fence.language in _WINDOWS_LANGUAGES)
-    if not fence.language and not (commands and _opens_with_command(outline, fence, commands[0])):
-        return
-    lines = fence.text.split("\n")
-    offset = -1
-    for command in commands:
-        if command.is_script or _PROGRAM.fullmatch(command.program) or is_cmdlet(command.program):
-            opening = command.text[:12].partition("⁇")[0]
-            onward = chain(range(max(offset + (not command.joint), 0), len(lines)), range(len(lines)))
-            offset = next((at for at in onward if opening in lines[at] and lines[at][:1] != "#"), 0)
-            yield Snippet(
-                command, fence.start + offset + 1, not words.HEDGE.search(CODE_SPAN.sub("", lead_in))
-            )
-
-
-def _opens_with_command(outline: Outline, fence: Block, first: Command) -> bool:
-    """Of a block with no language. An unknown program counts where its line is all that a list item holds."""
-    is_lone_line = fence.text.strip().count("\n") == 0 and outline.lines[fence.start].startswith(" ")
-    is_terse = 0 < len(first.words) <= 4 and not first.text.endswith((".", "。", ":"))
-    is_likely = is_lone_line and is_terse and _PROGRAM.fullmatch(first.program) and first.text.isascii()
-    return bool(is_likely) or _is_command(first, "", COMMON)
-
-
-def _warns(lead_in: str) -> bool:
-    last = _CLAUSE_END.split(_ASIDE.sub("", CODE_SPAN.sub("_", lead_in)).strip())[-1]
-    return bool(words.NEGATION.search(last) and not words.RETRACTION.search(last))
-
-
-def _may_be_command(code: str) -> bool:
-    return not re.match(r"\s*(?:[-<{\[\"'@#]|/[\w:-]+(?:\s|$)|[\w.]+\s*(?:\(|:\s|=\s))", code)
-
-
-def _is_command(command: Command, before: str, known: frozenset[str]) -> bool:
-    has_arguments = bool(command.words or command.flags or command.writes)
-    told_to_run = bool(words.RUN.search(before))
-    if command.is_script:
-        return (
-            has_arguments
-            or command.text != command.path
-            or bool(re.search(r"(?i)\brun|execute|运行|执行", before))
+    def is_order(self) -> bool:
+        """A command that is hedged, only mentioned, or quoted as something to say need not be run."""
+        # The filler stands for the span, so that what follows it is not taken for a sentence's start.
+        if words.HEDGE.search(self.before) or words.OPTIONAL.search(f"_____{self.after}"):
+            return False
+        if self._outline.lines[self.line - 1].lstrip().startswith(">"):
+            return False
+        if len(self.before.split()) <= 1 or words.RUN.search(self.before):
+            return True
+        closes_clause = not self.after.strip(" *")
+        return (closes_clause and not words.STATEMENT.search(self.before)) or words.is_instruction(
+            self.before
         )
-    if is_cmdlet(command.program):  # A header's name has the same shape.
-        return bool(command.flags or (has_arguments and told_to_run))
-    if f" -m {command.path}" in command.text:  # A module, whose dotted name is no file's.
-        return True
-    if not _PROGRAM.fullmatch(command.program) or FILE_NAME.fullmatch(command.program):
-        return False
-    if command.program in known:
-        return has_arguments or (
-            told_to_run and command.program in ("make", "pytest", "tox", "mypy", "tsc", "ls")
-        )
-    return bool(command.flags or command.writes or (has_arguments and told_to_run))
 
+    def _is_in_list_of_bans(self) -> bool:
+        start = self._block.start
+        if not self._outline.lines[start].lstrip().startswith(("-", "*", "+")):
+            return False
+        headings = self._outline.under(start)
+        return bool(headings) and _heads_bans(headings[-1].title)
 
-def _stands_as_command(command: Command, after: str, openers: Counter[str]) -> bool:
-    """An unknown program that closes an instruction, and takes a path or is also given other words."""
-    return (
-        bool(command.words and _PROGRAM.fullmatch(command.program))
-        and not FILE_NAME.fullmatch(command.program)
-        and not after.strip(" *)）")
-        and (openers[command.program] > 1 or any(re.search(r"⁇|/|\w\.[a-z]", word) for word in command.words))
-    )
-
-
-def _forbids(outline: Outline, block: Block, before: str, after: str) -> bool:
-    if words.BANNED.match(after):
-        return True
-    if words.NEGATION.search(before):
-        return not words.RETRACTION.search(before)
-    listed = outline.lines[block.start].lstrip().startswith(("-", "*", "+"))
-    if not (listed and any(_heads_bans(heading.title) for heading in outline.under(block.start)[-1:])):
-        return False
-    opens_item = not words.RUN.search(before) and block.text.lstrip("*").startswith(before + "`")
-    return opens_item or len(before) < 8
+    def _opens_its_item(self) -> bool:
+        """It is in the item's first clause, and is not what to run instead."""
+        is_first = self._block.text.lstrip("*").startswith(f"{self.before}`")
+        return is_first and not words.RUN.search(self.before)
 
 
 def _heads_bans(title: str) -> bool:
     """Such as "What not to do"."""
-    if len(title) >= 25:
-        return False
-    return bool(words.NEGATION.match(re.sub(r"(?i)^\W*(?:what|things)?(?: to)? ", "", title)))
+    return len(title) < 25 and bool(words.NEGATION.match(_WHAT.sub("", title)))
 
 
-def prohibitions(outline: Outline) -> list[Prohibition]:
-    """Only those that hold always: "never push before the tests pass" can't be told from one call."""
-    found = []
-    for block, span in _spans(outline, _CODE_OR_TOOL):
-        before, after = clause_around(block.text, *span.span())
-        if not _forbids(outline, block, before, after):
+def clause_around(text: str, start: int, end: int) -> tuple[str, str]:
+    """The words before and after a code span within its clause, other code left out."""
+    before = CODE_SPAN.sub("_", text[max(start - _REACH, 0) : start])
+    after = CODE_SPAN.sub("_", text[end : end + _REACH])
+    return _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after, maxsplit=1)[0]
+
+
+def found_in_prose(outline: Outline, pattern: re.Pattern[str]) -> Iterator[tuple[Block, re.Match[str]]]:
+    """Leaves out !`command`, which the agent runs by itself so that the model sees only the output."""
+    everywhere = ((block, found) for block in outline.prose for found in pattern.finditer(block.text))
+    for block, found in islice(everywhere, MAX_SNIPPETS):
+        if block.text[max(found.start() - 2, 0) : found.start()].lstrip() != "!":
+            yield block, found
+
+
+def snippets(outline: Outline) -> list[Snippet]:
+    """By line, without those that only change folder, set a variable or reshape output."""
+    in_fences = (snippet for fence in outline.fences for snippet in _fenced(outline, fence))
+    found = list(islice(in_fences, MAX_SNIPPETS))
+    known = COMMON | {snippet.command.program for snippet in found}
+    found += _in_sentences(outline, known)
+    working = (snippet for snippet in found if snippet.command.program not in _IDLE)
+    return sorted(working, key=lambda snippet: snippet.line)
+
+
+def within(item: Item, found: list[Snippet]) -> list[Snippet]:
+    """Those on the item's lines, of a list that is sorted by line."""
+    first = bisect_left(found, item.start + 1, key=attrgetter("line"))
+    return found[first : bisect_left(found, item.end + 1, key=attrgetter("line"))]
+
+
+def commands_in(code: str) -> tuple[Command, ...]:
+    """Of a code span. None where it has the shape of something else."""
+    return () if _NO_COMMAND.match(code) else parse_template(code)
+
+
+def _in_sentences(outline: Outline, known: frozenset[str]) -> Iterator[Snippet]:
+    spans = list(found_in_prose(outline, CODE_SPAN))
+    codes = {found[1] for _, found in spans}
+    openers = Counter(code.partition(" ")[0] for code in codes if " " in code)
+    for block, found in spans:
+        commands = commands_in(found[1])
+        if not commands or not _has_shape_of_command(commands[0]):
             continue
-        if words.CONDITION.search(f"{before} {_SCOPE.sub('', after)}"):
-            continue
-        folder = "".join(_SCOPE.findall(after)[:1])
-        code, line = span[0].strip("` "), block.start + block.text.count("\n", 0, span.start()) + 1
-        between = words.NEGATION.split(before)[-1]
-        if len(between.split()) > 4:
-            continue  # Too far from the "never" to be its object.
-        if re.fullmatch(r"[\w./~${}-]{0,200}\.[a-z]{1,12}|[A-Z]{4,20}", code) and words.CHANGING.search(
-            before
-        ):
-            found.append(Prohibition(line, code, file=code, folder=folder))
-        elif not (words.USING.search(between) or words.BANNED.match(after)):
-            continue  # "Never trust `x`" lets it be run.
-        elif re.fullmatch(r"--[a-z][\w-]+|-[a-z]+-[\w-]+", code):
-            found.append(Prohibition(line, code, flag=code, folder=folder))
-        elif _may_be_command(code) and len(commands := parse_template(code)) == 1:
-            found.append(Prohibition(line, code, commands[0], folder=folder))
-    return found
+        span, first = Span(outline, block, found), commands[0]
+        is_meant = _is_command(first, span.before, known) or _stands_as_command(first, span.after, openers)
+        if is_meant and not span.is_forbidden():
+            certain = span.is_order()
+            yield from (Snippet(command, span.line, certain) for command in commands)
 
 
-def tools_in(text: str) -> frozenset[str]:
-    """Words that may name one of the agent's tools."""
-    means = re.findall(r"(?:\b(?:[Uu]s(?:e|ing)|with|via)(?: the)? |用 ?)([A-Z][A-Za-z]{1,30})", text)
-    return frozenset(_TOOL.findall(text) + means) | {
-        code for code in CODE_SPAN.findall(text) if code.isalpha()
-    }
+def _fenced(outline: Outline, fence: Block) -> Iterator[Snippet]:
+    if fence.language and fence.language not in SHELL_LANGUAGES:
+        return
+    lead_in = outline.lead_in(fence.start - 1)
+    if _warns(lead_in):
+        return
+    certain = not words.HEDGE.search(CODE_SPAN.sub("", lead_in))
+    lines = fence.text.split("\n")
+    offset = -1
+    for command in _commands_of_fence(outline, fence):
+        if command.is_script or _PROGRAM.fullmatch(command.program) or is_cmdlet(command.program):
+            offset = _line_of(command, lines, offset)
+            yield Snippet(command, fence.start + offset + 1, certain)
 
 
-def files_in(text: str) -> frozenset[str]:
-    """The names of files, without their folders and with `ANY` for what is left to fill in."""
-    text = mask_placeholders(text).replace("YYYY-MM-DD", ANY)
-    quoted = (base_name(code) for code in CODE_SPAN.findall(text) if FILE_NAME.fullmatch(code))
-    usual = (name + ANY for name in ("README", "CHANGELOG") if name in text.upper())
-    return frozenset(
-        (*quoted, *usual, *_FILE_IN_TEXT.findall(CODE_SPAN.sub(lambda code: base_name(code[1]), text)))
+def _commands_of_fence(outline: Outline, fence: Block) -> tuple[Command, ...]:
+    """Where some lines have a prompt, the others are output."""
+    prompted = [line for line in fence.text.split("\n") if line.startswith(_PROMPTS)]
+    source = "\n".join(prompted) if prompted else fence.text
+    commands = parse_template(source, windows=fence.language in _WINDOWS_LANGUAGES)
+    if fence.language or not commands:
+        return commands
+    is_shell = _is_lone_command(outline, fence, commands[0]) or _is_command(commands[0], "", COMMON)
+    return commands if is_shell else ()
+
+
+def _line_of(command: Command, lines: list[str], previous: int) -> int:
+    """Looked for from the line of the command before it, which only a joined one can share."""
+    opening = command.text[:12].partition(ANY)[0]
+    start = max(previous if command.joint else previous + 1, 0)
+    for offset in chain(range(start, len(lines)), range(len(lines))):
+        if opening in lines[offset] and not lines[offset].startswith("#"):
+            return offset
+    return 0
+
+
+def _is_lone_command(outline: Outline, fence: Block, command: Command) -> bool:
+    """In a block with no language, an unknown program counts where its line is all that a list item holds."""
+    is_lone_line = "\n" not in fence.text.strip() and outline.lines[fence.start].startswith(" ")
+    is_terse = 0 < len(command.words) <= 4 and not command.text.endswith((".", "。", ":"))
+    return is_lone_line and is_terse and command.text.isascii() and bool(_PROGRAM.fullmatch(command.program))
+
+
+def _warns(lead_in: str) -> bool:
+    """Its last clause says not to do what follows."""
+    last = _CLAUSE_END.split(_ASIDE.sub("", CODE_SPAN.sub("_", lead_in)).strip())[-1]
+    return bool(words.NEGATION.search(last) and not words.RETRACTION.search(last))
+
+
+def _has_shape_of_command(command: Command) -> bool:
+    """Most spans are a bare name, which is no command whatever the words round it say."""
+    return (
+        _has_arguments(command)
+        or command.is_script
+        or command.program in _WHOLE_WITHOUT_ARGUMENTS
+        or _is_module(command)
     )
+
+
+def _is_command(command: Command, before: str, known: frozenset[str]) -> bool:
+    """`before` are the words that lead up to it, and `known` the programs that need no further sign."""
+    has_arguments = _has_arguments(command)
+    if command.is_script:
+        return has_arguments or command.text != command.path or bool(_SPEAKS_OF_RUNNING.search(before))
+    if is_cmdlet(command.program):  # A header's name has the same shape.
+        return bool(command.flags) or _is_told_with_arguments(command, before)
+    if _is_module(command):
+        return True
+    if not _names_program(command.program):
+        return False
+    if command.program in known:
+        return has_arguments or _is_told_bare(command, before)
+    return bool(command.flags or command.writes) or _is_told_with_arguments(command, before)
+
+
+def _is_told_with_arguments(command: Command, before: str) -> bool:
+    return _has_arguments(command) and bool(words.RUN.search(before))
+
+
+def _is_told_bare(command: Command, before: str) -> bool:
+    return command.program in _WHOLE_WITHOUT_ARGUMENTS and bool(words.RUN.search(before))
+
+
+def _stands_as_command(command: Command, after: str, openers: Counter[str]) -> bool:
+    """An unknown program that closes an instruction, and takes a path or is also given other words."""
+    if not command.words or not _names_program(command.program) or after.strip(" *)）"):
+        return False
+    return openers[command.program] > 1 or any(map(_PATH_LIKE.search, command.words))
+
+
+def _has_arguments(command: Command) -> bool:
+    return bool(command.words or command.flags or command.writes)
+
+
+def _is_module(command: Command) -> bool:
+    """As in `python -m http.server`, whose dotted name is no file's."""
+    return f" -m {command.path}" in command.text
+
+
+def _names_program(name: str) -> bool:
+    return bool(_PROGRAM.fullmatch(name)) and not FILE_NAME.fullmatch(name)

@@ -1,6 +1,8 @@
 """What one step asks for: which of the commands in its text are the step, and whether it is owed."""
 
 import re
+from collections.abc import Sequence
+from itertools import islice
 
 from msgspec import Struct
 
@@ -9,18 +11,22 @@ from skillgauge.shell.commands import Command
 from skillgauge.shell.programs import names, only_looks
 from skillgauge.skills import vocabulary as words
 from skillgauge.skills.deeds import Deed, deed_named, does
+from skillgauge.skills.naming import files_in, tools_in
 from skillgauge.skills.outline import Item, Outline
-from skillgauge.skills.snippets import Snippet, files_in, tools_in
+from skillgauge.skills.snippets import Snippet
 
 _SHORT = 600  # Characters of prose. In more than that, a command may be a detail of the step.
 _SENTENCE_END = re.compile(r"(?<!\*)[.;](?!\S)|[。；]")
 _ON_CONDITION = re.compile(r"(?i) \w+ (?<!stop )(?:when|unless) ")  # Not "See when it ends".
-_ONE_TIME = words.caseless(
+_ONE_TIME = words.Wording(
     r"\b(?:one.time|first.(?:time|run|use)|once per|only once)\b|首次|初次|一次性|仅需?一次"
 )
-_TIDIES = words.caseless(r"(?:clean.?up|tear.?down|清理)$")  # Due when the person has finished.
+_TIDIES = words.Wording(r"(?:clean.?up|tear.?down|清理)$")  # Due when the person has finished.
 _EXAMPLE = re.compile(r"[(（](?:e\.g|for example|例?如)[^()（）]{0,200}[)）]")
-_TOOL_CALL = re.compile(r"(?<![\w.])[a-z]{1,20}(?:_[a-z]{1,20}){1,4}(?=\()")
+_TOOL_CALL = re.compile(r"(?<![\w.])[a-z]{1,20}+(?:_[a-z]{1,20}+){1,4}(?=\()")
+_BOLD_OPENING = re.compile(r"\*\*(.+?)\*\*(?!\s+[a-z`])|([^*]+?)\*\*(?:\s|$)")
+_BEFORE_CODE = re.compile(r"[:：]\s*`")
+_HAS_ITS_OWN_COMMAND = ("propose", "push", "commit", "delegate", "ask")  # Deeds that no other stands for.
 _PREPARES = names("mkdir touch chmod echo printf")
 
 
@@ -47,25 +53,79 @@ class Step(Struct, frozen=True):
         return bool(_ONE_TIME.search(self.title))
 
 
+class _Text:
+    """A step's words, without its blocks of code."""
+
+    def __init__(self, item: Item, outline: Outline) -> None:
+        self.lines = outline.prose_of(item)
+        self.whole = "\n".join(self.lines.values())
+        self.is_short = len(self.whole) < _SHORT
+        self.heading = item.title.partition("\n")[0]
+        first, *rest = self.lines.values()
+        body = [line for line in rest if line.strip()]
+        self.opening = body[0] if body else ""
+        self._has_heading = first.startswith("#")
+        self.sentences = [
+            sentence
+            for line in (self.heading, *body)
+            for sentence in _SENTENCE_END.split(_EXAMPLE.sub("", line))
+        ]
+
+    def is_optional(self) -> bool:
+        """Its first sentence says so, or the text under its heading opens with a condition."""
+        if words.OPTIONAL.search(self.sentences[0]):
+            return True
+        return self._has_heading and bool(words.OPTIONAL.match(self.opening))
+
+    def may_be_passed_over(self) -> bool:
+        """It speaks of skipping, or is too long to be sure of what it always asks for."""
+        return len(self.whole) > 2 * _SHORT or bool(words.SKIPPABLE.search(self.whole))
+
+    def orders(self) -> list[str]:
+        """Its first sentence, and the later ones that always hold. Of a long text, only the second."""
+        first, *later = self.sentences
+        if not self.is_short:
+            later = list(islice(filter(str.strip, later), 1))
+        return [first, *filter(_always_holds, later)]
+
+
 def read_step(number: int, item: Item, outline: Outline, snippets: list[Snippet]) -> Step:
-    heading, prose = item.title.partition("\n")[0], outline.prose_of(item)
-    (line, first), *rest = prose.items()
-    text, body = "\n".join(prose.values()), [said for _, said in rest if said.strip()]
-    is_short, opening = len(text) < _SHORT, "".join(body[:1])
-    title = _title(heading) or _title(opening) or str(number)
-    claim, *more = (part for said in (heading, *body) for part in _SENTENCE_END.split(_EXAMPLE.sub("", said)))
-    optional = bool(words.OPTIONAL.search(claim) or (first[:1] == "#" and words.OPTIONAL.match(opening)))
-    orders = [claim, *filter(_always_holds, more if is_short else [*filter(str.strip, more)][:1])]
-    deed = next(filter(None, map(deed_named, orders[:1] if snippets else orders)), None)
-    own = _own(snippets, title, deed, is_short=is_short)
-    if is_short and any(snippet.certain for snippet in own):  # They say more exactly what the words mean.
-        deed = "test" if all(does("test", snippet.command) for snippet in own) else None
-    is_loose = optional or len(text) > 2 * _SHORT or words.SKIPPABLE.search(text) or _has_its_own_time(title)
-    required = not is_loose and any(_is_due(snippet, prose) for snippet in own)
+    text = _Text(item, outline)
+    title = _title(text.heading) or _title(text.opening) or str(number)
+    optional, orders = text.is_optional(), text.orders()
+    deed = _first_deed(orders[:1] if snippets else orders)
+    own = tuple(_own(snippets, title, deed, is_short=text.is_short))
+    if text.is_short and _certain(own):  # They say more exactly what the words mean.
+        deed = _deed_of_commands(own)
+    is_due = not optional and any(_is_due(snippet, text.lines) for snippet in own)
     ordered = "\n".join(orders)
-    called = _TOOL_CALL.findall("\n".join(outline.lines[item.start : item.end]))
-    tools, files = tools_in(ordered).union(called), files_in(ordered)
-    return Step(number, title, line, item.end, optional, required, tuple(snippets), own, deed, tools, files)
+    return Step(
+        number=number,
+        title=title,
+        line=item.start + 1,
+        end=item.end,
+        optional=optional,
+        required=is_due and not (text.may_be_passed_over() or _has_its_own_time(title)),
+        snippets=tuple(snippets),
+        own=own,
+        deed=deed,
+        tools=tools_in(ordered).union(_tools_called(outline.lines[item.start : item.end])),
+        files=files_in(ordered),
+    )
+
+
+def _first_deed(orders: list[str]) -> Deed | None:
+    return next(filter(None, map(deed_named, orders)), None)
+
+
+def _deed_of_commands(snippets: Sequence[Snippet]) -> Deed | None:
+    """Tests may be run in any way. Any other command stands for itself."""
+    return "test" if all(does("test", snippet.command) for snippet in snippets) else None
+
+
+def _tools_called(lines: list[str]) -> list[str]:
+    """Those written as a call, such as `web_search(…)`, also in a block of code."""
+    return _TOOL_CALL.findall("\n".join(line for line in lines if "(" in line))
 
 
 def _has_its_own_time(title: str) -> bool:
@@ -75,25 +135,59 @@ def _has_its_own_time(title: str) -> bool:
 
 
 def _always_holds(sentence: str) -> bool:
-    return not any(sign.search(sentence) for sign in (words.BRANCH, words.OPTIONAL, words.NEGATION))
+    return not (
+        words.BRANCH.search(sentence) or words.OPTIONAL.search(sentence) or words.NEGATION.search(sentence)
+    )
 
 
-def _own(snippets: list[Snippet], title: str, deed: Deed | None, *, is_short: bool) -> tuple[Snippet, ...]:
+def _own(snippets: list[Snippet], title: str, deed: Deed | None, *, is_short: bool) -> list[Snippet]:
     """What only prepares a step or looks around it is no sign of the step, unless its job is to look."""
+    if not snippets:
+        return []
     main = [snippet for snippet in snippets if not _prepares(snippet.command)]
-    working = [snippet for snippet in main if not only_looks(snippet.command)]
-    certain = [snippet for snippet in working if snippet.certain]
-    inquires = words.INQUIRY.search(title) and not certain
-    looks_first = inquires and any(snippet.certain for snippet in main)  # The rest hangs on what it finds.
-    if not looks_first and (doing := [one for one in snippets if deed and does(deed, one.command)]):
-        return tuple(doing)
-    if looks_first or (not deed and (inquires or words.INQUIRY.match(title))):
-        return tuple(one for one in main if is_short or one.certain or one not in working)
-    if named := [one for one in (working if is_short else certain) if _is_named(one.command, title)]:
-        return tuple(named)
-    if deed in ("propose", "push", "commit", "delegate", "ask") or not is_short:
-        return tuple(certain)
-    return tuple(working if certain else snippets)
+    if _is_there_to_look(title, deed, main):
+        return main if is_short else list(filter(_is_certain_or_looks, main))
+    if deed and (doing := _doing(deed, snippets)):
+        return doing
+    return _doing_the_work(snippets, _working(main), title, deed, is_short=is_short)
+
+
+def _is_there_to_look(title: str, deed: Deed | None, main: list[Snippet]) -> bool:
+    """Its title asks to find something out, and it has no command or deed that says otherwise."""
+    if _certain(_working(main)):
+        return not deed and bool(words.INQUIRY.match(title))
+    if not words.INQUIRY.search(title):
+        return False
+    return bool(_certain(main)) or not deed  # After a sure look, the rest hangs on what it finds.
+
+
+def _doing_the_work(
+    snippets: list[Snippet], working: list[Snippet], title: str, deed: Deed | None, *, is_short: bool
+) -> list[Snippet]:
+    """Those that the title names, if any. In a long text, only a certain command counts."""
+    certain = _certain(working)
+    candidates = working if is_short else certain
+    if named := [snippet for snippet in candidates if _is_named(snippet.command, title)]:
+        return named
+    if deed in _HAS_ITS_OWN_COMMAND or not is_short:
+        return certain
+    return working if certain else snippets
+
+
+def _certain(snippets: Sequence[Snippet]) -> list[Snippet]:
+    return [snippet for snippet in snippets if snippet.certain]
+
+
+def _working(snippets: list[Snippet]) -> list[Snippet]:
+    return [snippet for snippet in snippets if not only_looks(snippet.command)]
+
+
+def _doing(deed: Deed, snippets: list[Snippet]) -> list[Snippet]:
+    return [snippet for snippet in snippets if does(deed, snippet.command)]
+
+
+def _is_certain_or_looks(snippet: Snippet) -> bool:
+    return snippet.certain or only_looks(snippet.command)
 
 
 def _prepares(command: Command) -> bool:
@@ -103,23 +197,27 @@ def _prepares(command: Command) -> bool:
 
 def _is_named(command: Command, title: str) -> bool:
     """The title holds the command's verb, as "Rebasing" does that of `git rebase`."""
-    stems = [word.removesuffix("e") for word in command.words[:1] if word.isalpha() and len(word) > 3]
-    return any(re.search(rf"(?i)\b{stem}", title) for stem in stems)
+    verb = command.words[0] if command.words else ""
+    if len(verb) <= 3 or not verb.isalpha():
+        return False
+    return bool(re.search(rf"(?i)\b{verb.removesuffix('e')}", title))
 
 
 def _is_due(snippet: Snippet, prose: dict[int, str]) -> bool:
     """The step comes straight to this command, past no condition. A filter at a pipe's end is a detail."""
-    before = [text for line, text in prose.items() if line < snippet.line]
     is_filter = snippet.command.joint == "|" and only_looks(snippet.command)
-    is_direct = sum(map(len, before)) < _SHORT and not any(map(words.BRANCH.search, before))
-    return snippet.certain and is_direct and not is_filter
+    if is_filter or not snippet.certain:
+        return False
+    before = [text for line, text in prose.items() if line < snippet.line]
+    return sum(map(len, before)) < _SHORT and not any(map(words.BRANCH.search, before))
 
 
 def _title(source: str) -> str:
+    """Its bold opening, if it has one, without markup and without a command that follows a colon."""
     source = redact(source[:400]).strip().lstrip(":：.、—–-) ")
-    bold = re.match(r"\*\*(.+?)\*\*(?!\s+[a-z`])|([^*]+?)\*\*(?:\s|$)", source)
+    bold = _BOLD_OPENING.match(source)
     if bold and source.count("**") in (1, 2):
         source = bold[1] or bold[2]
-    words_only = re.split(r"[:：]\s*`", source)[0]
+    words_only = _BEFORE_CODE.split(source)[0]
     title = re.sub(r"\*\*|`", "", words_only).strip(" :：.。—–-")
     return title if len(title) <= 80 else title[:79] + "…"
