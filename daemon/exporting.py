@@ -13,8 +13,9 @@ from skillgauge.exchange.portable import portable_evaluation, portable_use
 from skillgauge.results import Use
 from skillgauge.sources.values import Json
 from store.database import Store
+from store.evaluations import all_evaluations
+from store.exports import all_uses, exported_skills
 from store.findings import version_text
-from store.imports import all_evaluations, all_uses, exported_skills
 from store.uses import evidence_of
 
 FOLDER = "eval-results"

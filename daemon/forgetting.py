@@ -10,6 +10,7 @@ from daemon.batch import Batch
 from daemon.copies import forgetting_copies
 from daemon.examining import examine
 from daemon.quotes import drop_quotes
+from skillgauge.errors import SkillgaugeError
 from skillgauge.files import drop_old_reports
 from store.database import Store
 from store.findings import drop_findings
@@ -20,6 +21,7 @@ from store.forget import (
     drop_sessions,
     family,
     ids_before,
+    is_on_record,
     scopes_with_findings,
     uses_in,
 )
@@ -51,7 +53,9 @@ def forget_sessions(
     An id that we have never seen is taken for a slip, unless `unknown_too`.
     """
     with store.lock("worker"), forgetting_copies(store), store.transaction():
-        sessions = sorted({member for one in typed for member in family(store, one.strip(), unknown_too)})
+        sessions = sorted(
+            {member for one in typed for member in _sessions_meant(store, one.strip(), unknown_too)}
+        )
         uses = uses_in(store, sessions)
         batch = Batch(store, now)
         for use in uses:
@@ -66,6 +70,18 @@ def forget_sessions(
         drop_old_reports(math.inf)
     removed = remove_set_aside(store.folder, ids) if set_aside_too else []
     return Forgotten(sessions, len(uses), evaluations, alerts, texts, removed)
+
+
+def _sessions_meant(store: Store, typed: str, unknown_too: bool) -> set[str]:
+    if members := family(store, typed):
+        return members
+    if unknown_too or is_on_record(store, typed):
+        return {typed}
+    raise SkillgaugeError(
+        "no session has the id {typed!r}, so nothing was forgotten; `skillgauge show USE` names "
+        "a use's session",
+        typed=typed,
+    )
 
 
 def prune_evidence(store: Store, before: float) -> Pruned:

@@ -60,5 +60,5 @@ def harvest_cases(
 def keep_checkup(folder: Path, report: Checkup) -> None:
     """Notes in it what got worse, and stores it."""
     with Store(folder) as store:
-        report.worse = list(worsened(report, past_checkups(store, report.skill)))
+        report.worse = list(worsened(report, past_checkups(store, Checkup, report.skill)))
         save_checkup(store, report)

@@ -13,6 +13,7 @@ from skillgauge.sources.values import Json, mapping, mappings, word
 from skillgauge.wording import Note, note
 from store import quotes
 from store.database import Store
+from store.evaluations import JudgeCache
 from store.results import examine_later
 
 _PRUNED = note("the evidence was pruned")
@@ -38,7 +39,7 @@ def drop_quotes(store: Store, pruned: set[str], before: float) -> None:
                 _clear_attempt(attempt)
             quotes.rewrite(store, "checkups", row, checkup)
         if pruned:  # The judge's answers may quote a use, and their keys don't say which.
-            quotes.drop_judge_answers(store)
+            JudgeCache(store).clear()
 
 
 def _clear_evaluation(report: Json, pruned: Container[str], before: str, *, is_old: bool) -> None:

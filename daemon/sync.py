@@ -5,6 +5,7 @@ import time
 from daemon.examining import examine
 from daemon.forgetting import forget_sessions
 from daemon.merging import merge, merge_totals
+from daemon.packing import next_load
 from skillgauge.settings import Team
 from skillgauge.team.server import Server
 from store import team
@@ -22,9 +23,9 @@ def push(store: Store, server: Server, settings: Team) -> int:
     sent = 0
     with store.lock("team"):
         _meet(store, server, settings)
-        while load := team.next_load(store, share_text=settings.share_text):
+        while load := next_load(store, share_text=settings.share_text):
             server.put(settings.machine_name(), [*load.uses, *load.totals], load.texts, load.forgotten)
-            team.strike_off(store, load)
+            team.strike_off(store, load.upto)
             sent += len(load.uses)
     return sent
 

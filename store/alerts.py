@@ -107,9 +107,10 @@ def muted(store: Store) -> set[str]:
 
 
 def set_muted(store: Store, skill: str, mute: bool) -> None:
-    store.run(
-        "INSERT OR IGNORE INTO muted VALUES (?)" if mute else "DELETE FROM muted WHERE skill = ?", skill
-    )
+    with store.changing("muted") as table:
+        table.delete_where("skill = ?", [skill])
+        if mute:
+            table.insert({"skill": skill})
 
 
 def last_seen_on_disk(store: Store) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from skillgauge.results import Finding, Use
+from skillgauge.results import Use
 from skillgauge.selection import EVERYTHING, Selection
 from store.database import Store
 from store.uses import select_uses
@@ -85,26 +85,6 @@ def latest_outcomes(store: Store, skill: str, within: Selection, limit: int) -> 
     where, *values = Narrowing(skill, within=within).condition()
     query = f"SELECT outcome FROM uses WHERE skipped IS NULL AND {where} ORDER BY started_at DESC LIMIT ?"
     return [outcome for (outcome,) in reversed(store.rows(query, *values, limit))]
-
-
-def occurrences(store: Store, finding: Finding) -> list[float]:
-    """When it showed, in order. Empty where the stored rows are not exactly those that it counts."""
-    if finding.kind in ("idle_job", "outage"):
-        rows = store.rows(
-            """SELECT started_at FROM runs WHERE started_at BETWEEN ? AND ? AND outcome = ?
-            AND (?4 IS NULL OR job = ?4) ORDER BY 1""",
-            *(
-                finding.first_at,
-                finding.last_at,
-                "idle" if finding.kind == "idle_job" else "died",
-                finding.job,
-            ),
-        )
-    else:
-        rows = store.rows(
-            f"SELECT started_at FROM uses WHERE {_LISTED} ORDER BY 1", json.dumps(finding.seen_in)
-        )
-    return [at for (at,) in rows] if len(rows) == finding.uses else []
 
 
 def is_known(store: Store, skill: str) -> bool:

@@ -21,6 +21,7 @@ from store.migrations import NEWEST, OLDEST, create, migrate
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
+    from sqlite_utils.db import Table
 
 FILE_NAME = "skillgauge.db"
 _PATIENCE = 30
@@ -134,7 +135,7 @@ class Store:
             raise
 
     @cached_property
-    def db(self) -> "Database":
+    def _db(self) -> "Database":
         """Imported on use: it takes as long as all the rest of a `tick` with nothing to do."""
         from sqlite_utils import Database
 
@@ -145,7 +146,7 @@ class Store:
             version = self.value("PRAGMA user_version")
             check_format(self.path, version)
             if version:
-                migrate(self.db, version)
+                migrate(self._db, version)
             else:
                 create(self.connection)
 
@@ -203,6 +204,17 @@ class Store:
                     if not kept:
                         self.run("ROLLBACK TO part")
                     self.run("RELEASE part")
+
+    def table(self, name: str) -> "Table":
+        """A cold one. Its rows come lazily: take them all, since the read lock is held until then."""
+        return self._db.table(name)
+
+    @contextmanager
+    def changing(self, name: str) -> Iterator["Table"]:
+        """A cold table, in a transaction of ours. Left alone, sqlite-utils would begin and commit its own."""
+        table = self.table(name)  # The import is over before the lock is taken.
+        with self.transaction():
+            yield table
 
     def run(self, sql: str, *values: object) -> int:
         """Returns the number of rows changed."""

@@ -131,7 +131,7 @@ def history_end(store: Store) -> float:
 
 
 def set_dismissed(store: Store, finding: Finding, is_dismissed: bool) -> None:
-    query = (
-        "INSERT OR IGNORE INTO dismissed VALUES (?)" if is_dismissed else "DELETE FROM dismissed WHERE id = ?"
-    )
-    store.run(query, finding.id)
+    with store.changing("dismissed") as table:
+        table.delete_where("id = ?", [finding.id])
+        if is_dismissed:
+            table.insert({"id": finding.id})

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import msgspec
 
-from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Evidence, Use
 from store.database import Store
 from store.findings import RUNS, drop_findings
@@ -18,26 +17,24 @@ _BY_SESSION = ("forms", "edits", "reported_turns", "inbox")
 _PRUNED_AT_ONCE = 2000
 
 
-def family(store: Store, typed: str, unknown_too: bool) -> set[str]:
+def family(store: Store, typed: str) -> set[str]:
+    """The sessions of the conversation that has this one. Empty where nothing of it was stored."""
     query = """WITH links AS (SELECT session_id, conversation FROM forms
             UNION ALL SELECT session_id, conversation FROM uses
             UNION ALL SELECT session_id, conversation FROM spend
             UNION ALL SELECT conversation, conversation FROM runs)
         SELECT session_id, conversation FROM links WHERE conversation != '' AND conversation IN (
             SELECT ?1 UNION SELECT conversation FROM links WHERE session_id = ?1)"""
-    if family := {member for link in store.rows(query, typed) for member in link if member}:
-        return family
+    return {member for link in store.rows(query, typed) for member in link if member}
+
+
+def is_on_record(store: Store, typed: str) -> bool:
+    """As a session of which we have heard, or as an imported use that names none."""
     asks = [
         f"SELECT 1 FROM {table} WHERE session_id = ?1" for table in (*_BY_SESSION, "registry", "forgotten")
     ]
-    if unknown_too or store.value(
-        " UNION ".join([*asks, "SELECT 1 FROM uses WHERE id = ?1 AND session_id = ''"]), typed
-    ):
-        return {typed}
-    raise SkillgaugeError(
-        "no session has the id {typed!r}, so nothing was forgotten; `skillgauge show USE` names "
-        "a use's session",
-        typed=typed,
+    return bool(
+        store.value(" UNION ".join([*asks, "SELECT 1 FROM uses WHERE id = ?1 AND session_id = ''"]), typed)
     )
 
 

@@ -6,6 +6,7 @@ from msgspec import convert, structs
 
 from skillgauge.results import DOUBTFUL, Opinion, Use
 from store.database import Store
+from store.results import has_use
 
 _COLUMNS = ", ".join(Opinion.__struct_fields__)
 # A use that went on after it was judged is no longer the one that the judge saw.
@@ -14,11 +15,10 @@ _IS_CURRENT = "opinions.calls IS uses.tool_calls AND opinions.lasted_ms IS uses.
 
 def put_opinion(store: Store, use: Use, opinion: Opinion) -> None:
     """Nothing is kept of a use that has been deleted meanwhile."""
-    store.run(
-        f"""INSERT OR REPLACE INTO opinions (use_id, calls, lasted_ms, {_COLUMNS})
-            SELECT id, ?, ?, ?, ?, ?, ?, ? FROM uses WHERE id = ?""",
-        *(use.tool_calls, use.duration_ms, *structs.astuple(opinion), use.id),
-    )
+    row = {"use_id": use.id, "calls": use.tool_calls, "lasted_ms": use.duration_ms, **structs.asdict(opinion)}
+    with store.changing("opinions") as opinions:
+        if has_use(store, use.id):
+            opinions.insert(row, replace=True)
 
 
 def opinion_of(store: Store, use_id: str) -> Opinion | None:

@@ -20,7 +20,3 @@ def older(store: Store, table: Table, before: float) -> list[tuple[int, str]]:
 def rewrite(store: Store, table: Table, row: int, record: object) -> None:
     encoded = msgspec.json.encode(record).decode()
     store.run(f"UPDATE {table} SET json = ?1 WHERE rowid = ?2 AND json != ?1", encoded, row)
-
-
-def drop_judge_answers(store: Store) -> None:
-    store.run("DELETE FROM judge_answers")

@@ -36,6 +36,10 @@ def uses_of_family(store: Store, agent: str, conversations: Sequence[str]) -> li
     return _seldom_any(store, own, json.dumps(conversations), agent)
 
 
+def has_use(store: Store, use_id: str) -> bool:
+    return bool(store.value("SELECT 1 FROM uses WHERE id = ?", use_id))
+
+
 def use_by_id(store: Store, use_id: str) -> Use | None:
     return next(iter(_seldom_any(store, "id = ?", use_id)), None)
 

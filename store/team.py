@@ -1,32 +1,13 @@
 """Our side of team mode: what is yet to be pushed, and which machine each result is from."""
 
-import secrets
 from collections.abc import Sequence
-from typing import NamedTuple
-
-import msgspec
 
 from skillgauge.results import IMPORTED, Run
-from skillgauge.team.parcel import pack, pack_totals
-from skillgauge.team.server import Outgoing
 from store.database import Store
 from store.findings import RUNS
-from store.spend import own_lines
-from store.uses import evidence_of, select_uses
 
-_AT_ONCE = 500
 ELSEWHERE = "team:"  # The home of another machine's run is this, that machine's name, a colon and a label.
 _RUN_IS_OURS = f"home NOT LIKE '{ELSEWHERE}%'"
-
-
-class Load(NamedTuple):
-    """`upto` is what to strike off once the server has the rest."""
-
-    upto: int
-    uses: list[Outgoing]
-    texts: dict[tuple[str, str], str]
-    forgotten: list[str]
-    totals: list[Outgoing]
 
 
 def meet(store: Store, identity: str) -> None:
@@ -47,54 +28,19 @@ def meet(store: Store, identity: str) -> None:
             )
 
 
-def next_load(store: Store, *, share_text: bool) -> Load | None:
-    if not (rows := store.rows(f"SELECT id, kind, key FROM unpushed ORDER BY id LIMIT {_AT_ONCE}")):
-        return None
-    sessions = {key for _, kind, key in rows if kind == "session"}
-    totals = [_totals(store, key, share_text=share_text) for key in sessions]
-    load = Load(rows[-1][0], [], {}, sorted({key for _, kind, key in rows if kind == "forgotten"}), totals)
-    for key in {key for _, kind, key in rows if kind == "use"}:
-        if not (found := select_uses(store, "id = ? AND origin IS NULL", key)):
-            load.uses.append(Outgoing(key))
-        elif (use := found[0]).settled and use.skipped != "opt_out":
-            folder = store.value(
-                "SELECT folder FROM skill_folders WHERE name = ? AND skill = ? ORDER BY rowid",
-                use.skill_name,
-                use.skill,
-            )
-            body = msgspec.json.encode(
-                pack(use, evidence_of(store, key), folder, share_text=share_text)
-            ).decode()
-            load.uses.append(Outgoing(key, use.conversation, use.skill_name, use.skill_digest, body))
-            version = (use.skill_name, use.skill_digest or "")
-            if version not in load.texts and (
-                text := store.value(
-                    "SELECT text FROM versions WHERE skill = ? AND digest = ?", use.skill, use.skill_digest
-                )
-            ):
-                load.texts[version] = text
-    return load
-
-
-def _totals(store: Store, key: str, *, share_text: bool) -> Outgoing:
-    agent, _, conversation = key.partition(":")
-    lines, run = own_lines(store, agent, conversation), own_run(store, agent, conversation)
-    if not (lines or run):
-        return Outgoing(key, conversation, kind="session")
-    if not (salt := store.get("team_salt")):  # Without one, a name could be guessed from its label.
-        store.set("team_salt", salt := secrets.token_hex())
-    body = msgspec.json.encode(pack_totals(lines, run, salt, share_text=share_text))
-    return Outgoing(key, conversation, body=body.decode(), kind="session")
-
-
 def own_run(store: Store, agent: str, conversation: str) -> Run | None:
     query = f"""SELECT conversation, agent, started_at, job, outcome, calls, tokens, usd, said, home
         FROM runs WHERE conversation = ? AND agent = ? AND {_RUN_IS_OURS}"""
     return next((Run(*row) for row in store.rows(query, conversation, agent)), None)
 
 
-def strike_off(store: Store, load: Load) -> None:
-    store.run("DELETE FROM unpushed WHERE id <= ?", load.upto)
+def unpushed(store: Store, limit: int) -> list[tuple[int, str, str]]:
+    """The oldest changes, each as its row, its kind and its key."""
+    return store.rows("SELECT id, kind, key FROM unpushed ORDER BY id LIMIT ?", limit)
+
+
+def strike_off(store: Store, upto: int) -> None:
+    store.run("DELETE FROM unpushed WHERE id <= ?", upto)
 
 
 def drop_totals(store: Store, agent: str, conversation: str) -> None:

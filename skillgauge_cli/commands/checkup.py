@@ -89,7 +89,7 @@ def checkup(
 
 def _trend(app: App, typed: str | None, as_json: bool) -> None:
     with Store(app.folder) as store:
-        reports = past_checkups(store, find_skill(app, store, typed)[0] if typed else None)
+        reports = past_checkups(store, Checkup, find_skill(app, store, typed)[0] if typed else None)
     reports.sort(key=lambda report: (report.skill, report.model))
     shown = layout.table(reports, app.lang) if reports else Text(app.tr("No checkup has been run yet."))
     _show(app, reports, [shown], as_json)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from daemon.examining import examine
+from daemon.occurrences import shows_within
 from daemon.standing import coverage, list_findings
 from skillgauge import labels
 from skillgauge.fixes.offers import can_be_fixed
@@ -21,7 +22,6 @@ from skillgauge_cli.output import print_json, say
 from skillgauge_cli.selecting import ordered, selection_options
 from store.database import Store
 from store.findings import has_any_history, set_dismissed
-from store.narrowing import shows_within
 
 _ORDERS: dict[str, Callable[[Finding], Any]] = {
     "cost": lambda finding: finding.cost.usd,

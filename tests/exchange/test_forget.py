@@ -100,7 +100,7 @@ def test_prune_leaves_no_quote_of_an_old_use_anywhere(cli, home, data_folder):
     with Store(data_folder) as store:
         assert "otter" in store.value("SELECT json FROM evaluations")
         assert evaluation_scores(store, "deploy-site") == scores
-        assert past_checkups(store)[0].cases[0].verdicts() == [False]
+        assert past_checkups(store, Checkup)[0].cases[0].verdicts() == [False]
 
 
 def test_the_owners_mark_opens_the_evidence():

@@ -1,5 +1,6 @@
 """The first screen, the list of findings, and one with its proof."""
 
+from daemon.occurrences import times_shown
 from daemon.standing import coverage, list_findings, present_alerts
 from skillgauge.reports.findings import all_clear, caveats
 from skillgauge.results import Finding
@@ -39,7 +40,7 @@ def findings(visit: Visit) -> Context:
 
 def finding(visit: Visit) -> Context:
     found = find_finding(visit.store, visit.asked["id"])
-    times = dashboard.occurrences(visit.store, found)
+    times = times_shown(visit.store, found)
     return {
         "finding": found,
         "remedy": remedy(visit, found),

@@ -1,0 +1,66 @@
+"""Makes ready what is yet to be pushed to the team's server."""
+
+import secrets
+from typing import NamedTuple
+
+import msgspec
+
+from skillgauge.results import Use
+from skillgauge.team.parcel import pack, pack_totals
+from skillgauge.team.server import Outgoing
+from store import team
+from store.database import Store
+from store.findings import version_text
+from store.results import use_by_id
+from store.skills import folders_named
+from store.spend import own_lines
+from store.uses import evidence_of
+
+_AT_ONCE = 500
+
+
+class Load(NamedTuple):
+    """`upto` is what to strike off once the server has the rest."""
+
+    upto: int
+    uses: list[Outgoing]
+    texts: dict[tuple[str, str], str]
+    forgotten: list[str]
+    totals: list[Outgoing]
+
+
+def next_load(store: Store, *, share_text: bool) -> Load | None:
+    if not (rows := team.unpushed(store, _AT_ONCE)):
+        return None
+    sessions, forgotten, uses = (
+        {key for _, kind, key in rows if kind == wanted} for wanted in ("session", "forgotten", "use")
+    )
+    totals = [_totals(store, key, share_text=share_text) for key in sessions]
+    load = Load(rows[-1][0], [], {}, sorted(forgotten), totals)
+    for key in uses:
+        use = use_by_id(store, key)
+        if not use or use.origin is not None:  # Ours is gone.
+            load.uses.append(Outgoing(key))
+        elif use.settled and use.skipped != "opt_out":
+            load.uses.append(_packed(store, use, share_text=share_text))
+            version = (use.skill_name, use.skill_digest or "")
+            if version not in load.texts and (text := version_text(store, use.skill, use.skill_digest)):
+                load.texts[version] = text
+    return load
+
+
+def _packed(store: Store, use: Use, *, share_text: bool) -> Outgoing:
+    folder = next((folder for folder, key in folders_named(store, use.skill_name) if key == use.skill), None)
+    body = msgspec.json.encode(pack(use, evidence_of(store, use.id), folder, share_text=share_text))
+    return Outgoing(use.id, use.conversation, use.skill_name, use.skill_digest, body.decode())
+
+
+def _totals(store: Store, key: str, *, share_text: bool) -> Outgoing:
+    agent, _, conversation = key.partition(":")
+    lines, run = own_lines(store, agent, conversation), team.own_run(store, agent, conversation)
+    if not (lines or run):
+        return Outgoing(key, conversation, kind="session")
+    if not (salt := store.get("team_salt")):  # Without one, a name could be guessed from its label.
+        store.set("team_salt", salt := secrets.token_hex())
+    body = msgspec.json.encode(pack_totals(lines, run, salt, share_text=share_text))
+    return Outgoing(key, conversation, body=body.decode(), kind="session")
