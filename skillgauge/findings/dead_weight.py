@@ -47,13 +47,16 @@ class Growth(Struct):
 def follow_growth(before: Growth | None, listing: Listing, now: float) -> Growth:
     """The size before a jump is held until the list shrinks again, or the newcomers have had their time."""
     tokens, names = _tokens(listing.entries), [entry.skill.name for entry in listing.entries]
-    if not (before and before.tokens):
-        return Growth(now, tokens, dict.fromkeys(names, now if before else 0))
+    if not before:
+        return Growth(now, tokens, dict.fromkeys(names, 0))
+    if not before.tokens:
+        return Growth(now, tokens, dict.fromkeys(names, now))
     arrived = {name: before.arrived.get(name, now) for name in names}
     if tokens >= max(_JUMP * before.tokens, before.tokens + _LEAST_JUMP):
-        if now - (jumped_at := before.jumped_at or now) < JUMP_LASTS:
+        jumped_at = before.jumped_at or now
+        if now - jumped_at < JUMP_LASTS:
             return Growth(before.at, before.tokens, arrived, jumped_at)
-    elif tokens >= before.tokens and now - before.at < _JUMP_WITHIN:
+    elif tokens >= before.tokens and now - before.at < _JUMP_WITHIN:  # It may be a jump in several steps.
         return Growth(before.at, before.tokens, arrived)
     return Growth(now, tokens, arrived)
 
@@ -95,7 +98,7 @@ def unused(
     candidates = [
         entry
         for entry in listing.entries
-        if known.isdisjoint((entry.skill.name.casefold(), entry.skill.folder.name.casefold()))
+        if known.isdisjoint(_names_of(entry))
         and _is_long_enough(conversations[bisect_left(conversations, since[entry.skill.name]) :])
     ]
     if not (dead := _without_the_needed(candidates, listing)):
@@ -142,25 +145,28 @@ def _is_long_enough(times: Sequence[float]) -> bool:
 
 def _without_the_needed(dead: list[Entry], listing: Listing) -> list[Entry]:
     """Spares what a job, an instruction or a skill that stays names, and a plugin of which some stays."""
-    read: set[str] = set()
-    text = listing.callers
-    while dead:
+    unread, callers = list(listing.installed), [listing.callers]
+    while dead:  # Each skill that is spared may name more.
         names = {entry.skill.name for entry in dead}
-        staying = [skill for skill in listing.installed if skill.name not in names and skill.name not in read]
-        if not (staying or text):
-            break
-        read |= {skill.name for skill in staying}
-        text = "\n".join([text, *(skill.text for skill in staying)]).casefold()
+        staying = [skill for skill in unread if skill.name not in names]
+        text = "\n".join([*callers, *(skill.text for skill in staying)]).casefold()
         plugins = {skill.folder.parent for skill in staying}
-        dead = [entry for entry in dead if entry.plugin not in plugins and not _names(text, entry)]
-        text = ""
+        left = [entry for entry in dead if entry.plugin not in plugins and not _is_named_in(text, entry)]
+        if len(left) == len(dead):
+            break
+        dead, unread, callers = left, [skill for skill in unread if skill.name in names], []
     return dead
 
 
-def _names(text: str, entry: Entry) -> bool:
+def _names_of(entry: Entry) -> set[str]:
+    """A skill may be called by its own name or by its folder's."""
+    return {entry.skill.name.casefold(), entry.skill.folder.name.casefold()}
+
+
+def _is_named_in(text: str, entry: Entry) -> bool:
     return any(
         name in text and re.search(rf"(?<![a-z0-9_-]){re.escape(name)}(?![a-z0-9_-])", text)
-        for name in {entry.skill.name.casefold(), entry.skill.folder.name.casefold()}
+        for name in _names_of(entry)
     )
 
 

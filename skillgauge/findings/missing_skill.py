@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from skillgauge.findings.history import MOST_QUOTES, SkillHistory, cost_of, finding_id
+from skillgauge.findings.history import SkillHistory, cost_of, finding_id, latest
 from skillgauge.results import Finding, Quote
 from skillgauge.wording import note
 
@@ -13,7 +13,8 @@ def missing_skill(history: SkillHistory) -> Iterator[Finding]:
     misses = [(use, evidence) for use, evidence in history.loads if use.skipped == "not_found"]
     if len({use.conversation for use, _ in misses}) < _TIMES:
         return
-    last, job = misses[-1][0], misses[-1][0].job
+    last, _ = misses[-1]
+    job = last.job
     if job:
         title = note("the job “{job}” asks for it, and it is not installed", job=job)
         action = note("Install the skill, or take it off that job.")
@@ -37,6 +38,6 @@ def missing_skill(history: SkillHistory) -> Iterator[Finding]:
         first_at=misses[0][0].started_at,
         last_at=last.started_at,
         cost=cost_of((use, int(use.loaded_by == "tool")) for use, _ in misses),
-        evidence=[Quote(use.id, evidence.request) for use, evidence in reversed(misses[-MOST_QUOTES:])],
+        evidence=[Quote(use.id, evidence.request) for use, evidence in latest(misses)],
         seen_in=[use.id for use, _ in misses],
     )

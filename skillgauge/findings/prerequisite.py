@@ -29,13 +29,14 @@ def prerequisites(history: SkillHistory) -> Iterator[Finding]:
 
 def _is_usual(seen: list[Seen], uses: int) -> bool:
     """A command that is not the skill's own may fail for the project's reasons, so more is asked of it."""
-    is_plain = any(one.fact.is_own for one in seen) and seen[-1].fact.rule not in _PASSING
+    is_plain = any(fact.is_own for _, fact in seen) and seen[-1].fact.rule not in _PASSING
     if len(seen) < 3:
         return is_plain and 2 * len(seen) >= uses
     return len(seen) >= _OFTEN * uses or (is_plain and len(seen) >= 5)
 
 
 def _action(seen: list[Seen]) -> Note:
-    if name := next((one.fact.needs for one in reversed(seen) if one.fact.needs), None):
-        return note("Set {name} where the agent can read it, or renew it.", name=name)
+    for _, fact in reversed(seen):
+        if fact.needs:
+            return note("Set {name} where the agent can read it, or renew it.", name=fact.needs)
     return advice_for(seen[-1].fact.rule)

@@ -15,7 +15,7 @@ _STATES = ("open", "fixed", "dismissed")
 
 def ranked(findings: Iterable[Finding], end: float) -> list[Finding]:
     """Open ones first. `end` is the history's own end, against which age is judged."""
-    return sorted(findings, key=lambda one: (_STATES.index(one.state), -weight(one, end), one.id))
+    return sorted(findings, key=lambda found: (_STATES.index(found.state), -weight(found, end), found.id))
 
 
 def weight(finding: Finding, end: float) -> float:

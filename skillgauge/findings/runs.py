@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from skillgauge.findings.history import known_sum
-from skillgauge.results import Cost, Run
+from skillgauge.findings.history import known_sum, latest, rounded_cost
+from skillgauge.results import Cost, Quote, Run
 
 
 def skills_of(runs: Sequence[Run]) -> list[str]:
@@ -11,6 +11,10 @@ def skills_of(runs: Sequence[Run]) -> list[str]:
 
 
 def cost_of_runs(runs: Sequence[Run]) -> Cost:
-    tokens, usd = known_sum((run.tokens, 1) for run in runs), known_sum((run.usd, 1) for run in runs)
-    calls = sum(run.calls for run in runs)
-    return Cost(calls, None if tokens is None else round(tokens), None if usd is None else round(usd, 4))
+    tokens = known_sum((run.tokens, 1) for run in runs)
+    usd = known_sum((run.usd, 1) for run in runs)
+    return rounded_cost(sum(run.calls for run in runs), tokens, usd)
+
+
+def quotes_of(runs: Sequence[Run]) -> list[Quote]:
+    return [Quote(run.use_id, run.said) for run in latest(runs)]

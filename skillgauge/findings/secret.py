@@ -1,23 +1,19 @@
 """A skill's text holds a credential."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from skillgauge.findings.history import SkillHistory, finding_id
+from skillgauge.findings.history import Seen, SkillHistory, finding_id
 from skillgauge.redact import MASK, excerpt
 from skillgauge.results import Cost, Finding, Quote
 from skillgauge.wording import note
 
 
 def secret(history: SkillHistory) -> Iterator[Finding]:
-    seen, examined = history.seen("credential").get("", []), history.examined()
-    if history.is_installed:
-        lines = list(history.credential_lines)
-    else:
-        lines = [fact.line for use, fact in seen[-1:] if use is examined[-1][0] and fact.line]
+    seen = history.seen("credential").get("", [])
+    lines = _standing_lines(history, seen)
     if not (lines or seen):
         return
-    text = history.text.split("\n")
-    masked = [text[line - 1] for line in lines if line <= len(text) and MASK in text[line - 1]]
+    last = seen[-1].use if seen else None
     yield Finding(
         id=finding_id("secret", history.key),
         kind="secret",
@@ -27,10 +23,28 @@ def secret(history: SkillHistory) -> Iterator[Finding]:
         title=note("its text holds a credential, which every use sends to the model"),
         action=note("Change that credential, and have the skill read it from a variable or a private file."),
         uses=len(seen),
-        of=len(examined),
+        of=len(history.examined),
         first_at=seen[0].use.started_at if seen else None,
-        last_at=seen[-1].use.started_at if seen else None,
+        last_at=last.started_at if last else None,
         cost=Cost(),
-        evidence=[Quote(seen[-1].use.id if seen else None, excerpt(line)) for line in masked[:3]],
-        seen_in=[one.use.id for one in seen],
+        evidence=[Quote(last.id if last else None, line) for line in _masked(history.text, lines)[:3]],
+        seen_in=[use.id for use, _ in seen],
     )
+
+
+def _standing_lines(history: SkillHistory, seen: list[Seen]) -> Sequence[int]:
+    """Where a credential still stands: in the installed text, or else in the one that ran last."""
+    if history.is_installed:
+        return history.credential_lines
+    if not seen:
+        return []
+    (use, fact), (latest_use, _) = seen[-1], history.examined[-1]
+    return [fact.line] if use is latest_use and fact.line else []
+
+
+def _masked(text: str, numbers: Sequence[int]) -> list[str]:
+    """Those of these lines in which the credential is masked, as only they may be quoted."""
+    lines = text.split("\n")
+    return [
+        excerpt(lines[number - 1]) for number in numbers if number <= len(lines) and MASK in lines[number - 1]
+    ]

@@ -2,8 +2,15 @@
 
 from collections.abc import Iterator
 
-from skillgauge.findings.history import MOST_QUOTES, SkillHistory, finding_id, is_outage, known_sum
-from skillgauge.results import Cost, Evidence, Finding, Quote, Use
+from skillgauge.findings.history import (
+    SkillHistory,
+    finding_id,
+    is_outage,
+    known_sum,
+    latest,
+    rounded_cost,
+)
+from skillgauge.results import Evidence, Finding, Quote, Use
 from skillgauge.wording import note
 
 _TIMES = 10
@@ -11,19 +18,20 @@ _NEARLY_ALWAYS = 0.9
 
 
 def unapplied(history: SkillHistory) -> Iterator[Finding]:
-    """A file that was merely read may have been read for any reason, and does not count."""
     by_job: dict[str | None, list[tuple[Use, Evidence]]] = {}
     for use, evidence in history.loads:
-        if (
-            use.loaded_by in ("cron", "auto", "tool")
-            and use.skipped in (None, "read_only")
-            and not is_outage(use)
-        ):
+        if _could_have_been_applied(use):
             by_job.setdefault(use.job, []).append((use, evidence))
     for job, loads in by_job.items():
         unused = [(use, evidence) for use, evidence in loads if _was_not_applied(use, evidence)]
         if len(unused) >= _TIMES and len(unused) >= _NEARLY_ALWAYS * len(loads):
-            yield _finding(history, job, [use for use, _ in loads], unused)
+            yield _finding(history, job, unused, of=len(loads))
+
+
+def _could_have_been_applied(use: Use) -> bool:
+    """A file that was merely read may have been read for any reason, and does not count."""
+    was_brought_in = use.loaded_by in ("cron", "auto", "tool")
+    return was_brought_in and use.skipped in (None, "read_only") and not is_outage(use)
 
 
 def _was_not_applied(use: Use, evidence: Evidence) -> bool:
@@ -32,7 +40,7 @@ def _was_not_applied(use: Use, evidence: Evidence) -> bool:
 
 
 def _finding(
-    history: SkillHistory, job: str | None, loads: list[Use], unused: list[tuple[Use, Evidence]]
+    history: SkillHistory, job: str | None, unused: list[tuple[Use, Evidence]], *, of: int
 ) -> Finding:
     if job:
         title = note("it is attached to the job “{job}”, whose runs don't apply it", job=job)
@@ -52,10 +60,10 @@ def _finding(
         title=title,
         action=action,
         uses=len(unused),
-        of=len(loads),
+        of=of,
         first_at=unused[0][0].started_at,
         last_at=unused[-1][0].started_at,
-        cost=Cost(tokens=None if tokens is None else round(tokens)),
-        evidence=[Quote(use.id, e.answer or e.request) for use, e in reversed(unused[-MOST_QUOTES:])],
+        cost=rounded_cost(None, tokens, None),
+        evidence=[Quote(use.id, evidence.answer or evidence.request) for use, evidence in latest(unused)],
         seen_in=[use.id for use, _ in unused],
     )
