@@ -2,7 +2,7 @@
 only what is known to be harmless: programs, subcommands, flag names, paths and the skill's own words."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from skillgauge.redact import MASK
 from skillgauge.redact.secrets import looks_random
@@ -17,6 +17,8 @@ _TOKEN = re.compile(
 _HEREDOC = re.compile(r"""(?<!<)<<-?\s*["']?\w+[^\n]*""")
 _WORD = re.compile(r"""[^\s"'`=,;|<>()\[\]{}]+""")
 _FLAG = re.compile(r"--[a-z][a-z0-9-]{0,40}|-[A-Za-z]{1,3}|-\d{1,3}|-(?:[A-Z][a-z]+)+|--?")
+_SHORT_FLAG = re.compile(r"-[A-Za-z]")  # Its value may follow with no space.
+_SETTING = re.compile(r"[A-Z_]+\d?")
 _VARIABLE = re.compile(r"\$(?:env:)?[A-Z_][A-Z_0-9]*|\$\{\w+\}|\$\?")
 _NAME = re.compile(r"[A-Za-z][A-Za-z_.+-]{0,40}\d{0,2}(?:\.\d+)?|\[\[?")
 _SUBCOMMAND = re.compile(r"[a-z]{2,15}(?:[:-][a-z]{2,15}){0,2}")
@@ -34,8 +36,9 @@ _NESTED = frozenset(("gh", "glab", "docker", "kubectl", "aws", "gcloud", "az", "
 
 def words_of(text: str) -> frozenset[str]:
     """The words of a skill, as a command may repeat them."""
-    words = _WORD.findall(text)
-    hosts = (found[2] for found in _URL.finditer(text))
+    words = set(_WORD.findall(text))
+    addresses = " ".join(word for word in text.split() if "://" in word)
+    hosts = (found[2] for found in _URL.finditer(addresses))
     return frozenset((*words, *(word.strip(".:*") for word in words), *hosts))
 
 
@@ -44,23 +47,32 @@ def without_literals(command: str, known: Container[str]) -> str:
     if heredoc := _HEREDOC.search(command):
         command = f"{command[: heredoc.start()]}<< ''"
     pieces: list[str] = []
-    verbs: list[str] | None = []  # The program and its subcommands, until the first other word.
+    previous = ""
+    for gap, shown in _shown_tokens(command.replace("\\\n", "  "), known):
+        if not shown == previous == LEFT_OUT:  # One stands for several in a row.
+            pieces += (gap, shown)
+        previous = shown
+    return "".join(pieces)
+
+
+def _shown_tokens(command: str, known: Container[str]) -> Iterator[tuple[str, str]]:
+    """Each token as it may be shown, after the space before it, if there was any."""
+    verbs: list[str] | None = []  # The program and its subcommands so far. None after the first other word.
     end = 0
-    for token in _TOKEN.finditer(command.replace("\\\n", "  ")):
-        word, gap, end = token[0], " " * (token.start() > end), token.end()
-        if token["joint"]:
+    for token in _TOKEN.finditer(command):
+        word = shown = token[0]
+        if token.lastgroup == "joint":
             verbs, shown = [], "; " if word == "\n" else word
-        elif token["redirect"]:
-            verbs, shown = None, word
+        elif token.lastgroup == "redirect":
+            verbs = None
         elif verbs is not None and _is_verb(word, verbs):
-            shown = word
             verbs = [] if word in _WRAPPERS else [*verbs, word]
         else:
             shown = _operand(word, known)
-            verbs = [] if verbs == [] and "=" in word else None
-        if not (shown == LEFT_OUT and pieces and pieces[-1].strip() == LEFT_OUT):
-            pieces.append(gap + shown)
-    return "".join(pieces)
+            sets_variable = verbs == [] and "=" in word  # The program is still to come.
+            verbs = [] if sets_variable else None
+        yield " " if token.start() > end else "", shown
+        end = token.end()
 
 
 def _is_verb(word: str, before: list[str]) -> bool:
@@ -83,14 +95,22 @@ def is_harmless(word: str, known: Container[str]) -> bool:
 
 
 def _operand(word: str, known: Container[str]) -> str:
+    """As much of it as is known to be harmless: all, the name that it assigns to, its host, or its flag."""
     bare = word.strip("\"'")
-    if bare == MASK or _VARIABLE.fullmatch(bare) or _FLAG.fullmatch(word) or is_plain_path(bare):
+    if _FLAG.fullmatch(word) or _holds_no_literal(bare, known):
         return word
-    if (parts := _WORD.findall(bare)) and all(part in known for part in parts):
-        return word
-    name, assigned, value = word.partition("=")
-    if assigned and value.strip("=") and (_FLAG.fullmatch(name) or re.fullmatch(r"[A-Z_]+\d?", name)):
-        return f"{name}={_operand(value, known) if '=' not in value else LEFT_OUT}"
+    name, _, value = word.partition("=")
+    if value.strip("=") and (_FLAG.fullmatch(name) or _SETTING.fullmatch(name)):
+        return f"{name}={LEFT_OUT if '=' in value else _operand(value, known)}"
     if url := _URL.match(bare):
-        return f"{url[1]}{url[2] + '/' if url[2] in known else ''}{LEFT_OUT}"
-    return word[:2] + LEFT_OUT if re.match(r"-[A-Za-z]", word) else LEFT_OUT
+        scheme, host = url.groups()
+        return f"{scheme}{host}/{LEFT_OUT}" if host in known else f"{scheme}{LEFT_OUT}"
+    return word[:2] + LEFT_OUT if _SHORT_FLAG.match(word) else LEFT_OUT
+
+
+def _holds_no_literal(word: str, known: Container[str]) -> bool:
+    """It is a mask, a variable or a path, or made of the skill's own words."""
+    if word == MASK or _VARIABLE.fullmatch(word) or is_plain_path(word):
+        return True
+    parts = _WORD.findall(word)
+    return bool(parts) and all(part in known for part in parts)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from urllib.parse import quote, unquote
 
 from skillgauge.redact import MASK, excerpt, printable, redact
@@ -40,12 +41,10 @@ class Secrets:
         """A short one is masked only as a whole word, and a template's `{field}` never."""
         text = _redacted(text) if len(text) <= _LONGEST_KEPT else redact(printable(text))
         for value in filter(text.__contains__, self._values):
-            whole = rf"(?<![A-Za-z0-9{{]){re.escape(value)}(?![A-Za-z0-9])"
-            text = (
-                text.replace(value, MASK)
-                if len(value) > 7 and not value.isalpha()
-                else re.sub(whole, MASK, text)
-            )
+            if len(value) > 7 and not value.isalpha():
+                text = text.replace(value, MASK)
+            else:
+                text = re.sub(rf"(?<![A-Za-z0-9{{]){re.escape(value)}(?![A-Za-z0-9])", MASK, text)
         return text
 
 
@@ -81,12 +80,18 @@ def _written_in(turn: Turn) -> Iterator[str | None]:
 
 def _given_on_request(session: Session) -> Iterator[str]:
     """The agent spoke of a password, and the person answered with something that is no sentence."""
-    for before, turn in zip(session.turns, session.turns[1:], strict=False):
-        words = re.findall(r"[!-~]+", turn.prompt[:200])
-        if turn.human and len(words) <= 6 and _ASKS_FOR_ONE.search(before.answer[-300:]):
-            alone = len(words) == 1 and len(words[0]) > len("continue")
-            fit = (word for word in words if alone or is_opaque(word) or word.isdigit())
-            yield from (word.strip("\"'`.,") for word in fit if not is_plain_path(word))
+    for before, turn in pairwise(session.turns):
+        words = _unlike_a_sentence(turn.prompt) if turn.human else []
+        if words and _ASKS_FOR_ONE.search(before.answer[-300:]):
+            yield from (word.strip("\"'`.,") for word in words if not is_plain_path(word))
+
+
+def _unlike_a_sentence(message: str) -> list[str]:
+    """One long word that stands alone, or the numbers and opaque words among a few."""
+    words = re.findall(r"[!-~]+", message[:200])
+    if len(words) == 1 and len(words[0]) > len("continue"):
+        return words
+    return [word for word in words if is_opaque(word) or word.isdigit()] if len(words) <= 6 else []
 
 
 def mask_random(text: str, known: frozenset[str] = frozenset()) -> str:
@@ -135,8 +140,12 @@ class Quoter:
 
     def output(self, line: str, call: Call, limit: int = 160) -> str:
         """A line of a call's output, without the literals of the call that could be a password."""
+        if not line:
+            return ""
         for literal in set(_LITERAL.findall(call.target[:_MOST_READ])):
-            for part in (literal, literal[2:] if literal[0] == "-" else literal.rpartition(":")[2]):
+            # The password may be only the end of it, as in `-pVALUE` and `user:VALUE`.
+            value = literal[2:] if literal[0] == "-" else literal.rpartition(":")[2]
+            for part in (literal, value):
                 if len(part) >= 6 and part in line and self._may_be_secret(part):
                     line = line.replace(part, LEFT_OUT)
         return self.words(line, limit)
