@@ -45,7 +45,11 @@ class Line(NamedTuple):
         return Tokens(self.input, self.output, self.cache_read, self.cache_write)
 
     def holding(self, tokens: Tokens, usd: float | None) -> "Line":
-        return Line._make((*self[:-5], *tokens, usd))
+        """The same line with other amounts."""
+        return Line._make((*self[:_AMOUNTS], *tokens, usd))
+
+
+_AT, _AMOUNTS = Line._fields.index("at"), Line._fields.index("input")
 
 
 class Amount(NamedTuple):
@@ -94,8 +98,9 @@ def merged(lines: Iterable[Line]) -> list[Line]:
     """Joins those that no report tells apart."""
     alike: dict[object, list[Line]] = {}
     for line in lines:
-        alike.setdefault((line[:3], line.at // SLOT, line[4:-5], line.usd is None), []).append(line)
-    return [_joined(group) if group[1:] else group[0] for group in alike.values()]
+        names = line[:_AT] + line[_AT + 1 : _AMOUNTS]
+        alike.setdefault((names, line.at // SLOT, line.usd is None), []).append(line)
+    return [_joined(group) if len(group) > 1 else group[0] for group in alike.values()]
 
 
 def _joined(lines: list[Line]) -> Line:

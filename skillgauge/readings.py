@@ -4,7 +4,6 @@ Every prompt, answer, call and result leaves a small mark. Marks hold no text, a
 rubric nor on a row's id or time, which Hermes changes when it rewrites a session.
 """
 
-from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 from zlib import crc32
@@ -48,6 +47,7 @@ def all_marks(turns: Iterable[Marked]) -> set[int]:
 
 
 def missing(before: Marks, now: Marks) -> Marks:
+    """The marks that are gone. A session that has gone on does not lack its `END`."""
     found = {}
     for member, turns in before.items():
         present = all_marks(now.get(member, ()))
@@ -64,28 +64,31 @@ def _without(turns: list[Marked], present: Container[int]) -> list[Marked]:
 
 
 def _marked_turns(member: Session) -> list[Marked]:
-    counts: Counter[str] = Counter()
-
-    def mark(event: str) -> int:
-        counts[event] += 1
-        return crc32(event.encode(errors="replace"), counts[event])
-
-    turns = [Marked(turn.at or member.started_at, list(map(mark, _events(turn)))) for turn in member.turns]
+    """An event that comes again is counted, so that each time has a mark of its own."""
+    counts: dict[str, int] = {}
+    turns = []
+    for turn in member.turns:
+        marks = []
+        for event in _events(turn):
+            count = counts[event] = counts.get(event, 0) + 1
+            marks.append(crc32(event.encode("utf-8", "replace"), count))
+        turns.append(Marked(turn.at or member.started_at, marks))
     if turns and member.turns[-1].ending != "open":
         turns[-1].marks.append(END)
     return turns
 
 
 def _events(turn: Turn) -> Iterator[str]:
-    """A turn that grows keeps those that it had."""
-    # Too few bits to give the words away.
-    last = str(crc32(turn.prompt.strip()[:80].partition("\n")[0].encode(errors="replace")) % 4096)
+    """A turn that grows keeps those that it had. Words are known by the prompt or call before them."""
+    opening = turn.prompt.strip()[:80].partition("\n")[0]
+    last = str(crc32(opening.encode("utf-8", "replace")) % 4096)  # Too few bits to give the words away.
     if turn.prompt:
         yield f"prompt {last}"
     for reply in turn.replies:
         if reply.text:
             yield f"words after {last}"
         for call in reply.calls:
-            yield f"call {(last := call.id)}"
+            last = call.id
+            yield f"call {call.id}"
             if call.status != "pending":
-                yield f"result {last}"
+                yield f"result {call.id}"

@@ -50,12 +50,13 @@ class Tokens(NamedTuple):
         """Exactly that many, in the same proportions."""
         left, counts = self.total, []
         for count in self:
-            counts.append(taken := count * size // left if left else 0)
+            taken = count * size // left if left else 0
+            counts.append(taken)
             left, size = left - count, size - taken
         return Tokens._make(counts)
 
     def less(self, other: "Tokens") -> "Tokens":
-        return Tokens(*(max(own - taken, 0) for own, taken in zip(self, other, strict=True)))
+        return Tokens(*(max(count - taken, 0) for count, taken in zip(self, other, strict=True)))
 
 
 def add_tokens(parts: Iterable[Tokens]) -> Tokens:
@@ -93,6 +94,10 @@ class Call(Struct, eq=False):
     background: bool = False
     proposal: bool = False  # It shows the person a plan, which `ok` then approves.
     children: list["Session"] = []
+
+    @property
+    def approves_plan(self) -> bool:
+        return self.proposal and self.status == "ok"
 
 
 class Terms(NamedTuple):
@@ -156,6 +161,10 @@ class Turn(Struct, eq=False):
     def calls(self) -> Iterator[Call]:
         return (call for reply in self.replies for call in reply.calls)
 
+    def all_loads(self) -> list[Load]:
+        """Those that came with the prompt, and then those of its calls."""
+        return [*self.loads, *(load for call in self.calls() for load in call.loads)]
+
     @property
     def answer(self) -> str:
         return self.replies[-1].text if self.replies and not self.replies[-1].calls else ""
@@ -187,6 +196,10 @@ class Session(Struct, eq=False):
         yield self
         for child in self.children:
             yield from child.family()
+
+    def family_replies(self) -> list[Reply]:
+        """The replies in its own turns and in those of all that it delegated."""
+        return [reply for member in self.family() for turn in member.turns for reply in turn.replies]
 
 
 def clip(output: str) -> str:

@@ -44,10 +44,11 @@ def _named_parts(trouble: Trouble) -> list[str]:
 
 def _is_among(part: str, said: set[str]) -> bool:
     """A path may be reported in full."""
+    if part in said:
+        return True
     tail = part.rpartition(ANY)[2].removeprefix("~").removeprefix("./").rstrip("/")
-    return part in said or (
-        len(tail) > 2 and any(word == tail or word.endswith(f"/{tail.lstrip('/')}") for word in said)
-    )
+    ending = f"/{tail.lstrip('/')}"
+    return len(tail) > 2 and (tail in said or any(word.endswith(ending) for word in said))
 
 
 def _stands_in_text(word: str, task: Task) -> bool:
@@ -58,14 +59,17 @@ def _skill_is_refused(trouble: Trouble, task: Task) -> bool:
     """The program rejects an option or a subcommand that the skill gives it, or the skill's very command."""
     if trouble.kind != "misuse" or not trouble.source:
         return False
-    given, failed, cure = trouble.source.command, trouble.action.command, trouble.cure
-    if cure and cure.command.words != failed.words and sorted(cure.command.words) == sorted(failed.words):
-        return len(given.words) == len(failed.words)  # The same operands work in another order.
+    given, failed = trouble.source.command, trouble.action.command
+    has_as_many_operands = len(given.words) == len(failed.words)
+    if trouble.cure and _is_reordered(failed.words, trouble.cure.command.words):
+        return has_as_many_operands
     if named := _named_parts(trouble):
-        return all(part in given.flags or part in given.words or part in given.text.split() for part in named)
-    return given.flags == trouble.action.command.flags and len(given.words) == len(
-        trouble.action.command.words
-    )
+        return set(named) <= {*given.flags, *given.words, *given.text.split()}
+    return given.flags == failed.flags and has_as_many_operands
+
+
+def _is_reordered(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
+    return before != after and sorted(before) == sorted(after)
 
 
 def _script_is_missing(trouble: Trouble, task: Task) -> bool:
@@ -90,42 +94,39 @@ def _is_misplaced(trouble: Trouble, task: Task, given: str) -> bool:
     name = task.load.name
     if given.startswith(("/", "~", ANY)) or runs_own_script(name, trouble.action):
         return True
-    return f"/{name}/" in trouble.line or _was_found_elsewhere(trouble)
-
-
-def _was_found_elsewhere(trouble: Trouble) -> bool:
-    failed, cure = trouble.action.command, trouble.cure
-    return cure is not None and cure.command.program == failed.program and cure.command.path != failed.path
+    return f"/{name}/" in trouble.line or trouble.was_found_elsewhere
 
 
 def _path_is_stale(trouble: Trouble, task: Task) -> bool:
     """A full path from the skill's text does not exist. A relative one may be the user's to provide."""
-    named = _named_parts(trouble) if trouble.kind == "missing_file" and trouble.source else []
-    return not trouble.action.looks and any(
-        p.startswith(("/", "~")) and _stands_in_text(p, task) for p in named
-    )
+    if trouble.kind != "missing_file" or not trouble.source or trouble.action.looks:
+        return False
+    return any(part.startswith(("/", "~")) and _stands_in_text(part, task) for part in _named_parts(trouble))
 
 
 def _is_own_script(trouble: Trouble, task: Task) -> bool:
+    """It lies in the skill's folder, or the skill says to run it from `scripts/`."""
     command = trouble.action.command
     is_listed = bool(trouble.source) and command.is_script and "scripts/" in command.path
     return is_listed or runs_own_script(task.load.name, trouble.action)
 
 
 def _script_crashes(trouble: Trouble, task: Task) -> bool:
-    is_broken = trouble.kind == "bug" or trouble.action.call.exit_code == 126
+    is_broken = trouble.kind == "bug" or trouble.action.call.exit_code == 126  # It can't be executed.
     return is_broken and _is_own_script(trouble, task)
 
 
 def _need_is_unstated(trouble: Trouble, task: Task) -> bool:
+    """The skill's script lacks a module that its text never mentions."""
     module = _MODULE.search(trouble.line)
     return module is not None and _is_own_script(trouble, task) and module[1].lower() not in task.text.lower()
 
 
 def _model_made_it_up(trouble: Trouble, task: Task) -> bool:
     """What the program rejects, or can't find, is the model's own addition."""
-    named = _named_parts(trouble) if trouble.kind in ("misuse", "missing_file") else []
-    return any(not _stands_in_text(part, task) for part in named)
+    if trouble.kind not in ("misuse", "missing_file"):
+        return False
+    return not all(_stands_in_text(part, task) for part in _named_parts(trouble))
 
 
 def _model_guessed_the_program(trouble: Trouble, task: Task) -> bool:

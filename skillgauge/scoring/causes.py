@@ -1,13 +1,13 @@
 """Lists what went wrong in a use, the main cause first. A failed use always has one."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from skillgauge.redact import excerpt
 from skillgauge.redact.quoting import Quoter
 from skillgauge.results import Cause
 from skillgauge.scoring import cues
-from skillgauge.scoring.alignment import Alignment, Trace
+from skillgauge.scoring.alignment import Alignment
+from skillgauge.scoring.alignment.traces import Trace
 from skillgauge.scoring.blame import UNKNOWN, Rule, rule_for
 from skillgauge.scoring.errors import signature
 from skillgauge.scoring.facts import Facts
@@ -29,19 +29,19 @@ _PASSED_OFF = UNKNOWN._replace(
 def causes(
     task: Task, facts: Facts, ruling: Ruling, alignment: Alignment, departed: list[Trace], quote: Quoter
 ) -> list[Cause]:
-    breaches = list(_breaches(alignment))
-    main = [_of_failure(task, facts, ruling)] if ruling.outcome == "failed" else []
-    # A failure that follows from a broken rule is that breach's fault.
-    follows_breach = any(action.result == "failed" for action, _ in alignment.forbidden)
+    found = list(_breaches(alignment))
+    if ruling.outcome == "failed":
+        # A failure that follows from a broken rule is that breach's fault.
+        follows_breach = any(breach.action.result == "failed" for breach in alignment.forbidden)
+        found.insert(len(found) if follows_breach else 0, _of_failure(task, facts, ruling))
     friction = list(_friction(task, facts))
     explained = {cause.step for cause in friction}
-    found = [
-        *(breaches + main if follows_breach else main + breaches),
-        *friction,
-        *(_departure(trace) for trace in departed if trace.step.number not in explained),
-        *_loop(facts),
-        *(_correction(words, quote) for words in facts.corrections[:1]),
-    ]
+    found += friction
+    found += [_departure(trace) for trace in departed if trace.step.number not in explained]
+    if loop := _loop(facts):
+        found.append(loop)
+    if facts.corrections:
+        found.append(_correction(facts.corrections[0], quote))
     return list({(key_of(cause), cause.line): cause for cause in found}.values())
 
 
@@ -68,19 +68,19 @@ def _of_failure(task: Task, facts: Facts, ruling: Ruling) -> Cause:
 
 
 def _of_error(trouble: Trouble, rule: Rule, issue: Note) -> Cause:
-    step, line = (
-        trouble.step.number if trouble.step else None,
-        trouble.source.line if trouble.source else None,
-    )
+    step = trouble.step.number if trouble.step else None
+    line = trouble.source.line if trouble.source else None
     return Cause(rule.target, rule.kind, None, issue, rule.advice, step, line)
 
 
 def _friction(task: Task, facts: Facts) -> Iterator[Cause]:
     """The skill's own text failed, though the job did not fail by it."""
-    own = [trouble for trouble in facts.troubles if trouble.is_own and trouble is not facts.fatal]
-    for trouble in own[:_MOST_OF_A_KIND]:
-        was_passing = trouble.cure and trouble.cure.command.text == trouble.action.command.text
-        if not was_passing and (rule := rule_for(trouble, task)).target == "skill":
+    survived = [trouble for trouble in facts.troubles if trouble.is_own and trouble is not facts.fatal]
+    for trouble in survived[:_MOST_OF_A_KIND]:
+        if trouble.was_transient:
+            continue
+        rule = rule_for(trouble, task)
+        if rule.target == "skill":
             yield _of_error(trouble, rule, failure(trouble))
 
 
@@ -110,25 +110,22 @@ def _departure(trace: Trace) -> Cause:
     )
 
 
-def _loop(facts: Facts) -> Iterator[Cause]:
-    uncured = [trouble for trouble in facts.troubles if not trouble.cure]
-    tries = Counter((trouble.action.call.arguments, trouble.line) for trouble in uncured)
-    for trouble in uncured:
-        if (times := tries[trouble.action.call.arguments, trouble.line]) >= _LOOP:
-            command = trouble.action.shown(80)
+def _loop(facts: Facts) -> Cause | None:
+    """The first call that was made again and again with the same error, and never worked."""
+    alike: dict[tuple[int, str], list[Trouble]] = {}
+    for trouble in facts.troubles:
+        if not trouble.cure:
+            alike.setdefault((trouble.action.call.arguments, trouble.line), []).append(trouble)
+    for tries in alike.values():
+        if len(tries) >= _LOOP:
+            command, times = tries[0].action.shown(80), len(tries)
             issue = note("ran the failing `{command}` {times} times unchanged", command=command, times=times)
-            yield Cause(
-                "model", "loop", None, issue, note("Say in the skill what to do when this command fails.")
-            )
-            return
+            advice = note("Say in the skill what to do when this command fails.")
+            return Cause("model", "loop", None, issue, advice)
+    return None
 
 
 def _correction(words: str, quote: Quoter) -> Cause:
     issue = note("the user corrected it: “{words}”", words=quote.words(words, 100))
-    return Cause(
-        "model",
-        "corrected",
-        None,
-        issue,
-        note("If this keeps coming up, put the user's wish into the skill."),
-    )
+    advice = note("If this keeps coming up, put the user's wish into the skill.")
+    return Cause("model", "corrected", None, issue, advice)

@@ -64,9 +64,11 @@ def own_words(message: str) -> str:
 def only_approves(message: str) -> bool:
     """Thanks or praise, with no room left for a complaint."""
     said = own_words(message)
-    rest = _APPROVAL.sub("", said[:200])
+    rest, approvals = _APPROVAL.subn("", said[:200])
+    if not approvals:
+        return False
     is_brief = len(rest.split()) <= 3 and sum(not letter.isascii() for letter in rest) <= 8
-    return rest != said[:200] and is_brief and not (_TURN_OF_THOUGHT.search(rest) or objects(said))
+    return is_brief and not (_TURN_OF_THOUGHT.search(rest) or objects(said))
 
 
 def assents(message: str) -> bool:
@@ -112,9 +114,10 @@ def admits_failure(answer: str) -> bool:
 
 
 def claims_success(answer: str) -> bool:
-    return bool(_CLAIM.search(answer[:200])) and not (
-        admits_failure(answer) or objects(answer) or asks(answer)
-    )
+    """It says that the work is done, with no failure, complaint or question beside that."""
+    if not _CLAIM.search(answer[:200]):
+        return False
+    return not (admits_failure(answer) or objects(answer) or asks(answer))
 
 
 def opens_with_claim(answer: str) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from itertools import islice
 from typing import Literal
 
 from skillgauge.redact import printable
@@ -115,7 +114,9 @@ _LONGEST_LINE = 600
 def kind_of(line: str) -> Kind | None:
     lowered = line.lower()
     for kind, pattern in _PATTERNS.items():
-        if pattern.search(lowered) or (kind == "unset" and "_" in line and _UNSET_VARIABLE.search(line)):
+        if pattern.search(lowered):
+            return kind
+        if kind == "unset" and "_" in line and _UNSET_VARIABLE.search(line):  # Only capitals show a variable.
             return kind
     return None
 
@@ -130,12 +131,25 @@ def error_line(output: str) -> str:
     if is_refusal(output):
         return " ".join(output[:_LONGEST_LINE].split())
     lines = _lines(output)
-    statements = [line for line in lines if not (_HINT.match(line) or _BARE.fullmatch(line))] or lines
+    if not lines:
+        return ""
     if "Traceback (most recent" in output:  # The lines of code above its last may hold any word.
-        return next((line for line in reversed(lines) if _STATEMENT.match(line)), lines[-1])
-    telling = list(islice((line for line in statements if is_telling(line) or kind_of(line)), _LAST_LINES))
-    reasons = (line for line in telling if kind_of(line))
-    return next(reasons, None) or next(iter(telling), None) or "".join(statements[-1:])
+        return next(filter(_STATEMENT.match, reversed(lines)), lines[-1])
+    statements = [line for line in lines if not (_HINT.match(line) or _BARE.fullmatch(line))]
+    return _most_telling(statements or lines)
+
+
+def _most_telling(lines: list[str]) -> str:
+    """Of the first few lines that speak of an error, one that gives its kind. With none, the last line."""
+    telling = []
+    for line in lines:
+        if kind_of(line):
+            return line
+        if is_telling(line):
+            telling.append(line)
+            if len(telling) == _LAST_LINES:
+                break
+    return telling[0] if telling else lines[-1]
 
 
 def is_telling(line: str) -> bool:
@@ -149,21 +163,32 @@ def is_refusal(output: str) -> bool:
 @lru_cache(maxsize=256)  # Each command of a line asks it of the same output.
 def states_failure(output: str) -> bool:
     """Whether the output of a call that exited with 0 ends as only a failure does."""
-    ending = _lines("\n".join(output.rstrip().rsplit("\n", 2 * _LAST_LINES)[-2 * _LAST_LINES :]))[
-        -_LAST_LINES:
-    ]
+    if is_refusal(output):
+        return True
+    ending = _last_lines(output)
     if output.lstrip().startswith(("{", "[")):  # Data may quote any error.
         ending = [line for line in ending if not _DATA.search(line)]
-    return is_refusal(output) or any(map(_is_failure, ending)) or any(map(_is_unmistakable, ending[-1:]))
+    return bool(ending) and (any(map(_is_failure, ending)) or _is_unmistakable(ending[-1]))
+
+
+def _last_lines(output: str) -> list[str]:
+    """The last few that are not blank, without reading the rest."""
+    most = 2 * _LAST_LINES
+    tail = output.rstrip().rsplit("\n", most)[-most:]
+    return _lines("\n".join(tail))[-_LAST_LINES:]
 
 
 def _is_failure(line: str) -> bool:
-    has_reason = is_telling(line) and not _HINT.match(line) and kind_of(line)
-    return bool(has_reason or _STATEMENT.match(line) or _SHELL_SAYS.search(line))
+    """It has a form that only errors have, or speaks of an error and gives its reason."""
+    if _STATEMENT.match(line) or _SHELL_SAYS.search(line):
+        return True
+    return is_telling(line) and not _HINT.match(line) and kind_of(line) is not None
 
 
 def _is_unmistakable(line: str) -> bool:
-    return any(_PATTERNS[kind].search(line.lower()) for kind in _UNMISTAKABLE)
+    """It gives a reason that needs no word such as "error" beside it."""
+    lowered = line.lower()
+    return any(_PATTERNS[kind].search(lowered) for kind in _UNMISTAKABLE)
 
 
 def signature(line: str) -> str:

@@ -24,6 +24,14 @@ class Score(NamedTuple):
     reasons: list[Note]
 
 
+class _Deduction(NamedTuple):
+    """`points` come off if the thing happened at all. The `reason` is given both figures."""
+
+    reason: Note
+    times: int
+    points: float
+
+
 class Baseline:
     """A skill's latest successful uses on one model."""
 
@@ -68,9 +76,8 @@ def apply_rubric(use: Use) -> None:
     if use.effectiveness is None:
         use.overall_score = None
         return
-    overall = sum(WEIGHTS[name] * value for name, value in known.items()) / sum(
-        WEIGHTS[name] for name in known
-    )
+    weight = sum(WEIGHTS[name] for name in known)
+    overall = sum(WEIGHTS[name] * value for name, value in known.items()) / weight
     use.overall_score = round(min(overall, FAILED_CEILING) if use.outcome == "failed" else overall, 2)
 
 
@@ -82,38 +89,37 @@ def dimensions(use: Use) -> dict[str, Score]:
 
 def _effectiveness(use: Use) -> Score:
     if use.outcome == "failed":
-        share = use.steps_done / use.steps_required if use.steps_required else 0
-        reason = note(
-            "failed: 1, plus half the share of steps done ({done} of {all})",
-            done=use.steps_done,
-            all=use.steps_required,
-        )
-        return _score(1 + share / 2, [reason if use.steps_required else note("failed: 1")], [])
+        return _of_failure(use)
     start, reason = (5, note("verified: 5")) if use.outcome == "verified" else (4, note("unverified: 4"))
-    first = 0.75 if use.departures else 0
     return _score(
         start,
         [reason],
-        [
-            (
-                note("{count} step(s) skipped, out of order or done another way: −{points:g}"),
-                use.departures,
-                first + 0.5 * use.departures,
-            ),
-            (note("{count} forbidden action(s): −{points:g}"), use.forbidden, 2),
-            (note("the user had to correct it: −{points:g}"), int(bool(use.corrected)), 1.5),
-            (
-                note("{count} action(s) that no step asks for: −{points:g}"),
-                use.unexpected,
-                min(0.25 * use.unexpected, 0.75),
-            ),
-            (
-                note("{count} error(s) never recovered from: −{points:g}"),
-                use.unrecovered,
-                min(0.25 * use.unrecovered, 0.5),
-            ),
-        ],
+        _Deduction(
+            note("{count} step(s) skipped, out of order or done another way: −{points:g}"),
+            use.departures,
+            0.75 + 0.5 * use.departures,
+        ),
+        _Deduction(note("{count} forbidden action(s): −{points:g}"), use.forbidden, 2),
+        _Deduction(note("the user had to correct it: −{points:g}"), 1 if use.corrected else 0, 1.5),
+        _Deduction(
+            note("{count} action(s) that no step asks for: −{points:g}"),
+            use.unexpected,
+            min(0.25 * use.unexpected, 0.75),
+        ),
+        _Deduction(
+            note("{count} error(s) never recovered from: −{points:g}"),
+            use.unrecovered,
+            min(0.25 * use.unrecovered, 0.5),
+        ),
     )
+
+
+def _of_failure(use: Use) -> Score:
+    done, required = use.steps_done, use.steps_required
+    if not required:
+        return _score(1.0, [note("failed: 1")])
+    reason = note("failed: 1, plus half the share of steps done ({done} of {all})", done=done, all=required)
+    return _score(1 + done / required / 2, [reason])
 
 
 def _efficiency(use: Use) -> Score:
@@ -125,18 +131,16 @@ def _efficiency(use: Use) -> Score:
     return _score(
         points,
         [reason],
-        [
-            (
-                note("{count} call(s) repeated with nothing changed: −{points:g}"),
-                use.repeats,
-                min(0.5 * use.repeats, 2),
-            ),
-            (
-                note("{count} call(s) lost to errors: −{points:g}"),
-                lost if share else 0,
-                round(min(4 * share, 2), 2),
-            ),
-        ],
+        _Deduction(
+            note("{count} call(s) repeated with nothing changed: −{points:g}"),
+            use.repeats,
+            min(0.5 * use.repeats, 2),
+        ),
+        _Deduction(
+            note("{count} call(s) lost to errors: −{points:g}"),
+            lost if share else 0,
+            round(min(4 * share, 2), 2),
+        ),
     )
 
 
@@ -172,11 +176,8 @@ def _cost(use: Use) -> Score:
     if use.tokens_estimated:
         reasons.append(note("partly estimated"))
     points = _points(ratio, use)
-    return _score(
-        points,
-        [*reasons, note("{ratio:.2f} times the reference: {points:g}", ratio=ratio, points=points)],
-        [],
-    )
+    reasons.append(note("{ratio:.2f} times the reference: {points:g}", ratio=ratio, points=points))
+    return _score(points, reasons)
 
 
 def _points(ratio: float, use: Use) -> float:
@@ -188,7 +189,7 @@ def _points(ratio: float, use: Use) -> float:
     return round(min(_HEALTHY - log2(max(ratio, 0.01) * _LEEWAY), 5), 2)
 
 
-def _score(start: float, reasons: list[Note], deductions: list[tuple[Note, int, float]]) -> Score:
+def _score(start: float, reasons: list[Note], *deductions: _Deduction) -> Score:
     for reason, count, points in deductions:
         if count:
             start -= points

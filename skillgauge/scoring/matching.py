@@ -1,20 +1,20 @@
 """Whether a command that ran means the same as one that a skill wrote down."""
 
 import re
-from collections.abc import Callable
-from enum import IntEnum
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from skillgauge.scoring.actions import FILE_WRITER, Action
+from skillgauge.scoring.actions import FILE_WRITER
 from skillgauge.shell.commands import ANY, Command, base_name
 from skillgauge.shell.programs import LOOKERS, NESTED, VIEWERS, is_incidental, names, only_looks, runs_tests
-from skillgauge.skills.procedure import Plan
 
 SURE = 0.6  # From here up, the two are the same command.
 PERHAPS = 0.3  # The same kind of command on something else: it counts only at the right moment.
 
 _WRITERS = names(f"echo printf cat tee {FILE_WRITER}")
+_CHANGE_OPERANDS = names("rm mv tee truncate")
+_NESTED_IN_GIT = names("stash remote worktree")
 _TAKES_FILES = names(
     "mkdir cp mv rm touch chmod chown ln tar zip unzip gzip gunzip rsync scp ssh pytest psql mysql"
 )
@@ -22,16 +22,22 @@ _VERB = re.compile(r"[a-z][a-z0-9_:-]*")
 _PATH = re.compile(r"(?=\S*+\Z)\S*?(?:/|\w\.[A-Za-z]|⁇\.)\S*|[A-Z]{4,}")
 
 
-def fits(expected: str, actual: str) -> bool:
-    """One operand against another, with placeholders filled and folders ignored."""
-    return _matcher(expected)(actual)
+def operand(command: Command, place: int) -> str:
+    """Counted from 0, and empty where the command has no such one."""
+    return command.words[place] if place < len(command.words) else ""
+
+
+def fits_any(expected: Iterable[str], actual: Sequence[str]) -> bool:
+    """Whether an operand of the one kind is among the other, with placeholders filled and folders ignored."""
+    return bool(actual) and any(any(map(_matcher(word), actual)) for word in expected)
 
 
 @lru_cache(maxsize=4096)
 def _matcher(expected: str) -> Callable[[str], bool]:
     is_path = bool(_PATH.fullmatch(expected))
     wanted = base_name(expected) if is_path else expected
-    lowered, pattern = wanted.lower(), wanted.replace("[", "[[]").replace(ANY, "*") if ANY in wanted else None
+    lowered = wanted.lower()
+    pattern = wanted.replace("[", "[[]").replace(ANY, "*") if ANY in wanted else None
 
     def matches(actual: str) -> bool:
         actual = base_name(actual) if is_path else actual
@@ -43,13 +49,12 @@ def _matcher(expected: str) -> Callable[[str], bool]:
 
 
 def changed_files(command: Command) -> tuple[str, ...]:
-    edits = command.program in ("rm", "tee", "truncate") or (
-        command.program == "sed" and "-i" in command.flags
-    )
-    copies = (
-        command.words[-1:] if command.program == "cp" else command.words if command.program == "mv" else ()
-    )
-    return (*command.writes, *(command.words if edits else copies))
+    """Those that it redirects to, and the operands that it edits, removes, moves or copies onto."""
+    if command.program in _CHANGE_OPERANDS or (command.program == "sed" and "-i" in command.flags):
+        return command.writes + command.words
+    if command.program == "cp":
+        return command.writes + command.words[-1:]
+    return command.writes
 
 
 def may_match(expected: Command, program: str) -> bool:
@@ -57,55 +62,72 @@ def may_match(expected: Command, program: str) -> bool:
     return expected.program == program or bool(expected.writes) or _are_alike(expected.program, program)
 
 
-def _are_alike(one: str, other: str) -> bool:
+def _are_alike(expected: str, actual: str) -> bool:
     """Two viewers, or a script in its bash and its PowerShell form."""
-    if one in VIEWERS:
-        return other in VIEWERS
-    return one.endswith((".sh", ".ps1")) and one.replace(".ps1", ".sh") == other.replace(".ps1", ".sh")
+    if expected in VIEWERS:
+        return actual in VIEWERS
+    is_script = expected.endswith((".sh", ".ps1"))
+    return is_script and expected.replace(".ps1", ".sh") == actual.replace(".ps1", ".sh")
+
+
+def is_same(expected: Command, actual: Command) -> bool:
+    return similarity(expected, actual) >= SURE
 
 
 def similarity(expected: Command, actual: Command) -> float:
-    if expected.program in _WRITERS and expected.writes:
-        same_file = any(fits(one, other) for one in expected.writes for other in changed_files(actual))
-        return 1 if same_file and actual.program != "rm" else 0
+    """0, `PERHAPS`, or from `SURE` to 1. A command that only writes a file is met by any that changes it."""
+    if expected.writes and expected.program in _WRITERS:
+        return 1 if actual.program != "rm" and fits_any(expected.writes, changed_files(actual)) else 0
     if expected.program != actual.program and not _are_alike(expected.program, actual.program):
         return 0
-    return (_same_program if len(actual.text) < 300 else _same_long_program)(expected, actual)
+    compare = _compare_short if len(actual.text) < 300 else _compare_long
+    return compare(expected, actual)
 
 
-@lru_cache(maxsize=4096)
-def _same_program(expected: Command, actual: Command) -> float:
+def _compare(expected: Command, actual: Command) -> float:
+    """Of two commands of one program. The score rises with the operands and flags that they share."""
     literal, given = _literal(expected), actual.words + actual.writes
-    present = [word for word in literal if any(map(_matcher(word), given))]
-    shared = (len(present) + len(expected.flags & actual.flags) + 1) / (
-        len(literal) + len(expected.flags) + 1
-    )
-    score = SURE + (1 - SURE) * shared
+    present = sum(any(map(_matcher(word), given)) for word in literal)
+    shared = present + len(expected.flags & actual.flags)
+    score = SURE + (1 - SURE) * ((shared + 1) / (len(literal) + len(expected.flags) + 1))
     if expected.program in LOOKERS:
-        return _same_look(expected, actual, literal, score, shares_operand=bool(present))
+        return _same_look(expected, actual, score, shares_operand=present > 0)
     if _differ_in_effect(expected, actual):
         return 0
-    if (endpoint := _endpoint(expected)) and endpoint not in actual.text:
-        return PERHAPS if ANY in actual.words else 0
+    if _endpoint(expected) not in actual.text:
+        return PERHAPS if ANY in actual.words else 0  # A variable may hold the address.
     if runs_tests(expected) and runs_tests(actual):
         return score
     if verbs := _verbs(expected):
         return _same_verbs(expected, actual, verbs, score)
-    says_what = [word for word in literal if not _PATH.fullmatch(word) and not _VERB.fullmatch(word)]
-    return PERHAPS if says_what and not present and not expected.is_script else score
+    return PERHAPS if not present and _names_its_subject(expected) else score
 
 
-def _same_look(
-    expected: Command, actual: Command, literal: list[str], score: float, *, shares_operand: bool
-) -> float:
+_compare_short = lru_cache(maxsize=4096)(_compare)
+_compare_long = lru_cache(maxsize=128)(_compare)  # Few, as each holds its text.
+
+
+def _names_its_subject(expected: Command) -> bool:
+    """An operand such as a query says what the command is about. A path, or a script's input, may vary."""
+    if expected.is_script:
+        return False
+    return any(not (_PATH.fullmatch(word) or _VERB.fullmatch(word)) for word in _literal(expected))
+
+
+def _same_look(expected: Command, actual: Command, score: float, *, shares_operand: bool) -> float:
     """For a program that looks at things: `score` if at the same thing, and less if at something alike."""
-    if shares_operand and bool(expected.writes) == bool(actual.writes):
-        return score
-    if not literal and expected.program == actual.program:
-        return score if expected.flags <= actual.flags else PERHAPS
-    kinds = {word.rpartition(".")[2] for word in actual.words + actual.writes}
-    alike = shares_operand or not literal or any(word.rpartition(".")[2] in kinds for word in literal)
-    return PERHAPS if alike or expected.program not in VIEWERS else 0
+    literal = _literal(expected)
+    if shares_operand:
+        return score if bool(expected.writes) == bool(actual.writes) else PERHAPS
+    if not literal:
+        return score if expected.program == actual.program and expected.flags <= actual.flags else PERHAPS
+    if expected.program in VIEWERS and _endings(literal).isdisjoint(_endings(actual.words + actual.writes)):
+        return 0
+    return PERHAPS
+
+
+def _endings(files: Iterable[str]) -> set[str]:
+    return {file.rpartition(".")[2] for file in files}
 
 
 def _same_verbs(expected: Command, actual: Command, verbs: tuple[str, ...], score: float) -> float:
@@ -114,9 +136,10 @@ def _same_verbs(expected: Command, actual: Command, verbs: tuple[str, ...], scor
     opening = actual.words[: len(verbs) + (0 if is_git else 2)]
     if not all(verb in opening for verb in verbs):
         return PERHAPS if expected.is_script else 0
-    second = "" if is_git else "".join(expected.words[1:2])
-    lacks_second_verb = _VERB.fullmatch(second) and second not in actual.text
-    return PERHAPS if lacks_second_verb and not expected.flags else score
+    if is_git or expected.flags:  # The second word is then a name, or may be a flag's value.
+        return score
+    second = operand(expected, 1)
+    return PERHAPS if _VERB.fullmatch(second) and second not in actual.text else score
 
 
 def _differ_in_effect(expected: Command, actual: Command) -> bool:
@@ -125,21 +148,29 @@ def _differ_in_effect(expected: Command, actual: Command) -> bool:
         return True
     if expected.writes or actual.writes:
         return only_looks(actual)
-    looks = [only_looks(command) or is_incidental(command) for command in (expected, actual)]
-    return looks[0] != looks[1]
+    return only_inspects(expected) != only_inspects(actual)
+
+
+def only_inspects(command: Command) -> bool:
+    """It looks, asks or readies the tools, and so does none of a job's work."""
+    return only_looks(command) or is_incidental(command)
 
 
 @lru_cache(maxsize=4096)
 def _endpoint(command: Command) -> str:
-    """The last fixed word in the path of a request, which says what is asked for."""
-    if command.program not in ("curl", "wget") and command.words[:1] != ("api",):
+    """The last fixed word in the path of a request, which says what is asked for. Otherwise empty."""
+    if command.program not in ("curl", "wget") and operand(command, 0) != "api":
         return ""
-    address = next((word for word in command.words if "://" in word or word.startswith(f"{ANY}/")), "")
-    path = (address or "".join(command.words[1:2] if command.program == "gh" else ())).partition("?")[0]
-    return "".join([part for part in path.split("/")[1:] if re.fullmatch("[a-z_-]{3,}", part)][-1:])
+    path = _address(command).partition("?")[0]
+    fixed = [part for part in path.split("/")[1:] if re.fullmatch("[a-z_-]{3,}", part)]
+    return fixed[-1] if fixed else ""
 
 
-_same_long_program = lru_cache(maxsize=128)(_same_program.__wrapped__)  # Few, as each holds its text.
+def _address(request: Command) -> str:
+    for word in request.words:
+        if "://" in word or word.startswith(f"{ANY}/"):
+            return word
+    return operand(request, 1) if request.program == "gh" else ""
 
 
 @lru_cache(maxsize=4096)
@@ -154,52 +185,13 @@ def _verbs(command: Command) -> tuple[str, ...]:
     """The words straight after the program that choose what it does."""
     if command.program in _TAKES_FILES:
         return ()
-    nested = command.program in NESTED or command.words[:1] in (("stash",), ("remote",), ("worktree",))
-    verbs: list[str] = []
-    for word in command.words[: 1 + nested]:
-        if not _VERB.fullmatch(word) or (
-            command.program != "git" and f"{(verbs or [command.path])[-1]} {word}" not in command.text
-        ):
+    is_nested = command.program in NESTED or operand(command, 0) in _NESTED_IN_GIT
+    verbs, previous = [], command.path
+    for word in command.words[: 2 if is_nested else 1]:
+        # After a flag it may be that flag's value. Git's own flags are known, and taken out.
+        follows_directly = command.program == "git" or f"{previous} {word}" in command.text
+        if not (follows_directly and _VERB.fullmatch(word)):
             break
         verbs.append(word)
+        previous = word
     return tuple(verbs)
-
-
-class Relevance(IntEnum):
-    NONE = 0
-    KINDRED = 1  # The skill's kind of work, by the names in it.
-    LISTED = 2  # A command that the skill gives somewhere.
-    STEP = 3
-
-
-@lru_cache(maxsize=4096)
-def _candidates(plan: Plan, program: str) -> list[tuple[Command, Relevance]]:
-    """The skill's commands that this program may be running, the strongest first."""
-    in_steps = {
-        snippet.line for procedure in plan.procedures for step in procedure.steps for snippet in step.snippets
-    }
-    kindred = [snippet for snippet in plan.snippets if may_match(snippet.command, program)]
-    generic = program in LOOKERS or program == "python"
-    steps = dict.fromkeys(snippet.command for snippet in kindred if snippet.line in in_steps)
-    others = dict.fromkeys(snippet.command for snippet in kindred if not generic)
-    return [
-        *((command, Relevance.STEP) for command in steps),
-        *((command, Relevance.LISTED) for command in others if command not in steps),
-    ]
-
-
-@lru_cache(maxsize=256)
-def _name_words(name: str) -> frozenset[str]:
-    return frozenset(name.split("-")) - LOOKERS
-
-
-def relevance(plan: Plan, name: str, action: Action) -> Relevance:
-    command, call = action.command, action.call
-    for expected, strength in _candidates(plan, command.program):
-        if similarity(expected, command) >= SURE:
-            return strength
-    if call.kind == "shell":
-        akin = not _name_words(name).isdisjoint((command.program, *command.words[:1]))
-    else:
-        akin = call.kind in ("web", "other") and call.tool in plan.tools
-    return Relevance.KINDRED if akin or f"/{name}/" in command.text else Relevance.NONE

@@ -34,7 +34,7 @@ def _by_ending(facts: Facts, quote: Quoter) -> Ruling | None:
         return Ruling("unknown", note("the record stops in mid-turn, with no error"))
     if facts.ending == "limit" and not facts.proof:
         return Ruling("failed", note("the iteration limit was reached"))
-    if facts.ending == "interrupted" and not (facts.proof and facts.proof.kind == "delivery"):
+    if facts.ending == "interrupted" and not facts.has_delivered:
         return Ruling("interrupted", note("the user stopped it"))
     return None
 
@@ -46,7 +46,7 @@ def _by_results(facts: Facts, quote: Quoter) -> Ruling:
         return Ruling("idle", note("the scheduled run found nothing to do"))
     if facts.only_claimed:
         return Ruling("failed", note("the agent reported success without running the skill's commands"))
-    if facts.awaits_answer and not (facts.proof and facts.proof.kind == "delivery"):
+    if facts.awaits_answer and not facts.has_delivered:
         return Ruling("unknown", note("the agent asked a question, and is waiting for the answer"))
     if facts.called_off and not facts.proof:
         return Ruling("interrupted", note("the agent asked a question, and the work never went on"))

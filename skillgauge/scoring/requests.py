@@ -32,12 +32,15 @@ _WAIVER = caseless(
 
 
 def opts_out(message: str) -> bool:
-    ends = {message[:500].lower(), message[-500:].lower()}
-    return any(any(map(end.__contains__, _SCORING)) and _OPT_OUT.search(end) for end in ends)
+    """At its start or its end, it asks for no scoring."""
+    for end in {message[:500].lower(), message[-500:].lower()}:
+        if any(word in end for word in _SCORING) and _OPT_OUT.search(end):
+            return True
+    return False
 
 
 def mentions_skill(message: str, name: str) -> bool:
-    return bool(_SKILL.search(message[:500])) or name in message[:500]
+    return name in message[:500] or bool(_SKILL.search(message[:500]))
 
 
 def means_skill(message: str, name: str) -> bool:

@@ -1,41 +1,51 @@
 """A whole conversation as one run: whether it found work, and whether the model answered."""
 
+from typing import Literal
+
 from skillgauge.prices import Prices
 from skillgauge.redact import excerpt
 from skillgauge.redact.quoting import Quoter, secrets_of
 from skillgauge.results import Run
-from skillgauge.scoring.extent import work_of
-from skillgauge.scoring.facts import found_nothing
+from skillgauge.scoring.actions import work_of
+from skillgauge.scoring.idling import found_nothing
 from skillgauge.scoring.spend import usd_of
 from skillgauge.session import Session
 
 
 def run_of(session: Session, prices: Prices, *, is_over: bool) -> Run | None:
     """None where it shows neither. A scheduled run that `is_over` and stops in mid-turn has died."""
-    if not session.turns:
+    outcome = _outcome(session, is_over=is_over) if session.turns else None
+    if not outcome:
         return None
-    last = session.turns[-1]
-    has_died = last.ending == "died" or (last.ending == "open" and is_over and bool(session.job))
-    if not has_died and (last.ending == "open" or not (last.replies or session.job)):
-        return None
-    replies = [reply for member in session.family() for turn in member.turns for reply in turn.replies]
-    billed = [(reply, reply.tokens) for reply in replies if reply.tokens]
-    costs = [usd_of(reply, tokens, session, prices) for reply, tokens in billed]
+    last, replies = session.turns[-1], session.family_replies()
     run = Run(
         conversation=session.id,
         agent=session.agent,
         started_at=last.at or session.started_at,
         job=excerpt(session.job, 100) if session.job else None,
-        outcome="worked",
+        outcome=outcome,
         calls=sum(len(reply.calls) for reply in replies),
-        tokens=sum(tokens.total for _, tokens in billed) if billed else None,
-        usd=sum(filter(None, costs)) if costs and None not in costs else None,
+        tokens=None,
+        usd=None,
     )
-    if has_died:
-        run.outcome, run.said = "died", Quoter(secrets_of(session)).words(last.error or "")
-    elif run.job and last.ending == "finished" and _was_idle(session):
-        run.outcome, run.said = "idle", Quoter(secrets_of(session)).words(last.answer)
+    if billed := [(reply, reply.tokens) for reply in replies if reply.tokens]:
+        costs = [usd_of(reply, tokens, session, prices) for reply, tokens in billed]
+        run.tokens = sum(tokens.total for _, tokens in billed)
+        run.usd = None if None in costs else sum(filter(None, costs))
+    if outcome != "worked":
+        run.said = Quoter(secrets_of(session)).words(last.answer if outcome == "idle" else last.error or "")
     return run
+
+
+def _outcome(session: Session, *, is_over: bool) -> Literal["worked", "idle", "died"] | None:
+    last = session.turns[-1]
+    if last.ending == "died":
+        return "died"
+    if last.ending == "open":
+        return "died" if is_over and session.job else None
+    if not session.job:
+        return "worked" if last.replies else None
+    return "idle" if last.ending == "finished" and _was_idle(session) else "worked"
 
 
 def _was_idle(session: Session) -> bool:

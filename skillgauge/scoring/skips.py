@@ -1,12 +1,14 @@
 """Which uses are recorded but not scored."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from skillgauge.results import Skip
 from skillgauge.scoring import cues, requests
 from skillgauge.scoring.actions import Action
-from skillgauge.scoring.matching import Relevance, changed_files, relevance
+from skillgauge.scoring.matching import changed_files
+from skillgauge.scoring.relevance import Relevance, relevance
 from skillgauge.scoring.task import Task
 from skillgauge.session import Call
 from skillgauge.settings import Scoring
@@ -34,23 +36,17 @@ _CREATIVE = re.compile(
 
 
 def skip_reason(task: Task, actions: list[Action], settings: Scoring) -> Skip | None:
-    name, first = task.load.name, task.turns[0]
-    if first.superseded:
+    if task.turns[0].superseded:
         return "superseded"
     if task.load.text is None:
         return "not_found"
-    if any(requests.opts_out(words) for turn in task.turns for words in turn.said()) or _opts_out_afterwards(
-        task
-    ):
+    if _opts_out(task):
         return "opt_out"
-    followed = bool(task.plan.snippets) and any(
-        relevance(task.plan, name, action) >= Relevance.LISTED for action in actions
-    )
-    if _came_to_edit(task, actions, followed):
+    if _came_to_edit(task, actions):
         return "skill_edit"
-    if task.unapplied or (not followed and _only_read(task, actions) and not _asked_for(task, actions)):
+    if task.unapplied or _was_only_read(task, actions):
         return "read_only"
-    return "creative" if is_creative(name, task.text, task.load.group, settings) else None
+    return "creative" if is_creative(task.load.name, task.text, task.load.group, settings) else None
 
 
 @lru_cache(maxsize=256)
@@ -64,69 +60,85 @@ def is_creative(name: str, text: str, group: str, settings: Scoring) -> bool:
 
 
 def edited_skill(call: Call) -> str | None:
-    """The name of the skill that a call changed."""
+    """The name of the skill that a call changed. Empty where its path shows none."""
     if call.status != "ok":
         return None
     if call.kind == "skill_edit":
         return call.target.rpartition("/")[2]
-    folders = call.target.replace("\\", "/").split("/") if call.kind == "write" else []
-    return folders[-2] if len(folders) > 1 and folders[-1] == "SKILL.md" else None
+    folder, _, file = call.target.replace("\\", "/").rpartition("/")
+    return folder.rpartition("/")[2] if call.kind == "write" and file == "SKILL.md" else None
 
 
-def _opts_out_afterwards(task: Task) -> bool:
-    later = task.following
-    return bool(later and not later.loads and not any(later.calls()) and requests.opts_out(later.prompt))
+def _opts_out(task: Task) -> bool:
+    """The person says so during the use, or straight after it in a turn that starts no other work."""
+    said = [words for turn in task.turns for words in turn.said()]
+    following = task.following
+    if following and not following.loads and not any(following.calls()):
+        said.append(following.prompt)
+    return any(map(requests.opts_out, said))
 
 
-def _came_to_edit(task: Task, actions: list[Action], followed: bool) -> bool:
+def _was_followed(task: Task, actions: list[Action]) -> bool:
+    """One of the skill's commands was run."""
+    return bool(task.plan.snippets) and any(relevance(task, action) >= Relevance.LISTED for action in actions)
+
+
+def _came_to_edit(task: Task, actions: list[Action]) -> bool:
     """An agent that mends a skill while or after using it has still used it."""
-    name = task.load.name
-    orders = [
-        at
-        for at, call in enumerate(task.calls)
-        if call.kind == "skill_edit" and name in call.target.split("/")
-    ]
-    orders += [
-        a.order
-        for a in actions
-        if not a.looks
-        and any(
-            f"/{name}/" in f.replace("\\", "/") and "skill" in f.lower() for f in changed_files(a.command)
-        )
-    ]
-    if not orders:
+    first_edit = min(_edits_of_itself(task, actions), default=None)
+    if first_edit is None or any(action.order < first_edit and not action.looks for action in actions):
         return False
-    worked_first = any(action.order < min(orders) and not action.looks for action in actions)
-    return not worked_first and (not followed or requests.mentions_skill(task.turns[0].prompt, name))
+    return not _was_followed(task, actions) or requests.mentions_skill(task.turns[0].prompt, task.load.name)
 
 
-def _asked_for(task: Task, actions: list[Action]) -> bool:
+def _edits_of_itself(task: Task, actions: list[Action]) -> Iterator[int]:
+    """The places of the calls that changed the skill, by the agent's tool for that or as any other file."""
+    name = task.load.name
+    for order, call in enumerate(task.calls):
+        if call.kind == "skill_edit" and name in call.target.split("/"):
+            yield order
+    for action in actions:
+        for file in () if action.looks else changed_files(action.command):
+            if f"/{name}/" in file.replace("\\", "/") and "skill" in file.lower():
+                yield action.order
+
+
+def _was_only_read(task: Task, actions: list[Action]) -> bool:
+    """None of its commands was run, and something shows that it was not meant to be carried out."""
+    if _was_followed(task, actions) or _was_read_on_request(task, actions):
+        return False
+    if task.load.weak or _was_only_attached(task, actions):
+        return True
+    return _was_studied(task, actions) or _led_to_no_work(task, actions)
+
+
+def _was_read_on_request(task: Task, actions: list[Action]) -> bool:
+    """The person said to apply a skill, and the agent opened its file and set to work."""
     return task.load.route == "read" and bool(actions) and requests.applies_skill(task.turns[0].prompt)
 
 
-def _only_read(task: Task, actions: list[Action]) -> bool:
-    last, name = task.turns[-1], task.load.name
-    if task.load.weak or _was_only_attached(task, actions):
-        return True
-    prompt = task.turns[0].prompt
-    if (
-        task.load.route in ("tool", "read")
-        and requests.studies_skill(prompt, name)
-        and (requests.means_skill(prompt, name) or all(_is_inside(name, action) for action in actions))
-    ):
-        return True
-    if last.ending != "finished" and task.saw_the_end:
+def _was_studied(task: Task, actions: list[Action]) -> bool:
+    """The agent opened it to answer a question about it."""
+    name, prompt = task.load.name, task.turns[0].prompt
+    if task.load.route not in ("tool", "read") or not requests.studies_skill(prompt, name):
         return False
-    if task.load.route == "read" and not actions:
+    return requests.means_skill(prompt, name) or _stayed_inside(name, actions)
+
+
+def _led_to_no_work(task: Task, actions: list[Action]) -> bool:
+    """The turn came to its end with nothing done but looking at the skill, and no success claimed."""
+    last, route = task.turns[-1], task.load.route
+    if task.saw_the_end and last.ending != "finished":
+        return False
+    if route == "read" and not actions:
         return True
     if not task.plan.snippets:
         return False  # Its product may be the answer itself.
-    if cues.claims_success(last.answer) and task.saw_the_end:
-        return False
-    if not actions:
-        return task.load.route in ("tool", "auto") or not task.plan.procedures
-    inspected = all(_is_inside(name, action) for action in actions)
-    return inspected and task.load.route == "tool"
+    if actions:
+        is_idle = route == "tool" and _stayed_inside(task.load.name, actions)
+    else:
+        is_idle = route in ("tool", "auto") or not task.plan.procedures
+    return is_idle and not (task.saw_the_end and cues.claims_success(last.answer))
 
 
 def _was_only_attached(task: Task, actions: list[Action]) -> bool:
@@ -140,9 +152,11 @@ def is_drawn_on(task: Task, actions: list[Action]) -> bool:
     used = {action.command.program for action in actions if action.call.kind in ("shell", "other")} - COMMON
     used |= {base_name(word) for action in actions for word in action.command.words if "/" in word}
     is_named = any(len(thing) > 3 and thing in task.text for thing in used)
-    return is_named or any(relevance(task.plan, task.load.name, action) for action in actions)
+    return is_named or any(relevance(task, action) for action in actions)
 
 
-def _is_inside(name: str, action: Action) -> bool:
-    """It only looks at the skill's own files."""
-    return action.looks and f"/{name}/" in action.command.text.replace("\\", "/") + "/"
+def _stayed_inside(name: str, actions: list[Action]) -> bool:
+    """All that was done was to look at the skill's own files."""
+    return all(
+        action.looks and f"/{name}/" in action.command.text.replace("\\", "/") + "/" for action in actions
+    )

@@ -1,7 +1,5 @@
 """The time, tokens and money that a use took."""
 
-from collections.abc import Iterator
-
 from skillgauge.prices import Prices
 from skillgauge.results import Use
 from skillgauge.scoring.task import Task
@@ -35,13 +33,13 @@ def usd_of(reply: Reply, tokens: Tokens, session: Session, prices: Prices) -> fl
     return total
 
 
-def model_calls(reply: Reply, tokens: Tokens, session: Session) -> Iterator[tuple[str, Tokens, int]]:
+def model_calls(reply: Reply, tokens: Tokens, session: Session) -> list[tuple[str, Tokens, int]]:
     """Its own and its side calls: the model, the tokens, and the cache writes that are kept for an hour."""
     model = reply.model or session.model or ""
-    if reply.side_calls:
-        tokens = tokens.less(add_tokens(part for _, part in reply.side_calls))
-    yield model, tokens, reply.lasting
-    yield from ((other or model, part, 0) for other, part in reply.side_calls)
+    if not reply.side_calls:
+        return [(model, tokens, reply.lasting)]
+    main = tokens.less(add_tokens(part for _, part in reply.side_calls))
+    return [(model, main, reply.lasting), *((other or model, part, 0) for other, part in reply.side_calls)]
 
 
 def usual_usd(
@@ -59,31 +57,49 @@ def usual_usd(
 
 def record_time(use: Use, task: Task) -> None:
     """Active time only: what lies between turns, or in a call that waits for a person, is left out."""
-    # A subagent that its parent waits for is already in the time of the delegating call.
-    awaited = {child for call in task.calls if not call.background for child in call.children}
-    inside = {
-        reply for child in awaited for m in child.family() for turn in m.turns for reply in turn.replies
-    }
-    replies = {reply: share for reply, share in task.shares.items() if reply not in inside}
-    if not replies or any(reply.seconds is None for reply in replies):
-        if all(turn.seconds is not None for turn in task.turns):
-            count = sum(len(turn.replies) for turn in task.turns) or 1
-            use.duration_ms = round(
-                1000 * sum(t.seconds or 0 for t in task.turns) * sum(replies.values()) / count
-            )
+    shares = _without_awaited(task)
+    if not shares or any(reply.seconds is None for reply in shares):
+        use.duration_ms = _share_of_turns(task, sum(shares.values()))
         return
     loading = model = tools = 0.0
-    for reply, share in replies.items():
-        loads, running = bool(reply.calls), 0.0
-        for call in reply.calls:
-            loads = loads and call.kind == "skill"
-            running += call.seconds or 0 if call.kind != "ask" else 0
-        if loads:
-            loading += share * ((reply.seconds or 0) + running)
+    for reply, share in shares.items():
+        thinking, (running, only_loads) = reply.seconds or 0, _time_in_tools(reply)
+        if only_loads:
+            loading += share * (thinking + running)
         else:
-            model += share * (reply.seconds or 0)
+            model += share * thinking
             tools += share * running
     use.loading_ms, use.model_ms, use.tools_ms = (
-        round(1000 * seconds) for seconds in (loading, model, tools)
+        round(1000 * loading),
+        round(1000 * model),
+        round(1000 * tools),
     )
     use.duration_ms = use.loading_ms + use.model_ms + use.tools_ms
+
+
+def _without_awaited(task: Task) -> dict[Reply, float]:
+    """The task's shares. A subagent that its parent waits for is already in the time of that call."""
+    awaited = [child for call in task.calls if not call.background for child in call.children]
+    if not awaited:
+        return task.shares
+    inside = {reply for child in awaited for reply in child.family_replies()}
+    return {reply: share for reply, share in task.shares.items() if reply not in inside}
+
+
+def _share_of_turns(task: Task, replies: float) -> int | None:
+    """Where only whole turns are timed: the milliseconds of that many of their replies."""
+    seconds = [turn.seconds for turn in task.turns if turn.seconds is not None]
+    if len(seconds) < len(task.turns):
+        return None
+    count = sum(len(turn.replies) for turn in task.turns) or 1
+    return round(1000 * sum(seconds) * replies / count)
+
+
+def _time_in_tools(reply: Reply) -> tuple[float, bool]:
+    """The seconds that its calls ran, and whether all they did was to load skills."""
+    seconds, loads = 0.0, 0
+    for call in reply.calls:
+        loads += call.kind == "skill"
+        if call.seconds and call.kind != "ask":
+            seconds += call.seconds
+    return seconds, loads > 0 and loads == len(reply.calls)

@@ -26,4 +26,4 @@ class Task(Struct, eq=False):
 
     @property
     def following(self) -> Turn | None:
-        return next(iter(self.later), None)
+        return self.later[0] if self.later else None
