@@ -11,6 +11,7 @@ from skillgauge.exchange.parsing import Report, Result, parse
 from skillgauge.skills.catalog import read_text
 from skillgauge.sources.values import epoch
 from skillgauge.wording import Note, note
+from skillgauge.written import Fault, line_of
 
 Found = Result | Report | SourceError
 
@@ -91,5 +92,8 @@ def _parsed(
         return SourceError(file, "{where}not valid JSON ({error})", where=where, error=error)
     except RecursionError:
         return SourceError(file, "{where}nested too deeply", where=where)
+    except Fault as fault:
+        where = where or note("line {number}: ", number=line_of(fault, text))
+        return SourceError(file, "{where}{error}", where=where, error=fault)
     except ValueError as error:
         return SourceError(file, "{where}{error}", where=where, error=error)

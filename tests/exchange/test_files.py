@@ -88,6 +88,26 @@ def test_a_bad_file_is_named_and_the_rest_come_in(cli, old, content, cause):
     assert json.loads(done.stdout)["imported"] == 2
 
 
+@pytest.mark.parametrize(
+    ("change", "culprit"),
+    [
+        ({"overall_score": 85}, "85"),
+        ({"eval_time": "soon"}, '"soon"'),
+        ({"total_tokens": True}, "true"),
+        ({"dimensions": {"efficiency": 3, "cost": {"details": "dear", "score": "7"}}}, '"7"'),
+        ({"trace_alignment": ["Collect", {"step": "Send", "number": -2}]}, "-2"),
+    ],
+    ids=["score", "time", "truth", "dimension", "step"],
+)
+def test_a_wrong_value_is_named_with_its_line(cli, tmp_path, change, culprit):
+    text = json.dumps(OLD | change, indent="\t")
+    line = next(n for n, one in enumerate(text.split("\n"), 1) if f": {culprit}" in one)
+    (tmp_path / "one.json").write_text(text)
+    assert f"one.json: line {line}: " in cli("import", tmp_path / "one.json", exits=(2,)).stderr
+    (tmp_path / "many.jsonl").write_text(f"{json.dumps(OLD)}\n\n{json.dumps(OLD | change)}\n")
+    assert "第 3 行" in cli("import", tmp_path / "many.jsonl", "--lang", "zh", exits=(2,)).stderr
+
+
 @pytest.mark.parametrize(("name", "evaluations"), [("out", 1), ("out.jsonl", 0)])
 def test_an_export_comes_back_whole_and_once(cli, home, old, tmp_path, monkeypatch, name, evaluations):
     home.add(good())

@@ -171,6 +171,24 @@ def test_nulls_in_the_feedback_of_another_tool_are_empty(cli, workspace, tmp_pat
     assert "Too vague." in (tmp_path / "review.html").read_text("utf-8")
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (
+            '{"reviews": [\n{"run_id": "a",\n"feedback": ["Vague."]}]}',
+            r"line 3: reviews\[0\].feedback: must be text",
+        ),
+        ('{\n"reviews": "Vague."}', "line 2: reviews: must be a list"),
+        ('{"reviews": [\n{"run_id": "a"},\n]}', "not valid JSON: .* line 3"),
+    ],
+    ids=["value", "list", "syntax"],
+)
+def test_a_fault_in_saved_feedback_is_named_with_its_line(cli, workspace, tmp_path, text, said):
+    (workspace / "iteration-2" / "feedback.json").write_text(text)
+    done = cli("benchmark", "--view", workspace, "--html", tmp_path / "review.html", exits=(2,))
+    assert re.search(f"feedback.json: {said}", done.stderr)
+
+
 def test_the_guard_and_bad_feedback(serve, workspace, monkeypatch):
     url, _, token = serve().partition("/?token=")
     with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:

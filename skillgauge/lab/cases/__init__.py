@@ -10,9 +10,9 @@ from skillgauge.lab.cases.model import Case, Needs, Rules, Structure, Suite, tri
 from skillgauge.lab.cases.plugin_evals import case_folders, from_folder
 from skillgauge.lab.cases.table import from_table
 from skillgauge.lab.checks.guarding import pin
-from skillgauge.lab.written import Document
 from skillgauge.skills.catalog import SkillFile, read_text
 from skillgauge.wording import note
+from skillgauge.written import Document
 
 __all__ = ["Case", "Needs", "Rules", "Structure", "Suite", "load_cases", "trigger_case", "usual_cases"]
 

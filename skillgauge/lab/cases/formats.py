@@ -19,8 +19,8 @@ from skillgauge.lab.cases.model import (
 from skillgauge.lab.checks.kinds import from_line
 from skillgauge.lab.checks.quality import scorer_names
 from skillgauge.lab.trial import MAX_FILES_BYTES, Files, read_for_run
-from skillgauge.lab.written import Document, Fault, Foreign, Inside, Several, Text, Truth, Written, unknown
 from skillgauge.wording import note
+from skillgauge.written import Document, Fault, Foreign, Inside, Several, Text, Truth, Written, unknown
 
 _MOST_CASES = 1000
 EXAMPLE = '{"evals": [{"id": 1, "prompt": "…", "expectations": ["contains: …"]}]}'

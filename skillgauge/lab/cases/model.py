@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 from skillgauge.lab.checks.guarding import Pinned
 from skillgauge.lab.checks.kinds import AnyCheck
 from skillgauge.lab.trial import Files
-from skillgauge.lab.written import Fault, Foreign, Inside, Lowered, Several, Text, Truth, Written
+from skillgauge.written import Fault, Foreign, Inside, Lowered, Several, Text, Truth, Written
 
 _PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 Count = Annotated[int, Field(ge=1)]

@@ -12,10 +12,10 @@ from skillgauge.lab.cases.model import Case, Suite
 from skillgauge.lab.checks.base import Check, Prose, Unmade
 from skillgauge.lab.checks.matching import first_match
 from skillgauge.lab.checks.texts import Match, compiled
-from skillgauge.lab.written import Document, Fault, Foreign, Text, Truth
 from skillgauge.skills.catalog import read_text
 from skillgauge.skills.document import MAX_YAML_CHARS, split_front
 from skillgauge.wording import note
+from skillgauge.written import Document, Fault, Foreign, Text, Truth
 
 _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL}
 

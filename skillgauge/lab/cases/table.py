@@ -13,10 +13,10 @@ from skillgauge.errors import BadValueError, SourceError
 from skillgauge.lab.cases.model import Case, Suite, trigger_case
 from skillgauge.lab.checks.base import Check, Unmade
 from skillgauge.lab.checks.conduct import LOAD_CHECKS, Loads
-from skillgauge.lab.written import Text, Truth, Written, first_fault, worded
 from skillgauge.redact import excerpt
 from skillgauge.skills.document import split_name
 from skillgauge.wording import note
+from skillgauge.written import Text, Truth, Written, first_fault, worded
 
 COLUMNS = ("id", "skill", "should_trigger", "prompt", "expected_checks", "notes", "family", "guessed")
 

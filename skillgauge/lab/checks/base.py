@@ -7,10 +7,10 @@ from pathlib import Path
 
 from skillgauge.lab.results import Checked
 from skillgauge.lab.trial import Files, Run, read_outputs, write_files
-from skillgauge.lab.written import Text, Written
 from skillgauge.results import Measured
 from skillgauge.skills.document import split_name
 from skillgauge.wording import Note, note
+from skillgauge.written import Text, Written
 
 Seen = tuple[bool | None, Note]
 UNSEEN = note("this agent leaves no transcript that shows skill loads")

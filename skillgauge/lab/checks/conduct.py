@@ -1,11 +1,11 @@
 """Checks on what the agent did, as its transcript shows it."""
 
 from skillgauge.lab.checks.base import UNSEEN, Check, Seen, Work
-from skillgauge.lab.written import Text
 from skillgauge.redact import excerpt
 from skillgauge.results import Evidence, Fact
 from skillgauge.scoring.errors import signature
 from skillgauge.wording import Note, note
+from skillgauge.written import Text
 
 LOAD_CHECKS = {"skill_loaded": True, "skill_not_loaded": False}
 _NO_USE = note("no transcript shows the skill being carried out")

@@ -11,11 +11,11 @@ from skillgauge.errors import SourceError
 from skillgauge.lab.checks.base import Check, Seen, Unmet, Work
 from skillgauge.lab.checks.guarding import MAX_FILE_BYTES, Pinned, inside, intact, pin
 from skillgauge.lab.scratch import Scratch
-from skillgauge.lab.written import Fault, Inside, Lowered, Several, Text
 from skillgauge.redact import excerpt
 from skillgauge.skills.catalog import read_text
 from skillgauge.skills.document import read_yaml, split_front
 from skillgauge.wording import note
+from skillgauge.written import Fault, Inside, Lowered, Several, Text
 
 # With -I, no module that the agent put beside a harness can stand in for one that it imports.
 _INTERPRETERS = {

@@ -8,8 +8,8 @@ from skillgauge.lab.checks.base import Check, Prose
 from skillgauge.lab.checks.conduct import LOAD_CHECKS, Delivers, Loads, NoError
 from skillgauge.lab.checks.folder import Frontmatter, HarnessPasses, PathExists, TextContains
 from skillgauge.lab.checks.texts import parse_match
-from skillgauge.lab.written import Fault, unknown
 from skillgauge.wording import note
+from skillgauge.written import Fault, unknown
 
 TYPES: dict[str, type[Check]] = {
     "path_exists": PathExists,

@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 
 from skillgauge.lab.checks.base import Check, Seen, Work
 from skillgauge.lab.checks.matching import PATIENCE, first_match
-from skillgauge.lab.written import Fault
 from skillgauge.redact import MASK, excerpt, redact
 from skillgauge.wording import note
+from skillgauge.written import Fault
 
 _KINDS = r"(contains|not[_ -]contains|regex)\s?[:：]"
 _ON_TEXT = re.compile(rf"{_KINDS}(.*)", re.IGNORECASE | re.DOTALL)

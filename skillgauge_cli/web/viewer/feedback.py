@@ -1,4 +1,4 @@
-"""Merges what a page sends into a round's `feedback.json`."""
+"""Reads a round's `feedback.json`, and merges what a page sends into it."""
 
 import time
 from collections.abc import Sequence
@@ -6,10 +6,24 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from pydantic import BaseModel
 
+from skillgauge import written
 from skillgauge.lab.benchmark.workspace import write_json
 from skillgauge.labels import iso
-from skillgauge_cli.web.viewer.rounds import read_feedback, read_json
+from skillgauge.skills.catalog import read_text
+from skillgauge_cli.web.viewer.rounds import MAX_BYTES, read_json
+
+
+class Review(BaseModel):
+    run_id: str | None = None
+    feedback: str | None = None
+
+
+class Feedback(BaseModel):
+    """People and other tools write this file too, and may put null for anything that they lack."""
+
+    reviews: list[Review | None] | None = None
 
 
 class Edit(Struct):
@@ -25,6 +39,14 @@ class Sent(Struct):
 
     reviews: list[Edit] = []
     status: str = "in_progress"
+
+
+def read_feedback(folder: Path) -> dict[str, str]:
+    """The text for each run."""
+    if not (file := folder / "feedback.json").is_file():
+        return {}
+    saved = written.read_json(file, read_text(file, MAX_BYTES), Feedback)
+    return {one.run_id: one.feedback or "" for one in saved.reviews or () if one and one.run_id}
 
 
 def overtaken(folder: Path, sent: Sent) -> list[str]:

@@ -11,8 +11,9 @@ from skillgauge.lab.benchmark import report
 from skillgauge.redact import printable
 from skillgauge.reports.templates import fill
 from skillgauge.wording import Lang
+from skillgauge_cli.web.viewer.feedback import read_feedback
 from skillgauge_cli.web.viewer.outputs import Gallery
-from skillgauge_cli.web.viewer.rounds import previous_round, read_cases, read_feedback, read_json
+from skillgauge_cli.web.viewer.rounds import previous_round, read_cases, read_json
 
 _HERE = Path(__file__).parent
 _STYLE, _SCRIPT = ((_HERE / name).read_text(encoding="utf-8") for name in ("viewer.css", "viewer.js"))

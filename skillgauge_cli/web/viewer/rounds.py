@@ -14,18 +14,7 @@ from skillgauge.lab.benchmark.workspace import rounds
 from skillgauge.skills.catalog import read_text
 
 T = TypeVar("T")
-_MAX_BYTES = 50 * 2**20
-
-
-class Review(Struct):
-    run_id: str | None = None
-    feedback: str | None = None
-
-
-class Feedback(Struct):
-    """Other tools write this file too, and may put null for anything that they lack."""
-
-    reviews: list[Review | None] | None = None
+MAX_BYTES = 50 * 2**20
 
 
 class Metadata(Struct):
@@ -67,15 +56,9 @@ def read_json(file: Path, shape: type[T]) -> T | None:
     if not file.is_file():
         return None
     try:
-        return msgspec.json.decode(read_text(file, _MAX_BYTES), type=shape, strict=False)
+        return msgspec.json.decode(read_text(file, MAX_BYTES), type=shape, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise SourceError(file, str(error)) from None
-
-
-def read_feedback(folder: Path) -> dict[str, str]:
-    """The text for each run."""
-    saved = read_json(folder / "feedback.json", Feedback) or Feedback()
-    return {one.run_id: one.feedback or "" for one in saved.reviews or () if one and one.run_id}
 
 
 def holds_rounds(folder: Path) -> bool:

@@ -1,11 +1,10 @@
-"""Files that people write: parsed with every value as text, validated by pydantic, refused with a line."""
+"""Files that people write: validated by pydantic, and refused with the line at fault."""
 
 import json
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
-from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, NoReturn, TypeVar
 
@@ -35,6 +34,7 @@ _CAUSES = {
     "missing": note("is missing"),
     "model_type": note("expected fields such as `id: name`"),
     "tuple_type": note("must be a list"),
+    "list_type": note("must be a list"),
     "string_type": note("must be text; put quotes around it if it has a colon or a bracket"),
 }
 
@@ -110,7 +110,7 @@ class Foreign(Written):
 
 
 class Document:
-    """One JSON or YAML text. `first_line` is where it starts in its file."""
+    """One JSON or YAML text, with every value read as text. `first_line` is where it starts in its file."""
 
     def __init__(self, file: Path, text: str, *, is_json: bool = False, first_line: int = 1) -> None:
         self.file, self._text = file, "\n" * (first_line - 1) + text
@@ -132,8 +132,7 @@ class Document:
             self.refuse(first_fault(error))
 
     def refuse(self, fault: Fault) -> NoReturn:
-        known = max((w for w in self._lines if fault.where[: len(w)] == w), key=len, default=())
-        raise SourceError(self.file, worded(fault, self._lines.get(known, 1))) from None
+        raise SourceError(self.file, worded(fault, line_of(fault, self._text))) from None
 
     def _from_yaml(self) -> Any:
         data = read_yaml(self._text, as_text=True)  # So that 1.10 or `no` is what was typed.
@@ -163,22 +162,36 @@ class Document:
 
     def _refuse_repeats(self) -> None:
         seen = set()
-        for where, line in self._places:
+        for where, line in _places(self._text):
             if where in seen:
                 raise SourceError(self.file, worded(Fault("is given twice", *where), line))
             seen.add(where)
 
-    @cached_property
-    def _places(self) -> list[tuple[Where, int]]:
-        """JSON is YAML too, whose parser keeps lines."""
-        for text in (self._text, self._text.replace("\t", " ")):
-            with suppress(yaml.YAMLError, RecursionError):
-                return list(_places_in(yaml.compose(text, yaml.BaseLoader), ()))
-        return []
 
-    @cached_property
-    def _lines(self) -> dict[Where, int]:
-        return dict(self._places)
+def read_json(file: Path, text: str, form: type[T]) -> T:
+    """For JSON that programs write too, whose values are taken as they are and not as text."""
+    try:
+        return TypeAdapter(form).validate_json(text)
+    except ValidationError as error:
+        if (found := error.errors()[0])["type"] == "json_invalid":  # Its cause names the line.
+            raise SourceError(file, "not valid JSON: {error}", error=found["ctx"]["error"]) from None
+        fault = first_fault(error)
+        raise SourceError(file, worded(fault, line_of(fault, text))) from None
+
+
+def line_of(fault: Fault, text: str) -> int:
+    """Of the place at fault, or else of the nearest place around it that the text has."""
+    lines = dict(_places(text))
+    around = (fault.where[:depth] for depth in range(len(fault.where), 0, -1))
+    return next((lines[where] for where in around if where in lines), 1)
+
+
+def _places(text: str) -> list[tuple[Where, int]]:
+    """JSON is YAML too, whose parser keeps lines."""
+    for form in (text, text.replace("\t", " ")):
+        with suppress(yaml.YAMLError, RecursionError):
+            return list(_places_in(yaml.compose(form, yaml.BaseLoader), ()))
+    return []
 
 
 def _places_in(node: yaml.Node | None, where: Where) -> Iterator[tuple[Where, int]]:
