@@ -5,6 +5,7 @@ from pathlib import Path
 
 from daemon.copies import exact_copy
 from daemon.history import points_of
+from daemon.restoring import pick_seen
 from skillgauge.errors import SkillgaugeError
 from skillgauge.lab.trial import NOT_SHIPPED, Bundle
 from skillgauge.redact import MASK
@@ -12,7 +13,7 @@ from skillgauge.skills.catalog import SkillFile, read_skill, scripts_digest
 from skillgauge.skills.copies import Copies
 from skillgauge.skills.document import MAX_SKILL_CHARS, SKILL_DIR, split_front
 from skillgauge.skills.snapshot import Copy, list_files
-from skillgauge.trends.versions import Version, pick_version, scripts_of, versions
+from skillgauge.trends.versions import Version, scripts_of, versions
 from store.database import Store
 from store.history import texts_of
 
@@ -24,9 +25,8 @@ def older_skill(store: Store, key: str, file: SkillFile, wanted: str, agent: str
         return Bundle.of(read_skill(folder.resolve()))
     if path.is_dir():
         raise SkillgaugeError("{path}: holds no SKILL.md", path=path)
-    texts, ran = texts_of(store, key), versions(points_of(store, key))
-    only_read = [Version(d[:8], d, None, []) for d in texts if all(version.digest != d for version in ran)]
-    version = pick_version(ran + only_read, wanted)
+    texts = texts_of(store, key)
+    version = pick_seen(versions(points_of(store, key)), texts, wanted)
     if (copy := exact_copy(store, key, version)) and _is_whole(copy, version):
         return _from_copy(Copies(store.folder), copy, file)
     text = texts.get(version.digest, "")

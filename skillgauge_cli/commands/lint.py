@@ -1,17 +1,16 @@
 """`skillgauge lint`."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 import click
 
-from skillgauge.errors import SkillgaugeError, SourceError
-from skillgauge.redact import excerpt, redact
-from skillgauge.skills.catalog import SkillFile, read_skill, skill_folders
+from skillgauge.errors import SkillgaugeError
+from skillgauge.redact import excerpt
+from skillgauge.skills.catalog import SkillFile
 from skillgauge.wording import Lang
-from skillgauge_cli.context import App, error_text, report_options
+from skillgauge_cli.context import App, report_options
 from skillgauge_cli.output import print_json, say, warn
 
 
@@ -35,6 +34,7 @@ def lint(
     if a skill can't be read.
     """
     from skillgauge.lint import check_rules, lint_skill
+    from skillgauge.lint.paths import skills_at
     from skillgauge.lint.sarif import sarif
 
     if as_json and as_sarif:
@@ -42,7 +42,7 @@ def lint(
     app = App.load(lang)
     off = [rule.strip() for rules in (*disable, *app.settings.lint.disable) for rule in rules.split(",")]
     check_rules(off)
-    skills, errors = _read(paths, skip_other_files)
+    skills, errors = skills_at(paths, app.lang, skip_other_files=skip_other_files)
     for error in errors:
         warn(error)
     linted = [
@@ -93,33 +93,3 @@ def _record(skill: SkillFile) -> dict[str, Any]:
     plan = read_plan(skill.text)
     steps = [excerpt(step.title) for procedure in plan.procedures for step in procedure.steps]
     return {"name": excerpt(skill.name), "path": str(skill.folder), "kind": plan.kind, "steps": steps}
-
-
-def _read(paths: tuple[Path, ...], skip_other_files: bool) -> tuple[list[SkillFile], list[str]]:
-    """Each skill once, and a message for each path or skill that can't be read."""
-    folders: dict[str, Path] = {}
-    skills, errors = [], []
-    for path in paths:
-        if not os.path.lexists(path):
-            errors.append(f"{path}: no such file or folder")
-        elif not (found := _folders(path)) and not skip_other_files:
-            errors.append(f"{path}: no SKILL.md (spelled so) in it or in a folder above it")
-        else:
-            folders |= {os.path.realpath(folder): folder for folder in found}
-    for folder in folders.values():
-        try:
-            skills.append(read_skill(folder if folder.name not in ("", "..") else folder.resolve()))
-        except SourceError as error:
-            errors.append(error_text(error))
-    return skills, [redact(error) for error in errors]
-
-
-def _folders(path: Path) -> list[Path]:
-    if path.is_dir() and (below := list(skill_folders([path]))):
-        return below
-    above = (
-        (*path.parents, *Path(os.path.abspath(path)).parents)
-        if ".." not in path.parts
-        else path.resolve().parents
-    )
-    return [folder for folder in above if os.path.lexists(folder / "SKILL.md")][:1]
