@@ -43,6 +43,8 @@ class Tokens(NamedTuple):
 
     def scaled(self, share: float) -> "Tokens":
         """Rounds down, so that shares never add up to more than the whole."""
+        if share == 1:
+            return self
         fresh, output, read, written = self
         return Tokens(int(fresh * share), int(output * share), int(read * share), int(written * share))
 

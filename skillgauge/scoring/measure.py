@@ -18,7 +18,7 @@ from skillgauge.scoring.conduct import record_conduct
 from skillgauge.scoring.recording import carried_in_vain
 from skillgauge.scoring.runs import run_of
 from skillgauge.scoring.skips import edited_skill, is_drawn_on, skip_reason
-from skillgauge.scoring.spend import record_time, record_tokens
+from skillgauge.scoring.spend import Costs, costs_of, record_time, record_tokens
 from skillgauge.scoring.task import Task
 from skillgauge.scoring.tasks import find_tasks
 from skillgauge.session import Reply, Session, Turn
@@ -50,7 +50,7 @@ class _Context(Struct, dict=True):
     session: Session
     conversation: str
     settings: Settings
-    prices: Prices
+    costs: Costs
     idle: float
 
     @cached_property
@@ -64,12 +64,12 @@ def measure(
     """`idle` is the seconds since the last write. `conversation` replaces the session's id in use ids."""
     if not (session.turns or session.children):
         return Measurement(spend=lines_of(session, {}, None))
-    prices = Prices(settings.prices)
+    costs = costs_of(session, Prices(settings.prices))
     is_over = idle >= DEAD_AFTER
-    found = Measurement(edits=_edits(session), run=run_of(session, prices, is_over=is_over))
+    found = Measurement(edits=_edits(session), run=run_of(session, costs, is_over=is_over))
     if session.job and not (found.run or is_over):
         found.look_again_in(DEAD_AFTER - idle)
-    context = _Context(session, conversation or session.id, settings, prices, idle)
+    context = _Context(session, conversation or session.id, settings, costs, idle)
     payers: dict[Reply, list[Payer]] = {}
     for use_id, task in _tasks_by_id(session, context.conversation).items():
         use = _add_use(found, task, use_id, context)
@@ -136,7 +136,7 @@ def _measure(task: Task, use_id: str, context: _Context, *, pending: bool) -> Me
     if use.skipped != "opt_out":
         evidence.request = quote.words(task.turns[0].prompt, 300)
     if not use.skipped:
-        record_tokens(use, task, context.prices)
+        record_tokens(use, task, context.costs)
         record_time(use, task)
         record_conduct(use, evidence, task, actions, quote, pending=pending)
     if use.skipped == "read_only" or (use.outcome == "idle" and not is_drawn_on(task, actions)):

@@ -2,22 +2,22 @@
 
 from typing import Literal
 
-from skillgauge.prices import Prices
 from skillgauge.redact import excerpt
 from skillgauge.redact.quoting import Quoter, secrets_of
 from skillgauge.results import Run
 from skillgauge.scoring.actions import work_of
 from skillgauge.scoring.idling import found_nothing
-from skillgauge.scoring.spend import usd_of
+from skillgauge.scoring.spend import Costs, total_usd
 from skillgauge.session import Session
 
 
-def run_of(session: Session, prices: Prices, *, is_over: bool) -> Run | None:
+def run_of(session: Session, costs: Costs, *, is_over: bool) -> Run | None:
     """None where it shows neither. A scheduled run that `is_over` and stops in mid-turn has died."""
     outcome = _outcome(session, is_over=is_over) if session.turns else None
     if not outcome:
         return None
     last, replies = session.turns[-1], session.family_replies()
+    counts = [reply.tokens.total for reply in replies if reply.tokens]
     run = Run(
         conversation=session.id,
         agent=session.agent,
@@ -25,13 +25,9 @@ def run_of(session: Session, prices: Prices, *, is_over: bool) -> Run | None:
         job=excerpt(session.job, 100) if session.job else None,
         outcome=outcome,
         calls=sum(len(reply.calls) for reply in replies),
-        tokens=None,
-        usd=None,
+        tokens=sum(counts) if counts else None,
+        usd=total_usd(costs, dict.fromkeys(replies, 1)) if counts else None,
     )
-    if billed := [(reply, reply.tokens) for reply in replies if reply.tokens]:
-        costs = [usd_of(reply, tokens, session, prices) for reply, tokens in billed]
-        run.tokens = sum(tokens.total for _, tokens in billed)
-        run.usd = None if None in costs else sum(filter(None, costs))
     if outcome != "worked":
         run.said = Quoter(secrets_of(session)).words(last.answer if outcome == "idle" else last.error or "")
     return run

@@ -1,24 +1,46 @@
 """The time, tokens and money that a use took."""
 
+from collections.abc import Mapping
+
 from skillgauge.prices import Prices
 from skillgauge.results import Use
 from skillgauge.scoring.task import Task
 from skillgauge.session import OWN_SERVER, Reply, Session, Tokens, add_tokens
 
+Costs = dict[Reply, float | None]  # In USD. None where a reply's model has no price.
 
-def record_tokens(use: Use, task: Task, prices: Prices) -> None:
-    known = [(reply, reply.tokens, share) for reply, share in task.shares.items() if reply.tokens]
-    if not known:
+
+def costs_of(session: Session, prices: Prices) -> Costs:
+    """Of each reply of the family that has tokens. A subagent may have another model and server."""
+    return {
+        reply: usd_of(reply, reply.tokens, member, prices)
+        for member in session.family()
+        for turn in member.turns
+        for reply in turn.replies
+        if reply.tokens
+    }
+
+
+def total_usd(costs: Costs, shares: Mapping[Reply, float]) -> float | None:
+    """Of these shares of replies. None if one of them has tokens and no price."""
+    total = 0.0
+    for reply, share in shares.items():
+        if reply.tokens:
+            if (usd := costs.get(reply)) is None:
+                return None
+            total += usd * share
+    return total
+
+
+def record_tokens(use: Use, task: Task, costs: Costs) -> None:
+    parts = [reply.tokens.scaled(share) for reply, share in task.shares.items() if reply.tokens]
+    if not parts:
         return
-    tokens = add_tokens([tokens if share == 1 else tokens.scaled(share) for _, tokens, share in known])
+    tokens, usd = add_tokens(parts), total_usd(costs, task.shares)
     use.input_tokens, use.output_tokens, use.cache_read_tokens, use.cache_write_tokens = tokens
     use.total_tokens = tokens.total
     use.tokens_estimated = any(reply.estimated or not reply.tokens for reply in task.shares)
-    costs = [usd_of(reply, tokens, task.session, prices) for reply, tokens, _ in known]
-    if None not in costs:
-        use.cost_usd = round(
-            sum((usd or 0) * share for usd, (_, _, share) in zip(costs, known, strict=True)), 6
-        )
+    use.cost_usd = None if usd is None else round(usd, 6)
 
 
 def usd_of(reply: Reply, tokens: Tokens, session: Session, prices: Prices) -> float | None:

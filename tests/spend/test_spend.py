@@ -14,7 +14,7 @@ from skillgauge.sources import open_home
 from skillgauge.sources.hermes.database import StateDatabase
 from tests.support import claude_home as claude
 from tests.support.codex_home import Rollout
-from tests.support.hermes_home import CurrentHome, failing, good, say, sh, user
+from tests.support.hermes_home import CurrentHome, failing, good, say, sh, steps, tool, user, view
 
 CALL = 11_000  # Tokens of a model call in a Hermes home,
 CLAUDE_CALL = 135  # and in Claude Code's.
@@ -91,6 +91,19 @@ def test_a_side_job_on_the_users_own_server_has_no_list_price(cli, user_home, sp
     home.sql(query, home.add(chat()))
     cli("scan")
     assert spent("model", field="unpriced_tokens") == {"test-model": 0, "gpt-4o": 100}
+
+
+def test_a_subagent_is_priced_by_its_own_model(cli, home, spent):
+    handed = tool("delegate_task", {"results": [{"status": "completed"}]}, goal="Ship it.")
+    home.add(user("Deploy."), view(), handed, say("Live."), session="root", model="claude-opus-4-1", pace=10)
+    work = (user("Ship it."), steps(), say("Ok."))
+    home.add(*work, parent_session_id="root", model="claude-haiku-4-5", at=home.clock - 20)
+    home.sql("UPDATE sessions SET estimated_cost_usd = NULL")
+    cli("scan")
+    (use,) = cli.json("uses")["uses"]
+    by_model = spent("model", field="cost_usd")
+    assert by_model["claude-opus-4-1"] > 10 * by_model["claude-haiku-4-5"] > 0
+    assert use["cost_usd"] == pytest.approx(sum(by_model.values()), rel=0.01)
 
 
 def test_hermess_provider_bears_on_the_list_price(cli, home):
