@@ -75,6 +75,7 @@ _TELLING = re.compile(
     r"error|fatal|fail|denied|reject|not found|cannot|can't|unable|refused"
     r"|exception|invalid|错误|失败|无法|拒绝"
 )
+_NO_ERRORS = re.compile(r"(?<![\w.])0 error(?:s\b|\(s\))")  # Not "worker 0 error: …".
 _HINT = re.compile(
     r"(?i)\W*(?:usage|try|see|run|use|hint|note|help|did you mean|for more|warning|at|用法|提示)\b"
 )
@@ -153,7 +154,11 @@ def _most_telling(lines: list[str]) -> str:
 
 
 def is_telling(line: str) -> bool:
-    return bool(_TELLING.search(line.lower()))
+    """It has a word for an error, other than in a count of none."""
+    lowered = line.lower()
+    if "0 error" in lowered:
+        lowered = _NO_ERRORS.sub("", lowered)
+    return bool(_TELLING.search(lowered))
 
 
 def is_refusal(output: str) -> bool:

@@ -172,6 +172,20 @@ def test_the_stated_error_is_found_before_any_hint(noise, hint):
 
 
 @pytest.mark.parametrize(
+    ("line", "is_failure"),
+    [
+        ("Fetched 12 feeds, 0 errors (timeout 30 s)", False),
+        ("0 Error(s), quota used: 4%", False),
+        ("Fetched 12 feeds, 10 errors (timeout 30 s)", True),
+        ("0 errors in the settings, but cannot connect", True),
+        ("worker 0 error, timed out", True),
+    ],
+)
+def test_a_count_of_no_errors_is_no_sign_of_one(line, is_failure):
+    assert states_failure(line) is is_failure
+
+
+@pytest.mark.parametrize(
     ("answer", "outcome"),
     [
         ("HTTP/2 502", "failed"),
