@@ -68,25 +68,30 @@ class Transcript:
         records = []
         for line in filter(bytes.strip, BytesIO(block)):
             try:
-                records.append(decoder.decode(line))
+                records.append(_decode_line(decoder, line))
             except (ValueError, RecursionError):
-                try:
-                    records.append(decoder.decode(whole_characters(line)))
-                except (ValueError, RecursionError):
-                    if line.endswith(b"\n"):
-                        self.oddities["damaged line"] += 1
+                if line.endswith(b"\n"):
+                    self.oddities["damaged line"] += 1
         return records
 
 
+def _decode_line(decoder: "msgspec.json.Decoder[T]", line: bytes) -> T:
+    try:
+        return decoder.decode(line)
+    except ValueError:
+        return decoder.decode(whole_characters(line))
+
+
 def _without_repeats(files: list[Path]) -> Iterator[bytes]:
+    """The files from the oldest on, each without the records that an earlier one had."""
     earlier: set[int] = set()
     for file in sorted(files, key=_began):
-        own: set[int] = set()
+        in_file: set[int] = set()
         for block in blocks(file):
             lines = [(_identity(line), line) for line in BytesIO(block)]
-            own.update(identity for identity, _ in lines)
+            in_file.update(identity for identity, _ in lines)
             yield b"".join(line for identity, line in lines if identity not in earlier)
-        earlier |= own
+        earlier |= in_file
 
 
 def _began(file: Path) -> tuple[bytes, Path]:

@@ -19,45 +19,57 @@ def claude_skill_roots(home: Path) -> list[Path]:
     switches = mapping(_settings(home / "settings.json", json.loads).get("enabledPlugins"))
     off = {plugin for plugin, on in switches.items() if on is False}
     listing = _settings(home / "plugins" / "installed_plugins.json", json.loads)
-    if "plugins" not in listing:
-        return [home / "skills", *_cached(home, off).values()]
     roots, cached = [home / "skills"], _cached(home, off)
+    if "plugins" not in listing:
+        return [*roots, *cached.values()]
     for plugin, installs in mapping(listing["plugins"]).items():
-        places = [text(one.get("installPath")) for one in mappings(installs) or [mapping(installs)]]
-        # A home that was copied from another machine names folders that are not here.
-        here = [Path(place, "skills") for place in places if Path(place).is_relative_to(home)]
-        roots += [] if plugin in off else here or filter(None, [cached.get(plugin)])
+        if plugin in off:
+            continue
+        if folders := _installed_in(home, installs):
+            roots += folders
+        elif plugin in cached:
+            roots.append(cached[plugin])
     return roots
 
 
+def _installed_in(home: Path, installs: object) -> list[Path]:
+    """Of one install or a list. A home copied from another machine names folders that are not here."""
+    places = [Path(text(install.get("installPath"))) for install in mappings(installs) or [mapping(installs)]]
+    return [place / "skills" for place in places if place.is_relative_to(home)]
+
+
 def codex_skill_roots(home: Path, shared: Path) -> list[Path]:
+    """Where single skills are switched off, each of the others is a root of its own."""
     config = _settings(home / "config.toml", tomllib.loads)
     plugins = mapping(config.get("plugins"))
-    off = {plugin for plugin, table in plugins.items() if mapping(table).get("enabled") is False}
+    off = {plugin for plugin, table in plugins.items() if _is_off(mapping(table))}
     roots = [home / "skills", shared, *_cached(home, off).values()]
-    skills = [
-        one for one in mappings(mapping(config.get("skills")).get("config")) if one.get("enabled") is False
-    ]
-    if not skills:
-        return roots
-    paths = {real_path(text(one.get("path")).removesuffix("SKILL.md")) for one in skills if one.get("path")}
-    named = {text(one.get("name")) for one in skills}
-    return [
-        folder
-        for folder in skill_folders(roots)
-        if real_path(folder) not in paths and folder.name not in named
-    ]
+    entries = list(filter(_is_off, mappings(mapping(config.get("skills")).get("config"))))
+    return _folders_without(entries, roots) if entries else roots
+
+
+def _is_off(entry: Json) -> bool:
+    return entry.get("enabled") is False
+
+
+def _folders_without(entries: list[Json], roots: list[Path]) -> list[Path]:
+    """An entry names a skill by its file or by its name."""
+    files = [text(entry["path"]) for entry in entries if entry.get("path")]
+    paths = {real_path(file.removesuffix("SKILL.md")) for file in files}
+    names = {text(entry.get("name")) for entry in entries}
+    folders = skill_folders(roots)
+    return [folder for folder in folders if real_path(folder) not in paths and folder.name not in names]
 
 
 def _cached(home: Path, off: Container[str]) -> dict[str, Path]:
     """The newest version of each, by `plugin@market`."""
-    newest = {
-        f"{plugin.name}@{plugin.parent.name}": max(
-            plugin.glob("*/skills"), key=os.path.getmtime, default=None
-        )
-        for plugin in home.glob("plugins/cache/*/*")
-    }
-    return {plugin: folder for plugin, folder in newest.items() if folder and plugin not in off}
+    newest = {}
+    for folder in home.glob("plugins/cache/*/*"):
+        plugin = f"{folder.name}@{folder.parent.name}"
+        versions = list(folder.glob("*/skills"))
+        if versions and plugin not in off:
+            newest[plugin] = max(versions, key=os.path.getmtime)
+    return newest
 
 
 def _settings(file: Path, parse: Callable[[str], object]) -> Json:

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from skillgauge.errors import Problem, SourceError
-from skillgauge.session import Session
+from skillgauge.session import Session, Tokens
 from skillgauge.sources.base import (
     COMPRESSED,
     ZEROED,
@@ -78,8 +79,9 @@ class TranscriptSource:
     def touched(self, files: Iterable[Path]) -> Iterator[Revision]:
         if not self._files:
             self._index()
-        own = [file for file in map(str, files) if file.endswith(TRANSCRIPTS) or file in self._loose]
-        return self._revisions(dict.fromkeys(filter(None, map(self._add, own))))
+        ours = [file for file in map(str, files) if file.endswith(TRANSCRIPTS) or file in self._loose]
+        keys = [self._add(file) for file in ours]
+        return self._revisions(dict.fromkeys(filter(None, keys)))
 
     def plain(self, keys: Sequence[str]) -> list[Session]:
         return []
@@ -93,7 +95,8 @@ class TranscriptSource:
             parent = self._identities[self._files[key][0]].parent
             if parent is None or parent not in self._files or parent in climbed:
                 break
-            climbed.add(key := parent)
+            key = parent
+            climbed.add(key)
         return key
 
     def read(
@@ -115,60 +118,56 @@ class TranscriptSource:
     def _read(self, key: str, unread: set[str], counted: set[str] | None, *, needed: bool) -> Session:
         """A file is decoded only where it, or a session that delegated to it, mentions a skill."""
         first, *others = map(Path, self._files[key])
-        own = [
-            child
-            for child in self._children.get(key, ())
-            if child in unread and os.path.exists(self._files[child][0])
-        ]
-        transcript = Transcript(first, key, others, own)
+        subagents = self._subagents_of(key, unread)
+        transcript = Transcript(first, key, others, subagents)
         needed = needed or transcript.holds(self._dialect.may_use_skill)
-        # A subagent may replay its parent's model calls, so the parent is billed first.
-        session = self._dialect.read(transcript, [], counted) if own and counted is not None else None
-        billed = {member.id: member.parts for member in session.family()} if session else {}
-        transcript.oddities.clear()
-        children = [self._read(child, unread - {*own}, counted, needed=needed) for child in own]
+        billed = self._bill_first(transcript, counted) if subagents and counted is not None else {}
+        unread = unread.difference(subagents)
+        children = [self._read(child, unread, counted, needed=needed) for child in subagents]
         if not needed:
             return Session(key, self.agent, 0, 0, {key: None}, path=str(first), children=children)
         session = self._dialect.read(transcript, children, counted)
-        for member in session.family() if billed else ():
-            member.parts = billed.get(member.id, member.parts)
         for member in session.family():
+            member.parts = billed.get(member.id, member.parts)
             member.path = member.path or str(first)
         session.oddities = dict(transcript.oddities)
         return session
 
+    def _subagents_of(self, key: str, unread: set[str]) -> list[str]:
+        children = self._children.get(key, ())
+        return [child for child in children if child in unread and os.path.exists(self._files[child][0])]
+
+    def _bill_first(self, transcript: Transcript, counted: set[str]) -> dict[str, dict[str, Tokens | None]]:
+        """A subagent may replay its parent's model calls, so the parent claims them in a reading before."""
+        session = self._dialect.read(transcript, [], counted)
+        transcript.oddities.clear()
+        return {member.id: member.parts for member in session.family()}
+
     def _check_files(self) -> None:
         """A file that is all zeros or can't be opened would otherwise pass for one that uses no skill."""
         empty = []
-        for file in (file for files in self._files.values() for file in files):
+        for file in chain.from_iterable(self._files.values()):
             try:
                 if is_zeroed(file):
                     self.problems.append(Problem(Path(file), ZEROED))
                 elif not os.path.getsize(file):
                     empty.append(file)
             except OSError as error:
-                self._unreadable(file, error)
-        if empty:  # An agent may also leave one behind by itself.
-            others = note(", as are {count} other transcript(s)", count=len(empty) - 1) if empty[1:] else ""
-            blank = SourceError(Path(min(empty)), "is empty{others}", others=others)
-            self.problems.append(Problem.of(blank, serious=False))
+                _note_unreadable(self.problems, file, error)
+        if empty:
+            self.problems.append(_problem_of_empty(empty))
 
     def _list(self, problems: list[Problem]) -> list[str]:
         """As strings: making a `Path` takes longer than asking the system about the file."""
 
         def shut(error: OSError) -> None:
-            problems.extend(p for p in unreadable(error.filename, error) if p not in problems)
+            _note_unreadable(problems, error.filename, error)
 
-        walked = (step for folder in self._folders for step in os.walk(folder, onerror=shut))
-        return [
-            *self._loose,
-            *(
-                inner + os.sep + name
-                for inner, _, names in walked
-                for name in names
-                if name.endswith(TRANSCRIPTS)
-            ),
-        ]
+        files = list(self._loose)
+        for top in self._folders:
+            for folder, _, names in os.walk(top, onerror=shut):
+                files += [folder + os.sep + name for name in names if name.endswith(TRANSCRIPTS)]
+        return files
 
     def _index(self) -> None:
         files, known = self._list(self.problems), self._identities
@@ -184,7 +183,7 @@ class TranscriptSource:
                 try:
                     found.append(os.stat(file))
                 except OSError as error:
-                    self._unreadable(file, error)
+                    _note_unreadable(self.problems, file, error)
             if found:
                 yield Revision(key, " ".join(sorted(map(stamp_of, found))), found[0].st_mtime)
 
@@ -195,19 +194,29 @@ class TranscriptSource:
         try:
             key, parent = self._identities.get(file) or self._dialect.identify(Path(file))
         except OSError as error:
-            self._unreadable(file, error)
+            _note_unreadable(self.problems, file, error)
             return ""
         if not key.isascii():  # It may come from a file's name, which need not be Unicode.
             key, parent = word(key), parent and word(parent)
         self._identities[file] = Identity(key, parent)
-        if key and file not in (files := self._files.setdefault(key, [])):
+        if not key:
+            return ""
+        files = self._files.setdefault(key, [])
+        if parent and not files:
+            self._children.setdefault(parent, []).append(key)
+        if file not in files:
             files.append(file)
-            if parent and len(files) == 1:
-                self._children.setdefault(parent, []).append(key)
         return key
 
-    def _unreadable(self, file: str, error: OSError) -> None:
-        self.problems += [problem for problem in unreadable(file, error) if problem not in self.problems]
+
+def _problem_of_empty(files: list[str]) -> Problem:
+    """One for them all, and no serious one, since an agent may also leave such a file behind by itself."""
+    others = note(", as are {count} other transcript(s)", count=len(files) - 1) if len(files) > 1 else ""
+    return Problem.of(SourceError(Path(min(files)), "is empty{others}", others=others), serious=False)
+
+
+def _note_unreadable(problems: list[Problem], path: str, error: OSError) -> None:
+    problems += [problem for problem in unreadable(path, error) if problem not in problems]
 
 
 def first_bytes(file: Path, size: int = 8192) -> bytes:

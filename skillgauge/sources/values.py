@@ -10,6 +10,7 @@ import msgspec
 Json = dict[str, Any]
 
 _NUMBER = (int, float)
+_NAME = (str, int)
 _LAST_EPOCH = 32_503_680_000.0  # The year 3000.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
@@ -49,20 +50,24 @@ def text(value: object) -> str:
     """A string as it is, or the text parts of a list of content blocks."""
     if isinstance(value, str):
         return value
-    if isinstance(value, list):
-        parts = []
-        for part in value:
-            if isinstance(said := part.get("text") if isinstance(part, dict) else part, str):
-                parts.append(said)
-        return "\n".join(parts)
-    return ""
+    return "\n".join(texts(value)) if isinstance(value, list) else ""
+
+
+def texts(blocks: list[Any]) -> list[str]:
+    """Of content blocks, each a string or an object with a `text`."""
+    found = []
+    for block in blocks:
+        said = block.get("text") if isinstance(block, dict) else block
+        if isinstance(said, str):
+            found.append(said)
+    return found
 
 
 def word(value: object) -> str:
     """A name or id, fit to be stored."""
     if isinstance(value, str) and value.isascii():
         return value[:200]
-    return _SURROGATE.sub("?", str(value)[:200]) if isinstance(value, str | int) else ""
+    return _SURROGATE.sub("?", str(value)[:200]) if isinstance(value, _NAME) else ""
 
 
 def mapping(value: object) -> Json:

@@ -23,8 +23,12 @@ class Background:
             self.note_report(call.output)
 
     def note_report(self, report: str) -> None:
+        """A command that a signal ended neither worked nor failed."""
+        if not self.running:
+            return
         head, _, output = report.partition("<output>")
-        for task, digits in _ENDED.findall(head) if self.running else ():
-            if (call := self.running.pop(task, None)) and (code := int(digits)) < _SIGNAL:
+        for task, digits in _ENDED.findall(head):
+            call, code = self.running.pop(task, None), int(digits)
+            if call and code < _SIGNAL:
                 call.exit_code, call.status = code, "error" if code else "ok"
                 call.output = clip(output.partition("</output>")[0])

@@ -36,9 +36,8 @@ class Branches:
             if self._turns[position].human:
                 last_fork.setdefault(parent, position)
         for turn, parent, end in zip(self._turns, self._parents, ends, strict=True):
-            turn.superseded = end < last_fork.get(parent, 0) or (
-                parent >= 0 and self._turns[parent].superseded
-            )
+            was_left = end < last_fork.get(parent, 0)
+            turn.superseded = was_left or (parent >= 0 and self._turns[parent].superseded)
 
     def _leads_up_to_a_turn(self, record: Record) -> bool:
         """Other records may hang from old ones for reasons of their own, as a late result does."""
@@ -51,5 +50,6 @@ class Branches:
         if record.parentUuid is not None or record.uuid in self._places or not self._parents:
             return False
         first, new = self._turns[0], self._turns[-1]
-        alike = SequenceMatcher(None, first.prompt[:500], new.prompt[:500]).ratio() >= _REWORDED
-        return bool(first.prompt) and first.session_id == new.session_id and alike
+        if not first.prompt or first.session_id != new.session_id:
+            return False
+        return SequenceMatcher(None, first.prompt[:500], new.prompt[:500]).ratio() >= _REWORDED

@@ -10,16 +10,9 @@ from pathlib import Path
 
 from skillgauge.session import Session
 from skillgauge.sources.base import Source, real_path
-from skillgauge.sources.claude.branches import Branches
-from skillgauge.sources.claude.commands import Commands
-from skillgauge.sources.claude.progress import Relayed
-from skillgauge.sources.claude.records import BOOKKEEPING, CONVERSATION, DECODER, Message, Record
-from skillgauge.sources.claude.subagents import attach
-from skillgauge.sources.claude.thread import Thread
 from skillgauge.sources.jsonl import Transcript
 from skillgauge.sources.plugins import claude_skill_roots
 from skillgauge.sources.transcripts import Identity, TranscriptSource, first_bytes
-from skillgauge.sources.values import text, value_of
 
 _SESSION = re.compile(rb'"session(?:Id|_id)":\s*"([\w-]{1,100})"')
 _TYPED = re.compile(
@@ -34,81 +27,44 @@ class ClaudeCode:
     agent = "claude-code"
 
     def may_use_skill(self, lines: bytes) -> bool:
-        if any(clue in lines for clue in _CLUES):
-            return True
-        at = lines.find(b"<command-name>")
-        return at >= 0 and bool(_COMMAND.search(lines, at))
+        return any(clue in lines for clue in _CLUES) or bool(_COMMAND.search(lines))
 
     def identify(self, file: Path) -> Identity:
-        stem, folders = file.stem, file.parts[-6:-1]
+        stem = file.stem
         if _UUID.fullmatch(stem):
             return Identity(stem)
-        owner = {inner: outer for outer, inner in pairwise(folders)}.get("subagents")
-        if owner and _UUID.fullmatch(owner) and not stem.startswith("agent-"):
-            return Identity("")  # Such as a workflow's journal.
-        if not (owner and stem.startswith("agent-")) and (named := _SESSION.search(first_bytes(file, 2**16))):
-            owner = named[1].decode()
+        owner = _owner_by_folder(file)
         if stem.startswith("agent-"):
+            owner = owner or _session_named_in(file)
             return Identity(f"{owner}/{stem}" if owner else stem, owner)
-        return Identity(owner or stem)
+        if owner and _UUID.fullmatch(owner):
+            return Identity("")  # Such as a workflow's journal.
+        return Identity(_session_named_in(file) or owner or stem)
 
     def read(self, transcript: Transcript, children: list[Session], counted: set[str] | None) -> Session:
-        is_subagent = transcript.file.stem.startswith("agent-")
-        commands = Commands(transcript.file)
-        main = Thread(transcript.key, commands, attended=not is_subagent, counted=counted)
-        inline: dict[str, Thread] = {}  # Subagents whose records are in this file, by any of their ids.
-        relayed, branches = Relayed(transcript, commands, counted), Branches(main.session.turns)
-        for record in transcript.records(DECODER):
-            if record.type == "progress":
-                relayed.add(record)
-            elif record.type not in CONVERSATION:
-                _note_aside(record, main, transcript)
-            elif record.type == "result":
-                main.end_run(record)
-            elif record.type == "system":
-                if record.subtype == "local_command":
-                    main.note_command_output(record, text(value_of(record.content)))
-            elif isinstance(record.message, Message):
-                thread = main
-                if record.parent_tool_use_id or (record.isSidechain and not is_subagent):
-                    link = record.parent_tool_use_id or record.parentUuid or record.uuid or ""
-                    thread = inline.get(link) or Thread(
-                        f"{transcript.key}/{link}", commands, attended=False, counted=counted
-                    )
-                    inline[link] = inline[record.uuid or link] = thread
-                thread.add(record, record.message)
-            branches.note(record)
-        branches.mark_rewound()
-        session = main.finish()
-        session.children = [*children, *(thread.finish() for thread in dict.fromkeys(inline.values()))]
-        calls = [call for turn in session.turns for call in turn.calls()]
-        session.children += relayed.hand_over(calls)
-        _fill_in_times(session, transcript.file)
-        if session.children:
-            attach(session)
-        return session
+        from skillgauge.sources.claude.reading import read_session  # Late, as most ticks find nothing new.
+
+        return read_session(transcript, children, counted)
 
 
-def _note_aside(record: Record, main: Thread, transcript: Transcript) -> None:
-    """Of the records outside the conversation, only some attachments matter."""
-    if record.type not in BOOKKEEPING and not record.type.startswith("api-request"):
-        transcript.unknown(record.type)
-    elif record.attachment and record.attachment.type in ("queued_command", "file"):
-        main.note_attachment(record, record.attachment)
+def _owner_by_folder(file: Path) -> str | None:
+    """A session keeps what its subagents write under `<its id>/subagents/`."""
+    parents = {inner: outer for outer, inner in pairwise(file.parts[-6:-1])}
+    return parents.get("subagents")
 
 
-def _fill_in_times(session: Session, file: Path) -> None:
-    """A session or subagent whose records have no times is as old as the file."""
-    for member in (session, *session.children):
-        member.started_at = member.started_at or file.stat().st_mtime
-        member.last_at = member.last_at or member.started_at
+def _session_named_in(file: Path) -> str | None:
+    named = _SESSION.search(first_bytes(file, 2**16))
+    return named[1].decode() if named else None
 
 
 def is_home(path: Path) -> bool:
+    if path == _usual():
+        return True
     projects = path / "projects"
-    if path == _usual() or path.name == ".claude":
-        return path == _usual() or os.path.isdir(projects)
-    return os.path.isdir(projects) and any(islice(_readable_transcripts(projects), 3))
+    if not os.path.isdir(projects):
+        return False
+    return path.name == ".claude" or any(islice(_readable_transcripts(projects), 3))
 
 
 def _readable_transcripts(projects: Path) -> Iterator[bool]:
@@ -133,15 +89,14 @@ def usual_homes() -> list[Source]:
 
 
 def recognises(file: Path, start: bytes) -> bool:
-    named = _UUID.fullmatch(file.stem) and file.suffix == ".jsonl"
-    return start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{") and bool(
-        _TYPED.search(start) and (_SESSION.search(start) or named or b'"parentUuid"' in start)
-    )
+    if not start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{") or not _TYPED.search(start):
+        return False
+    is_named_so = file.suffix == ".jsonl" and _UUID.fullmatch(file.stem)
+    return bool(is_named_so or _SESSION.search(start) or b'"parentUuid"' in start)
 
 
 def open_files(files: list[Path]) -> Source:
     """A session's subagents come with it."""
     folders = [file.with_suffix("") / "subagents" for file in files]
-    return TranscriptSource(
-        files[0] if len(files) == 1 else files[0].parent, ClaudeCode(), files=files, folders=folders
-    )
+    path = files[0] if len(files) == 1 else files[0].parent
+    return TranscriptSource(path, ClaudeCode(), files=files, folders=folders)

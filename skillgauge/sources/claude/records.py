@@ -8,7 +8,6 @@ from skillgauge.session import Terms, Tokens, add_tokens
 from skillgauge.shell.programs import names
 from skillgauge.sources.values import count, mapping, mappings, value_of, word
 
-CONVERSATION = frozenset(("user", "assistant", "system", "result"))
 BOOKKEEPING = names(
     "attachment summary file-history-snapshot queue-operation last-prompt mode cost-state tag "
     "permission-mode custom-title ai-title agent-name agent-setting pr-link tools-used stream_event "
@@ -34,15 +33,17 @@ class Usage(Struct, gc=False):
         if (fresh | output | read | written) >> 48:  # One of them is negative or absurd.
             fresh, output, read, written = map(count, (fresh, output, read, written))
         tokens = Tokens(fresh, output, read, written)
-        return add_tokens([tokens, *(part for _, part in self.advice())]) if self.iterations else tokens
+        advice = self.advice()
+        return add_tokens([tokens, *(part for _, part in advice)]) if advice else tokens
 
     def advice(self) -> tuple[tuple[str | None, Tokens], ...]:
         """A second model's calls, which the counts above leave out."""
-        parts = mappings(value_of(self.iterations)) if b"advisor" in bytes(self.iterations) else []
+        if b"advisor" not in bytes(self.iterations):
+            return ()
         counts = Usage.__struct_fields__[:4]
         return tuple(
             (word(part.get("model")) or None, Tokens(*(count(part.get(name)) for name in counts)))
-            for part in parts
+            for part in mappings(value_of(self.iterations))
             if part.get("type") == "advisor_message"
         )
 
@@ -85,6 +86,14 @@ class Attachment(Struct, gc=False):
     content: Raw = Raw()
 
 
+class Progress(Struct, gc=False):
+    """The `data` of a `progress` record, which may relay a subagent's message."""
+
+    agentId: Any = None
+    prompt: Raw = Raw()
+    message: Raw = Raw()
+
+
 class Record(Struct, gc=False):
     """Session files write their own fields in camel case, and `stream-json` in snake case."""
 
@@ -113,15 +122,7 @@ class Record(Struct, gc=False):
     content: Raw = Raw()
     toolUseResult: Raw = Raw()
     parentToolUseID: str | None = None
-    data: Raw = Raw()
-
-
-class Progress(Struct, gc=False):
-    """The `data` of a `progress` record that relays a subagent's message."""
-
-    agentId: str | None = None
-    prompt: str | None = None
-    message: Record | None = None
+    data: Progress | list[Raw] | str | float | bool | None = None  # Tools and hooks have shapes of their own.
 
 
 class Arguments(Struct, gc=False):
@@ -141,5 +142,4 @@ class Arguments(Struct, gc=False):
 
 
 DECODER = json.Decoder(Record)
-PROGRESS = json.Decoder(Progress)
 ARGUMENTS = json.Decoder(Arguments)

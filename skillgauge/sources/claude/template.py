@@ -23,42 +23,51 @@ _SHORTEST = 4  # Bytes. Shorter arguments turn up in a text by chance.
 def unfilled(body: str, arguments: str, folder: str | None, files: Sequence[str] = ()) -> tuple[str, bool]:
     """The text as it was written, and whether that is sure enough to name a version."""
     appended = APPENDED in body
-    body = body.rpartition(APPENDED)[0] if appended else body
+    if appended:
+        body = body.rpartition(APPENDED)[0]
     templates = list(filter(None, map(_on_disk, [f"{folder}/SKILL.md"] if folder else files)))
     for template in templates:
         if _fills(template, arguments, body.replace("\r\n", "\n").strip()):
             return template, True
     # An earlier text of a skill that runs commands as it loads probably ran them too.
-    sure = not any("`" in found for template in templates for found in _PLACEHOLDER.findall(template))
-    if appended or not arguments:
+    sure = not any(map(_runs_commands, templates))
+    if appended or not arguments:  # Arguments are appended only to a text that has no place for them.
         return body, sure
-    # Arguments are appended only to a text that has no place for them.
-    text = _without(arguments, body) if len(arguments.encode(errors="replace")) >= _SHORTEST else body
+    if len(arguments.encode(errors="replace")) < _SHORTEST:
+        return body, False
+    text = _without(arguments, body)
     return text, sure and text != body
 
 
+def _runs_commands(template: str) -> bool:
+    return any("`" in placeholder for placeholder in _PLACEHOLDER.findall(template))
+
+
 def _without(arguments: str, body: str) -> str:
+    """With the placeholder wherever the arguments stand, but for inside a longer word."""
     text, *pieces = body.split(arguments)
     for piece in pieces:
-        inside_word = re.fullmatch(r"[\w-]{2}", text[-1:] + arguments[0], re.ASCII) or re.fullmatch(
-            r"\w{2}", arguments[-1] + piece[:1], re.ASCII
-        )
-        text += (arguments if inside_word else "$ARGUMENTS") + piece
+        joins_before = re.fullmatch(r"[\w-]{2}", text[-1:] + arguments[0], re.ASCII)
+        joins_after = re.fullmatch(r"\w{2}", arguments[-1] + piece[:1], re.ASCII)
+        text += (arguments if joins_before or joins_after else "$ARGUMENTS") + piece
     return text
 
 
 def _fills(template: str, arguments: str, body: str) -> bool:
+    """Whether the body is the template with the arguments in place, and anything at other placeholders."""
     if arguments:
         template = _ARGUMENTS.sub(lambda _: arguments, template).strip()
     first, *others = _PLACEHOLDER.split(template)
     if not others:
         return body == first
-    at = len(first)
-    for literal in others[:-1]:
-        if (at := body.find(literal, at)) < 0:
+    *middle, last = others
+    position = len(first)
+    for literal in middle:
+        start = body.find(literal, position)
+        if start < 0:
             return False
-        at += len(literal)
-    return body.startswith(first) and body.endswith(others[-1], at)
+        position = start + len(literal)
+    return body.startswith(first) and body.endswith(last, position)
 
 
 def _on_disk(file: str) -> str | None:

@@ -1,12 +1,13 @@
 """Folds the records of one speaker, the main agent or a subagent, into turns."""
 
-from skillgauge.session import Call, Reply, Session, Tokens, Turn, add_tokens, clip
+from skillgauge.session import Call, Ending, Reply, Session, Turn, clip
 from skillgauge.skills.document import split_name
 from skillgauge.sources.claude import tools
 from skillgauge.sources.claude.background import Background
 from skillgauge.sources.claude.commands import Commands
-from skillgauge.sources.claude.loads import Loads
-from skillgauge.sources.claude.records import Arguments, Attachment, Block, Message, Record, Usage
+from skillgauge.sources.claude.loads import Loads, Unclaimed
+from skillgauge.sources.claude.records import Arguments, Attachment, Block, Message, Record
+from skillgauge.sources.claude.replies import Replies, top_up_output
 from skillgauge.sources.skill_reads import note_skill_reads
 from skillgauge.sources.values import count, epoch, mapping, text, value_of
 
@@ -18,8 +19,7 @@ class Thread:
     def __init__(self, key: str, commands: Commands, *, attended: bool, counted: set[str] | None) -> None:
         self.session = Session(key, "claude-code", 0, 0, {key: None})
         self._attended, self._counted = attended, counted
-        self._replies: dict[str, Reply] = {}
-        self._usage: dict[str, Usage] = {}
+        self._replies = Replies(key)
         self._callers: dict[str, Reply] = {}  # By the call's id, as a later row may repeat a call.
         self._waiting: dict[str, Call] = {}
         self._ranges: dict[str, Arguments] = {}  # Of reads of a SKILL.md, which may ask for a part.
@@ -28,99 +28,83 @@ class Thread:
         self._clock: float | None = None
 
     def add(self, record: Record, message: Message) -> None:
-        at, seconds, session = epoch(record.timestamp), None, self.session
-        if at:
-            # Time runs on from the last record of either side, so that the parts add up to the whole.
-            if before := self._clock:
-                seconds = at - before if at >= before else 0
-            else:
-                session.started_at = at
-            if at > session.last_at:
-                session.last_at = at
-            self._clock = at
-        session.project = session.project or record.cwd or ""
+        at = epoch(record.timestamp)
+        seconds = self._lap(at) if at else None
+        if not self.session.project:
+            self.session.project = record.cwd or ""
         content = message.content
-        blocks = content if isinstance(content, list) else [] if content is None else [Block("text", content)]
+        blocks = [Block("text", content)] if isinstance(content, str) else content or []
         if record.type == "assistant":
             self._assistant(record, message, blocks, at, seconds)
         elif results := [block for block in blocks if block.type == "tool_result"]:
             self._close_calls(results, at, seconds)
         elif not record.isCompactSummary:
-            texts = [block.text for block in blocks if block.type == "text"]
-            if self._loads.command and texts:
-                self.note_command_output(record, texts[0])
-            self._user(
-                record,
-                "\n".join([t for t in texts if not t.startswith(_ASIDES)]),
-                at,
-                bool(blocks and not texts),
-            )
+            self._user(record, blocks, at)
 
     def note_attachment(self, record: Record, attachment: Attachment) -> None:
-        """What was said while the agent worked, and files that a prompt named with @."""
-        at, file = epoch(record.timestamp), attachment.filename or ""
-        if attachment.type == "queued_command" and (said := text(value_of(attachment.prompt))):
-            if said.startswith(_MACHINERY):
-                self._background.note_report(said)
-            elif self.session.turns:
-                self.session.turns[-1].interject(said)
-        elif attachment.type == "file" and file.endswith("SKILL.md") and self.session.turns:
-            content = text(mapping(mapping(value_of(attachment.content)).get("file")).get("content"))
-            call = Call(record.uuid or "", "Read", "read", file, status="ok")
-            note_skill_reads(call, content, at, customary=False)
-            if not (turn := self.session.turns[-1]).replies:  # Later ones restore files after a compaction.
-                turn.loads += call.loads
+        if attachment.type == "queued_command":
+            self._note_queued(text(value_of(attachment.prompt)))
+        elif attachment.type == "file" and (attachment.filename or "").endswith("SKILL.md"):
+            self._note_named_file(record, attachment)
 
     def note_command_output(self, record: Record, output: str) -> None:
         """A slash command that breaks as it loads never reaches the model."""
-        if self._loads.command and output.startswith("<local-command-stderr>"):
-            (name, arguments, key), at = self._loads.command, epoch(record.timestamp)
-            call = Call(key, "Bash", "shell", "", output=clip(output.removesuffix("</local-command-stderr>")))
-            if load := tools.broke_on_loading(call, name, key, "slash"):
-                turn, self._loads.command = self._open(record, arguments, at), None
-                turn.loads, turn.replies, turn.ending = [load], [Reply(at, calls=[call])], "finished"
+        command = self._loads.command
+        if not command or not output.startswith("<local-command-stderr>"):
+            return
+        call = Call(
+            command.key, "Bash", "shell", "", output=clip(output.removesuffix("</local-command-stderr>"))
+        )
+        if load := tools.broke_on_loading(call, command.name, command.key, "slash"):
+            at = epoch(record.timestamp)
+            self._loads.command = None
+            turn = self._open(record, command.arguments, at)
+            turn.loads, turn.replies, turn.ending = [load], [Reply(at, calls=[call])], "finished"
 
     def end_run(self, record: Record) -> None:
         """The `result` of a headless run has the true totals; its messages hold only early output counts."""
         turn = self._turn(record, None)
         turn.seconds = record.duration_ms and count(record.duration_ms) / 1000
-        turn.ending = (
-            "limit" if "max_" in (record.subtype or "") else "died" if record.is_error else "finished"
-        )
-        turn.error = turn.error or (record.subtype if record.is_error else None)
+        turn.ending = _ending_of_run(record)
+        if record.is_error and not turn.error:
+            turn.error = record.subtype
+        if record.usage:
+            top_up_output(turn, record.usage.tokens().output)
         self.session.closed = True
-        replies = [reply for reply in turn.replies if reply.tokens]
-        missing = (record.usage.tokens().output if record.usage else 0) - sum(
-            r.tokens.output for r in replies if r.tokens
-        )
-        written = sum(reply.written_size + 1 for reply in replies)
-        for reply in replies if missing > 0 else ():
-            share = missing * (reply.written_size + 1) // written
-            missing, written = missing - share, written - reply.written_size - 1
-            reply.tokens, reply.estimated = add_tokens([reply.tokens or Tokens(), Tokens(output=share)]), True
 
     def finish(self) -> Session:
-        session, billed = self.session, []
-        for key, reply in self._replies.items():
-            if reply.tokens and (
-                self._counted is None or self._counted.isdisjoint((key, self._in_family(key)))
-            ):
-                billed.append(reply.tokens)
-        session.parts[session.id] = add_tokens(billed) if billed else None
-        if self._counted is not None:
-            self._counted.update(self._replies, map(self._in_family, self._replies))
-        session.model = next((reply.model for reply in reversed(self._replies.values()) if reply.model), None)
+        session = self.session
+        session.parts[session.id] = self._replies.claim_tokens(self._counted)
+        session.model = self._replies.last_model()
         return session
 
-    def _bill_of(self, record: Record, message: Message) -> str:
-        """A gateway may give no request ids, and message ids that are not unique."""
-        row = record.uuid or f"{self.session.id}/{len(self._replies)}"
-        return f"{message.id or row}:{(message.id and record.requestId) or row}"
+    def _lap(self, at: float) -> float | None:
+        """Time runs on from the last record of either side, so that the parts add up to the whole."""
+        session, before = self.session, self._clock
+        self._clock = at
+        if at > session.last_at:
+            session.last_at = at
+        if not before:
+            session.started_at = at
+            return None
+        return at - before if at >= before else 0
 
-    def _in_family(self, key: str) -> str:
-        """The key without its request id, which a side question changes as it replays the messages."""
-        conversation, message = self.session.id.partition("/")[0], key.partition(":")[0]
-        return f"{conversation}/{message}"
+    def _note_queued(self, said: str) -> None:
+        """What came in while the agent worked: the person's words, or a report of its own machinery."""
+        if said.startswith(_MACHINERY):
+            self._background.note_report(said)
+        elif said and self.session.turns:
+            self.session.turns[-1].interject(said)
+
+    def _note_named_file(self, record: Record, attachment: Attachment) -> None:
+        """A SKILL.md that a prompt named with @. Those after a reply restore files after a compaction."""
+        turns = self.session.turns
+        if not turns or turns[-1].replies:
+            return
+        file = mapping(mapping(value_of(attachment.content)).get("file"))
+        call = Call(record.uuid or "", "Read", "read", attachment.filename or "", status="ok")
+        note_skill_reads(call, text(file.get("content")), epoch(record.timestamp), customary=False)
+        turns[-1].loads += call.loads
 
     def _turn(self, record: Record, at: float | None) -> Turn:
         """`stream-json` leaves the prompt out, so a turn may have to be made up."""
@@ -134,31 +118,58 @@ class Thread:
             turns[-1].ending = "finished" if continues or not turns[-1].replies else "interrupted"
         if not continues:
             self._background.running.clear()
-        human, self.session.closed = self._attended and not continues, False
+        self.session.closed = False
+        human = self._attended and not continues
         turns.append(Turn(record.sessionId or self.session.id, prompt, at, human=human, continues=continues))
         return turns[-1]
 
-    def _user(self, record: Record, text: str, at: float | None, is_picture: bool) -> None:
-        injected = record.isMeta or record.isSynthetic or tools.is_skill_body(text)
-        if injected and text:
-            if unclaimed := self._loads.take(record, text):
-                load, arguments = unclaimed
-                waiting = self.session.turns and not (self._attended or self.session.turns[-1].replies)
-                turn = self.session.turns[-1] if waiting else self._open(record, arguments, at)
-                turn.loads += [load] if load else []
-                return
-        else:
-            self._loads.command = None
-        if text.startswith("[Request interrupted"):
-            self._turn(record, at).ending = "interrupted"
-        elif text.startswith(_MACHINERY):
-            self._background.note_report(text)
-            self._open(record, "", at, continues=True)
-        elif injected or not (text or is_picture):
+    def _user(self, record: Record, blocks: list[Block], at: float | None) -> None:
+        """A record in the person's name, which Claude Code also uses for texts of its own."""
+        texts = [block.text for block in blocks if block.type == "text"]
+        if texts:
+            self.note_command_output(record, texts[0])
+        said = "\n".join(part for part in texts if not part.startswith(_ASIDES))
+        if _is_put_in(record, said):
+            self._put_in(record, said, at)
             return
-        # A built-in such as /model has no text after it, and is no turn.
-        elif not (text.startswith("<command-") and self._loads.note_command(record, text)):
-            self._open(record, text, at)
+        self._loads.command = None
+        is_picture = bool(blocks) and not texts
+        if said or is_picture:
+            self._typed(record, said, at)
+
+    def _put_in(self, record: Record, said: str, at: float | None) -> None:
+        if not said:
+            self._loads.command = None
+        elif unclaimed := self._loads.take(record, said):
+            self._start_skill(record, unclaimed, at)
+        else:
+            self._note_machinery(record, said, at)
+
+    def _typed(self, record: Record, said: str, at: float | None) -> None:
+        """A command is a turn only once its text follows, and a built-in such as /model has none."""
+        if self._note_machinery(record, said, at):
+            return
+        if not (said.startswith("<command-") and self._loads.note_command(record, said)):
+            self._open(record, said, at)
+
+    def _note_machinery(self, record: Record, said: str, at: float | None) -> bool:
+        """Whether it tells of an interruption or brings a report, and so is no prompt."""
+        if said.startswith("[Request interrupted"):
+            self._turn(record, at).ending = "interrupted"
+            return True
+        if said.startswith(_MACHINERY):
+            self._background.note_report(said)
+            self._open(record, "", at, continues=True)
+            return True
+        return False
+
+    def _start_skill(self, record: Record, unclaimed: Unclaimed, at: float | None) -> None:
+        """It opens a turn, unless it follows the prompt of a subagent that has yet to answer."""
+        turns = self.session.turns
+        follows_prompt = bool(turns) and not self._attended and not turns[-1].replies
+        turn = turns[-1] if follows_prompt else self._open(record, unclaimed.arguments, at)
+        if unclaimed.load:
+            turn.loads.append(unclaimed.load)
 
     def _assistant(
         self, record: Record, message: Message, blocks: list[Block], at: float | None, seconds: float | None
@@ -166,34 +177,28 @@ class Thread:
         turn = self._turn(record, at)
         if record.isApiErrorMessage:
             turn.ending, turn.error = "died", "".join(block.text for block in blocks)
-        if record.isApiErrorMessage or message.model == "<synthetic>":
             return
-        # One reply is spread over several rows, each repeating its usage: the last has the final count.
-        key = (
-            f"{message.id}:{record.requestId}"
-            if message.id
-            else record.uuid or f"{id(self)}:{len(self._replies)}"
-        )
-        if not (reply := self._replies.get(key)):
-            reply = self._replies[key] = Reply(at, seconds=0, model=message.model)
-            reply.bill = self._bill_of(record, message)
+        if message.model == "<synthetic>":
+            return
+        reply, is_first = self._replies.of_row(record, message)
+        if is_first:
             turn.replies.append(reply)
-            self._loads.launches = {}
-        reply.seconds = None if seconds is None or reply.seconds is None else reply.seconds + seconds
+            self._loads.launches.clear()
         reply.at = at
+        reply.seconds = None if seconds is None or reply.seconds is None else reply.seconds + seconds
         if record.attributionSkill:
             reply.skill = split_name(record.attributionSkill)[1]
-        if (usage := message.usage) and usage != self._usage.get(key):
-            self._usage[key] = usage
-            _note_usage(reply, usage, message.id or "")
+        self._add_blocks(reply, blocks)
+        goes_on = reply.calls or not reply.text or message.stop_reason == "tool_use"
+        turn.ending = "open" if goes_on else "finished"
+
+    def _add_blocks(self, reply: Reply, blocks: list[Block]) -> None:
         for block in blocks:
             reply.written_size += len(block.text) + len(block.input)
             if block.type == "text":
                 reply.text += block.text
             elif block.type == "tool_use" and self._callers.get(block.id) is not reply:
                 self._open_call(block, reply)
-        goes_on = reply.calls or not reply.text or message.stop_reason == "tool_use"
-        turn.ending = "open" if goes_on else "finished"
 
     def _open_call(self, block: Block, reply: Reply) -> None:
         self._callers[block.id] = reply
@@ -217,8 +222,12 @@ class Thread:
                     self._background.note_call(call)
 
 
-def _note_usage(reply: Reply, usage: Usage, message_id: str) -> None:
-    reply.tokens = usage.tokens()
-    reply.terms, reply.side_calls = usage.terms(message_id), usage.advice()
-    if usage.cache_creation:
-        reply.lasting = min(usage.lasting(), reply.tokens.cache_write)
+def _is_put_in(record: Record, said: str) -> bool:
+    """Claude Code wrote it, and not the person. Some forms mark a skill's text only by how it opens."""
+    return bool(record.isMeta or record.isSynthetic) or tools.is_skill_body(said)
+
+
+def _ending_of_run(result: Record) -> Ending:
+    if "max_" in (result.subtype or ""):
+        return "limit"
+    return "died" if result.is_error else "finished"

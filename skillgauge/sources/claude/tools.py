@@ -1,12 +1,10 @@
 """What Claude Code's tools are for, and how each says that it failed."""
 
 import re
-from collections.abc import Sequence
 
-from skillgauge.session import Call, Kind, Load, Route, clip
+from skillgauge.session import Call, Kind, Load, Route, Status, clip
 from skillgauge.skills.document import split_name
 from skillgauge.sources.claude.records import ARGUMENTS, Arguments, Block
-from skillgauge.sources.claude.template import unfilled
 from skillgauge.sources.skill_reads import note_skill_reads
 from skillgauge.sources.values import count, text, value_of
 
@@ -33,7 +31,7 @@ _BROKEN = re.compile(
 _CLARIFY = ("The user wants to clarify", "The user has indicated")
 _ADDED = re.compile(r"\n\n(?:Note: The user's |<system-reminder>)")
 _READ_LINES = 2000  # The most that the Read tool shows unless it is asked.
-_BASE = "Base directory for this skill: "
+BASE_FOLDER = "Base directory for this skill: "
 
 
 def open_call(block: Block) -> tuple[Call, Arguments]:
@@ -59,30 +57,44 @@ def open_call(block: Block) -> tuple[Call, Arguments]:
 
 
 def close_call(call: Call, block: Block, at: float | None, given: Arguments | None) -> None:
-    if block.is_error:
-        call.status = "error"
-    else:
-        call.status = "unknown" if call.background and call.kind == "shell" else "ok"
+    """`given` are the arguments of a call that names a SKILL.md."""
+    call.status = _status(call, block)
     reads_skill = "SKILL.md" in call.target
     if call.kind in ("read", "write", "search") and not (block.is_error or reads_skill):
         return  # Nothing reads the output of such a call, so it stays undecoded.
     output = text(value_of(block.content))
     call.output = clip(output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"))
-    if call.kind == "skill" and "(forked execution" in call.output:
-        # A subagent has the text and does the work.
-        call.kind, call.background = "delegate", "execution, running in the background" in call.output
-    elif call.kind == "delegate":
-        call.background = call.background or output.startswith(("Async agent launched", "Workflow launched"))
+    if call.kind in ("skill", "delegate"):
+        _note_delegation(call, output)
     if block.is_error:
         _note_failure(call, output)
     elif call.kind == "skill" and output.startswith("Launching "):
         # Its text follows, except in a subagent's part of `stream-json`.
         call.loads = (textless(call.target, "tool", call.output, call.id, portable=False),)
     elif reads_skill:
-        seen = output.partition("\n\n<system-reminder>")[0]
-        note_skill_reads(call, seen, at, customary=False, limit=count(given and given.limit) or _READ_LINES)
-        for load in call.loads:
-            load.portable = True
+        _note_reads(call, output, at, count(given.limit) if given else 0)
+
+
+def _status(call: Call, result: Block) -> Status:
+    """The result of a command that was left running says only that it started."""
+    if result.is_error:
+        return "error"
+    return "unknown" if call.background and call.kind == "shell" else "ok"
+
+
+def _note_delegation(call: Call, output: str) -> None:
+    """Only the result tells that a skill was handed to a subagent, and whether that is waited for."""
+    if call.kind == "delegate":
+        call.background = call.background or output.startswith(("Async agent launched", "Workflow launched"))
+    elif "(forked execution" in call.output:
+        call.kind, call.background = "delegate", "execution, running in the background" in call.output
+
+
+def _note_reads(call: Call, output: str, at: float | None, limit: int) -> None:
+    seen = output.partition("\n\n<system-reminder>")[0]
+    note_skill_reads(call, seen, at, customary=False, limit=limit or _READ_LINES)
+    for load in call.loads:
+        load.portable = True
 
 
 def _note_failure(call: Call, output: str) -> None:
@@ -121,35 +133,4 @@ def textless(qualified: str, route: Route, stand_in: str | None, key: str, *, po
 
 
 def is_skill_body(body: str) -> bool:
-    return body.startswith(_BASE)
-
-
-def loaded(
-    qualified: str, body: str, arguments: str, key: str, *, by_tool: bool, files: Sequence[str] = ()
-) -> Load:
-    """Undo what Claude Code adds to a skill's text: its folder in front, and the arguments.
-
-    `files` are where a command, which has no folder, may have come from.
-    """
-    folder = None
-    if is_skill_body(body):
-        folder, _, body = body.removeprefix(_BASE).partition("\n")
-    body, sure = unfilled(body, arguments, folder and folder.strip(), files)
-    group, name = split_name(qualified)
-    own = split_name(folder.strip())[1] if folder else ""
-    if (
-        folder
-        and qualified.endswith(last := folder.strip().replace("\\", "/").rpartition("/")[2])
-        and own != last
-    ):
-        group, name = qualified.removesuffix(last).rstrip(":"), last  # The folder's own name has a colon.
-    return Load(
-        name or own,
-        "tool" if by_tool else "slash",
-        body.strip(),
-        folder and folder.strip(),
-        group,
-        key,
-        portable=bool(key),
-        partial=not sure,
-    )
+    return body.startswith(BASE_FOLDER)

@@ -8,6 +8,9 @@ _CITATION = re.compile(r"\ue200[^\ue200\ue201\n]*\ue201|【[^【】†\n]*†[^�
 
 
 def without_markup(answer: str) -> str:
-    for markup in (_MEMORY, _DIRECTIVE, _CITATION):
-        answer = markup.sub("", answer)
-    return answer.strip()
+    """Few answers have any, so each pattern runs only after a quick look for its sign."""
+    if "<oai-mem-citation>" in answer:
+        answer = _MEMORY.sub("", answer)
+    if "::" in answer:
+        answer = _DIRECTIVE.sub("", answer)
+    return (answer if answer.isascii() else _CITATION.sub("", answer)).strip()

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from skillgauge.session import Tokens
-from skillgauge.sources.values import count, mapping, text, value_of
+from skillgauge.sources.values import count, mapping, texts, value_of
 
 # Records that repeat others, or say nothing about the work.
 BOOKKEEPING = frozenset(
@@ -117,5 +117,6 @@ def text_of(raw: Raw) -> str:
 def parts_of(raw: Raw) -> list[str]:
     """A script's output has a part for each time that it printed."""
     value = value_of(raw)
-    value = value.get("content") if isinstance(value, dict) else value
-    return [said for part in (value if isinstance(value, list) else [value]) if (said := text([part]))]
+    if isinstance(value, dict):
+        value = value.get("content")
+    return list(filter(None, texts(value if isinstance(value, list) else [value])))

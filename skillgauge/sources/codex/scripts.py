@@ -4,12 +4,13 @@ A command inside a script may leave no exit code, and no output of its own.
 """
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 
 from skillgauge.session import Call
-from skillgauge.sources.values import text, word
+from skillgauge.sources.values import Json, text, word
 
 _PRINTED_HEAD = re.compile(
     r"^Exit code: (-?\d{1,10})\nWall time: .*\n(?:Total output lines: .*\n)?Output:\n", re.MULTILINE
@@ -26,30 +27,42 @@ class Result(NamedTuple):
     process: str = ""
 
 
+class _Print(NamedTuple):
+    """What a script printed at one time, and the results of commands that this holds whole."""
+
+    text: str
+    results: list[Result]
+
+    @property
+    def output(self) -> str:
+        return "\n".join(result.output for result in self.results) if self.results else self.text
+
+
 def share_out(calls: list[Call], prints: list[str]) -> dict[Call, Result]:
     """Results go by the order of the calls. Where their number doesn't fit, nobody gets another's."""
     shells = [call for call in calls if call.kind == "shell"]
-    speakers = [call for call in calls if call.kind not in ("write", "bookkeeping")] or calls[:1]
-    prints = [printed for printed in prints if printed.strip() not in _NOTHING]
-    found = [_command_results(printed) for printed in prints]
-    results = [result for inside in found for result in inside]
-    if results and len(results) == len(shells):
-        others = [call for call in speakers if call not in shells]
-        rest = [printed for printed, inside in zip(prints, found, strict=True) if not inside]
-        return dict(zip(shells, results, strict=True)) | _in_order(others, rest)
-    plain = [
-        "\n".join(result.output for result in inside) if inside else printed
-        for printed, inside in zip(prints, found, strict=True)
-    ]
-    return _in_order(speakers, plain)
+    speakers = _that_print(calls)
+    said = [_Print(printed, _command_results(printed)) for printed in prints if printed.strip() not in _NOTHING]
+    results = [result for printed in said for result in printed.results]
+    if not results or len(results) != len(shells):
+        return _in_order(speakers, said)
+    others = [call for call in speakers if call.kind != "shell"]
+    rest = [printed for printed in said if not printed.results]
+    return dict(zip(shells, results, strict=True)) | _in_order(others, rest)
 
 
-def _in_order(calls: list[Call], prints: list[str]) -> dict[Call, Result]:
+def _that_print(calls: list[Call]) -> list[Call]:
+    """A patch or a plan has nothing to show. Where there are only such, the first gets what was printed."""
+    return [call for call in calls if call.kind not in ("write", "bookkeeping")] or calls[:1]
+
+
+def _in_order(calls: list[Call], prints: list[_Print]) -> dict[Call, Result]:
     """A loop prints as often for each call, such as a heading and then the output."""
     if not calls or len(prints) % len(calls):
         return {}
     each = len(prints) // len(calls)
-    return {call: Result("\n".join(prints[at * each : (at + 1) * each])) for at, call in enumerate(calls)}
+    outputs = (printed.output for printed in prints)
+    return {call: Result("\n".join(islice(outputs, each))) for call in calls}
 
 
 def _command_results(printed: str) -> list[Result]:
@@ -68,10 +81,18 @@ def _in_json(source: str) -> list[Result]:
 
 
 def _within(value: object, depth: int) -> list[Result]:
-    if isinstance(value, dict) and "output" in value and ("exit_code" in value or "session_id" in value):
-        code = value.get("exit_code")
-        if isinstance(code, int):
-            return [Result(text(value["output"]), code)]
-        return [Result(text(value["output"]), None, word(value.get("session_id")))]
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return [result for item in inner for result in _within(item, depth - 1)] if depth else []
+    """The results of commands in a value, down to that many levels."""
+    if isinstance(value, dict):
+        if "output" in value and ("exit_code" in value or "session_id" in value):
+            return [_result_of(value)]
+        value = list(value.values())
+    if not depth or not isinstance(value, list):
+        return []
+    return [result for item in value for result in _within(item, depth - 1)]
+
+
+def _result_of(command: Json) -> Result:
+    code = command.get("exit_code")
+    if isinstance(code, int):
+        return Result(text(command["output"]), code)
+    return Result(text(command["output"]), None, word(command.get("session_id")))

@@ -1,4 +1,4 @@
-"""What Codex's tools are for, and how each says that it ended."""
+"""What Codex's tools are for, and which calls one record stands for."""
 
 import json
 import re
@@ -15,19 +15,8 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("grep_files", "list_dir"), "search"),
     **dict.fromkeys(("web_search", "web__run"), "web"),
     **dict.fromkeys(("request_user_input", "request_permissions"), "ask"),
-    **dict.fromkeys(
-        [
-            "write_stdin",
-            "update_plan",
-            "wait",
-            "wait_agent",
-            "list_agents",
-            "close_agent",
-            "send_message",
-            "send_input",
-        ],
-        "bookkeeping",
-    ),
+    **dict.fromkeys(("write_stdin", "update_plan", "wait"), "bookkeeping"),
+    **dict.fromkeys(("wait_agent", "list_agents", "close_agent", "send_message", "send_input"), "bookkeeping"),
     "spawn_agent": "delegate",
     "js_repl": "code",
 }
@@ -41,18 +30,8 @@ _SCRIPT = re.compile(
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-_EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})", re.MULTILINE)
 _decode_loosely = json.JSONDecoder(strict=False).decode
 _POLLED = re.compile(r"""session_id["']?\s*:\s*(\d+)""")
-_RUNNING = re.compile(r"^(?:Process running with session|Script running with cell) ID (\S+)", re.MULTILINE)
-_HEADS = ("Chunk ID:", "Wall time", "Exit code:", "Process ", "Script ")
-_REFUSED = re.compile(
-    r".{0,200}?(?:rejected by user|Rejected\(|action was rejected|patch rejected)", re.DOTALL
-)
-_TURNED_DOWN = re.compile(r"rejected by user|Rejected\(|` rejected: |; reject command")  # After the command.
-_FAILED = re.compile(
-    r"[\w ]{0,30}\bfailed\b|unsupported call|execution error|[Ee]rror:|Script (?:error|terminated)"
-)
 
 
 def open_calls(payload: Payload, given: Json) -> list[Call]:
@@ -61,22 +40,18 @@ def open_calls(payload: Payload, given: Json) -> list[Call]:
     if tool == "exec" and source:
         return _script_calls(key, source)
     kind, target = _KINDS.get(tool, "other"), _target(given)
-    patches = tool == "apply_patch" or (kind == "shell" and target.startswith("apply_patch"))
-    if patches and (
-        writes := _writes(key, source or text(given.get("input") or given.get("command") or target))
-    ):
-        return writes
-    return [
-        Call(
-            key,
-            tool,
-            kind,
-            target,
-            hash((target, text(given.get("workdir"))))
-            if kind == "shell"
-            else hash(source or str(payload.arguments or payload.action)),
-        )
-    ]
+    if tool == "apply_patch" or (kind == "shell" and target.startswith("apply_patch")):
+        patch = source or text(given.get("input") or given.get("command") or target)
+        if writes := _writes(key, patch):
+            return writes
+    return [Call(key, tool, kind, target, _arguments_hash(payload, given, kind, target))]
+
+
+def _arguments_hash(payload: Payload, given: Json, kind: Kind, target: str) -> int:
+    """A command is the same in the same folder, however long it is waited for."""
+    if kind == "shell":
+        return hash((target, text(given.get("workdir"))))
+    return hash(text(payload.input) or str(payload.arguments or payload.action))
 
 
 def _tool(payload: Payload) -> str:
@@ -99,24 +74,34 @@ def _writes(key: str, patch: str) -> list[Call]:
 
 
 def _script_calls(key: str, script: str) -> list[Call]:
-    """In the order in which the script names them."""
+    """In the order in which the script names them. It is a call itself where it does more than those show."""
     calls: list[Call] = []
-    unseen: dict[str, None] = {}  # Tools whose commands or patches have to be found among its strings.
+    unseen: set[str] = set()  # Tools whose commands or patches have to be found among its strings.
     for found in _SCRIPT.finditer(script):
-        if (tool := found["tool"]) in ("exec", "apply_patch", *_SCRIPT_SHELLS):
-            unseen["exec_command" if tool in _SCRIPT_SHELLS else tool] = None
-        elif tool:
+        tool = found["tool"]
+        if not tool:
+            calls += _calls_in_string(key, found)
+        elif tool in _SCRIPT_SHELLS:
+            unseen.add("exec_command")
+        elif tool in ("exec", "apply_patch"):
+            unseen.add(tool)
+        elif all(call.tool != tool for call in calls):
             kind = _KINDS.get(tool) or _KINDS.get(tool.rpartition("__")[2], "other")
-            if all(call.tool != tool for call in calls):
-                calls.append(Call(key, tool, kind, "", hash(script)))
-        elif found["cmd"] and any(tool in script for tool in _SCRIPT_SHELLS):
-            command = _unquoted(found["cmd"]).strip()
-            calls.append(Call(key, "exec_command", "shell", command, hash(command)))
-        elif "*** Begin Patch" in (found["string"] or "") and "tools.apply_patch" in script:
-            calls += _writes(key, _unquoted(found["string"]))
-    if not calls or unseen.keys() - {call.tool for call in calls}:
+            calls.append(Call(key, tool, kind, "", hash(script)))
+    if not calls or unseen - {call.tool for call in calls}:
         calls.append(Call(key, "exec", "code", script, hash(script)))
     return calls
+
+
+def _calls_in_string(key: str, found: re.Match[str]) -> list[Call]:
+    """A command or a patch counts only in a script that calls the tool for it."""
+    script, typed, string = found.string, found["cmd"], found["string"]
+    if typed and any(tool in script for tool in _SCRIPT_SHELLS):
+        command = _unquoted(typed).strip()
+        return [Call(key, "exec_command", "shell", command, hash(command))]
+    if string and "*** Begin Patch" in string and "tools.apply_patch" in script:
+        return _writes(key, _unquoted(string))
+    return []
 
 
 def _unquoted(literal: str) -> str:
@@ -126,54 +111,10 @@ def _unquoted(literal: str) -> str:
         return _ESCAPE.sub(lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1])
 
 
-def close_calls(calls: list[Call], parts: list[str]) -> tuple[str, dict[Call, Result]]:
-    """Returns the output without Codex's heading, and each call's own part of it, where that can be told."""
-    output = "\n".join(parts)
-    head, body, code = _unwrapped(output)
-    running = _RUNNING.search(head) if code is None else None
-    status = "pending" if running else _status(calls[0], output, head, body, code)
-    if head.startswith("Script "):
-        results = share_out(calls, [parts[0].partition("Output:\n")[2], *parts[1:]])
-    else:
-        results = dict.fromkeys(calls, Result(body, code))
-    for call in calls:
-        if running:
-            results[call] = Result(results.get(call, Result()).output, None, running[1])
-        result = results.get(call, Result())
-        if call.exit_code is not None:  # An event has told its end.
-            call.output = call.output or clip(result.output)
-            continue
-        call.status = status
-        if call.kind == "shell" and result.exit_code is not None:
-            call.exit_code, call.status = result.exit_code, "error" if result.exit_code else "ok"
-        elif call.kind == "shell" and head.startswith("Script ") and not running:
-            # A script's end says nothing of its commands'.
-            call.status = "unknown" if status == "ok" or len(calls) > 1 else status
-        said = body if call.status == "error" and call not in results else result.output
-        if call.status != "ok" or call.kind not in ("read", "write", "search"):
-            call.output = clip(call.output + said)
-    return body, results
 
 
-def _unwrapped(output: str) -> tuple[str, str, int | None]:
-    """Codex's heading, what follows it, and the exit code."""
-    if output.startswith(_HEADS):
-        head, _, body = output.partition("Output:\n")
-        return head, body, int(exited[1]) if (exited := _EXIT.search(head)) else None
-    if output.startswith('{"output"') and (old := leading_object(output)):
-        code = mapping(old.get("metadata")).get("exit_code")
-        return "", text(old.get("output")), code if isinstance(code, int) else None
-    return "", output, None
 
 
-def _status(call: Call, output: str, head: str, body: str, code: int | None) -> Status:
-    if code is not None:
-        return "error" if code else "ok"
-    if "aborted by user" in (head or output)[:80]:
-        return "interrupted"
-    failed = _FAILED.match(output)
-    refused = _REFUSED.match(body) or (call.kind == "shell" and _TURNED_DOWN.search(body[-300:]))
-    return "denied" if refused and (failed or not head) else "error" if failed else "ok"
 
 
 def polled(payload: Payload, given: Json) -> str:
