@@ -97,7 +97,9 @@ class Calls:
             sharing = [other for other in self._running.get(process, ()) if other in beside]
             self._running[process] = [*sharing, call]
 
-    def _note_output(self, call: Call, result: Result | None, output: str, folder: str, at: float | None) -> None:
+    def _note_output(
+        self, call: Call, result: Result | None, output: str, folder: str, at: float | None
+    ) -> None:
         """The subagent that it started, or the skills that it read. `output` is that of its whole record."""
         if call.kind == "delegate" and (child := text(mapping(call.output).get("agent_id"))):
             self.spawned[child] = call.id

@@ -8,13 +8,9 @@ from pathlib import Path
 
 from skillgauge.session import Session
 from skillgauge.sources.base import COMPRESSED, Source, real_path
-from skillgauge.sources.codex.records import BOOKKEEPING, DECODER, Payload
-from skillgauge.sources.codex.thread import Thread
-from skillgauge.sources.delegation import attach_by_time, take_back_children
 from skillgauge.sources.jsonl import Transcript
 from skillgauge.sources.plugins import codex_skill_roots
 from skillgauge.sources.transcripts import Identity, TranscriptSource, first_bytes
-from skillgauge.sources.values import epoch, mapping
 
 _ROLLOUT = re.compile(
     rb'\{[^{]*"type":\s*"(?:session_meta|response_item|event_msg|turn_context)"[^{]*"payload"'
@@ -53,14 +49,6 @@ class Codex:
         from skillgauge.sources.codex.reading import read_session  # Late, as most ticks find nothing new.
 
         return read_session(transcript, children)
-
-
-
-
-
-
-
-
 
 
 def is_home(path: Path) -> bool:

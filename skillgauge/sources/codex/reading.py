@@ -94,6 +94,8 @@ def _attach(session: Session, spawned: dict[str, str]) -> None:
             call.children.append(child)
     attach_by_time(session)
     take_back_children(session)
+
+
 def _starts_own_turn(payload: Payload, thread_id: str) -> bool:
     """A replayed turn keeps its id, which is older than the fork's."""
     turn_id = payload.turn_id or ""

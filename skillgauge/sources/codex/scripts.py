@@ -42,7 +42,9 @@ def share_out(calls: list[Call], prints: list[str]) -> dict[Call, Result]:
     """Results go by the order of the calls. Where their number doesn't fit, nobody gets another's."""
     shells = [call for call in calls if call.kind == "shell"]
     speakers = _that_print(calls)
-    said = [_Print(printed, _command_results(printed)) for printed in prints if printed.strip() not in _NOTHING]
+    said = [
+        _Print(printed, _command_results(printed)) for printed in prints if printed.strip() not in _NOTHING
+    ]
     results = [result for printed in said for result in printed.results]
     if not results or len(results) != len(shells):
         return _in_order(speakers, said)

@@ -2,17 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
-from itertools import chain
 
-from skillgauge.session import Call, Load, Reply, Session, Terms, Tokens, Turn, add_tokens, clip
+from skillgauge.session import Load, Reply, Session, Terms, Tokens, Turn, add_tokens
 from skillgauge.skills.document import split_name
 from skillgauge.sources.codex.calls import Calls
 from skillgauge.sources.codex.markup import without_markup
 from skillgauge.sources.codex.records import BOOKKEEPING, Info, Item, Payload, text_of
-from skillgauge.sources.codex.scripts import Result
-from skillgauge.sources.skill_reads import join_reads, note_skill_reads, plugin_of
-from skillgauge.sources.values import Json, count, mapping, text, value_of, word
+from skillgauge.sources.skill_reads import plugin_of
+from skillgauge.sources.values import Json, count, mapping, text, word
 
 _INJECTED = re.compile(
     r"<skill>\s*<name>([^<\n]+)</name>\s*<path>([^<\n]*)</path>(.*?)</skill>\s*(?=<skill>|\Z)", re.DOTALL
@@ -122,7 +119,6 @@ class Thread:
         else:
             self._calls.note_end_item(item)
 
-
     def _turn_ended(self, event: Payload) -> None:
         turn = self._turn()
         if event.type == "turn_aborted":
@@ -228,12 +224,6 @@ class Thread:
             reply.tokens = tokens
         self._reply = None
 
-
-
-
-
     def _result(self, payload: Payload) -> None:
         if self._calls.awaits(payload):
             self._calls.close(payload, self._turn(), self.at, self._lap())
-
-

@@ -4,10 +4,9 @@ import json
 import re
 import shlex
 
-from skillgauge.session import Call, Kind, Status, clip
+from skillgauge.session import Call, Kind
 from skillgauge.sources.codex.records import Payload
-from skillgauge.sources.codex.scripts import Result, share_out
-from skillgauge.sources.values import Json, leading_object, mapping, text, word
+from skillgauge.sources.values import Json, text, word
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("exec_command", "shell", "shell_command", "container.exec", "local_shell"), "shell"),
@@ -16,7 +15,9 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("web_search", "web__run"), "web"),
     **dict.fromkeys(("request_user_input", "request_permissions"), "ask"),
     **dict.fromkeys(("write_stdin", "update_plan", "wait"), "bookkeeping"),
-    **dict.fromkeys(("wait_agent", "list_agents", "close_agent", "send_message", "send_input"), "bookkeeping"),
+    **dict.fromkeys(
+        ("wait_agent", "list_agents", "close_agent", "send_message", "send_input"), "bookkeeping"
+    ),
     "spawn_agent": "delegate",
     "js_repl": "code",
 }
@@ -109,12 +110,6 @@ def _unquoted(literal: str) -> str:
         return str(_decode_loosely(literal)).encode(errors="replace").decode()
     except ValueError:
         return _ESCAPE.sub(lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1])
-
-
-
-
-
-
 
 
 def polled(payload: Payload, given: Json) -> str:

@@ -50,7 +50,9 @@ def read_ledger(home: Path) -> list[Change]:
 
 
 def _hash(files: object) -> str | None:
-    own = (
-        text(file.get("sha256")) for file in mappings(files) if text(file.get("path")).endswith("SKILL.md")
-    )
-    return next(filter(_SHA256.fullmatch, own), None)
+    """That of the SKILL.md among them. It names a file that is opened, so it must be a hash and no path."""
+    for file in mappings(files):
+        given = text(file.get("sha256"))
+        if text(file.get("path")).endswith("SKILL.md") and _SHA256.fullmatch(given):
+            return given
+    return None

@@ -6,11 +6,12 @@ On Hermes 0.13 and 0.22 our plugin can't see it give up on a provider, so only H
 import json
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from skillgauge.session import Session, Turn, clip
+from skillgauge.session import Call, Session, Turn, clip
 from skillgauge.sources.base import MAX_FILE_BYTES, folder_stamp
 from skillgauge.sources.values import Json, count, epoch, mapping, mappings, text, word
 
@@ -56,8 +57,8 @@ class Dumps:
             self._names = {}
             with suppress(OSError):
                 for name in sorted(os.listdir(self._folder)):
-                    self._names.setdefault(dumped_session(name) or "", []).append(name)
-            self._names.pop("", None)
+                    if session_id := dumped_session(name):
+                        self._names.setdefault(session_id, []).append(name)
         return self._names
 
 
@@ -76,18 +77,26 @@ def error_line(error: str) -> str | None:
 
 def explain_deaths(session: Session, dumps: Dumps, job_failure: str | None) -> None:
     """A turn that has an answer is never touched: a fallback took over, or a background review failed."""
-    if not any(map(_is_unanswered, session.turns)):
-        return
+    if any(map(_is_unanswered, session.turns)):
+        _explain_by_dumps(session, [dump for part in session.parts for dump in dumps.read(part)])
+        _explain_by_job(session, job_failure)
+
+
+def _explain_by_dumps(session: Session, dumps: list[Dump]) -> None:
     explained: set[Turn] = set()
-    for dump in (dump for part in session.parts for dump in dumps.read(part)):
+    for dump in dumps:
         turn = _turn_of(dump, session, explained)
         if turn and _is_unanswered(turn):
             turn.ending, turn.error = "died", dump.error or turn.error
             explained.add(turn)
+
+
+def _explain_by_job(session: Session, failure: str | None) -> None:
+    """Nobody takes up a scheduled run again, so one that is over in mid-turn has died."""
     last = session.turns[-1]
-    is_over = job_failure is not None or (last.scheduled and session.closed)
+    is_over = failure is not None or (last.scheduled and session.closed)
     if is_over and last.ending in ("open", "died"):
-        last.ending, last.error = "died", last.error or error_line(_WRAPPER.sub("", job_failure or ""))
+        last.ending, last.error = "died", last.error or error_line(_WRAPPER.sub("", failure or ""))
 
 
 def _is_unanswered(turn: Turn) -> bool:
@@ -97,19 +106,27 @@ def _is_unanswered(turn: Turn) -> bool:
 def _turn_of(dump: Dump, session: Session, explained: set[Turn]) -> Turn | None:
     """By content where that tells, since a dump's time has no zone and a snapshot's messages have none."""
     turns = [turn for turn in session.turns if turn not in explained]
-    if fitting := [turn for turn in turns if _stopped_at(turn, dump)]:
-        return fitting[0]
-    went_on = dump.after_call and any(call.id == dump.after_call for turn in turns for call in turn.calls())
+    for turn in turns:
+        if _stopped_at(turn, dump):
+            return turn
+    went_on = any(_ends_with_one_of(dump, turn.calls()) for turn in turns)
     last = session.turns[-1]
     is_latest = dump.at >= (last.at or session.last_at - _SAVED_WITHIN)
     return last if is_latest and not went_on and last.ending != "interrupted" else None
 
 
 def _stopped_at(turn: Turn, dump: Dump) -> bool:
+    """The request ends as the turn does: with a result of its last calls, or with what opened it."""
     if turn.replies:
-        return bool(dump.after_call) and any(call.id == dump.after_call for call in turn.replies[-1].calls)
-    asked = turn.prompt[:100] or "".join(f'"{load.name}"' for load in turn.loads[:1])
+        return _ends_with_one_of(dump, turn.replies[-1].calls)
+    asked = turn.prompt[:100]
+    if not asked and turn.loads:
+        asked = f'"{turn.loads[0].name}"'
     return bool(asked) and not dump.after_call and asked in dump.after_words
+
+
+def _ends_with_one_of(dump: Dump, calls: Iterable[Call]) -> bool:
+    return bool(dump.after_call) and any(call.id == dump.after_call for call in calls)
 
 
 def _read(file: Path) -> Dump | None:
@@ -124,19 +141,22 @@ def _read(file: Path) -> Dump | None:
         return None
     body = mapping(mapping(record.get("request")).get("body"))
     *_, last = mappings(body.get("messages") or body.get("input")) or [{}]
-    # The three are OpenAI's chat, its Responses and Anthropic's messages.
-    results = (block.get("tool_use_id") for block in mappings(last.get("content")))
-    call = word(last.get("tool_call_id") or last.get("call_id") or next(filter(None, results), ""))
-    return Dump(epoch(record.get("timestamp")) or 0, _stated(error), call, text(last.get("content")))
+    at = epoch(record.get("timestamp")) or 0
+    return Dump(at, _stated(error), _call_answered(last), text(last.get("content")))
+
+
+def _call_answered(message: Json) -> str:
+    """Its id, as OpenAI's chat, its Responses or Anthropic's messages give it."""
+    results = (block.get("tool_use_id") for block in mappings(message.get("content")))
+    return word(message.get("tool_call_id") or message.get("call_id") or next(filter(None, results), ""))
 
 
 def _stated(error: Json) -> str | None:
     """In the words of Hermes's log. The client's own message repeats the whole response, so it comes last."""
     status = count(error.get("status_code") or error.get("response_status"))
     body = error.get("body") or error.get("response_text")
-    said = _message(mapping(body)) if mapping(body) else text(body)
-    if not said and not mapping(body):
-        said = text(error.get("message"))
+    fields = mapping(body)
+    said = _message(fields) if fields else text(body) or text(error.get("message"))
     said = error_line(said) or word(error.get("type"))
     return (f"HTTP {status}: {said}".strip(" :") if status else said) or None
 

@@ -32,9 +32,8 @@ def open_envelope(content: str) -> Opened:
     if untrusted := _UNTRUSTED.match(body):
         body = body[untrusted.end() :].partition("\n</untrusted_tool_result>")[0]
     if saved := _SAVED.match(body):
-        return Opened(
-            body[saved.end() :].partition("\n</persisted-output>")[0].removesuffix("\n..."), True, steers
-        )
+        preview = body[saved.end() :].partition("\n</persisted-output>")[0]
+        return Opened(preview.removesuffix("\n..."), True, steers)
     body, truncated, _ = body.partition(_TRUNCATED)
     return Opened(body, bool(truncated), steers)
 

@@ -17,9 +17,11 @@ def guess_tokens(session_id: str, messages: Iterable[Message]) -> None:
     for message in messages:
         if was_compacted and not message.compacted:
             context, cached = _SYSTEM_PROMPT, 0
-        texts = [message.content, *(f"{c.function.name}{c.function.arguments}" for c in message.calls)]
-        size = sum(estimated_tokens(text) + _FRAMING for text in texts)
+        calls = [f"{call.function.name}{call.function.arguments}" for call in message.calls]
+        size = sum(estimated_tokens(text) + _FRAMING for text in (message.content, *calls))
         if message.role == "assistant":
-            message.guess, cached = (session_id, Tokens(context - cached, size, cached)), context
-        context += size if message.role in ("user", "assistant", "tool") else 0
+            message.guess = session_id, Tokens(context - cached, size, cached)
+            cached = context
+        if message.role in ("user", "assistant", "tool"):
+            context += size
         was_compacted = message.compacted

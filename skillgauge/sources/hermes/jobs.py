@@ -56,7 +56,8 @@ class Jobs:
             return None
         if self._failures is None:
             self._failures = self._read_failures()
-        fitting = [one for one in self._failures.get(run[1], ()) if one.start <= started_at <= one.end]
+        failures = self._failures.get(run[1], ())
+        fitting = [failure for failure in failures if failure.start <= started_at <= failure.end]
         return max(fitting).error if fitting else None
 
     def _read_failures(self) -> dict[str, list[_Failure]]:

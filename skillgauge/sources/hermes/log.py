@@ -88,20 +88,21 @@ class AgentLog:
         if line["prompt"] is not None or not turns:
             turns.append(TurnLog(prompt=(line["prompt"] or b"").decode(errors="ignore"), from_log=True))
         turn = turns[-1]
-        if line["model"]:
-            try:
-                at = datetime.fromisoformat(line["at"].decode()).timestamp()
-            except (ValueError, OverflowError, OSError):
-                return
-            cached, written = int(line["cache"] or 0), int(line["written"] or 0)
-            tokens = Tokens(
-                max(int(line["input"]) - cached - written, 0), int(line["output"]), cached, written
-            )
-            turn.calls.append(
-                ApiCall(at, float(line["latency"]), line["model"].decode(errors="replace"), tokens)
-            )
+        if line["model"] and (call := _api_call(line)):
+            turn.calls.append(call)
             turn.ending, turn.error = "open", None  # A fallback provider took over.
         elif line["reason"] and turn.ending != "died":
             turn.ending = _ENDINGS.get(line["reason"], "finished")
         elif line["error"] is not None:
             turn.ending, turn.error = "died", line["error"].decode(errors="replace").strip()
+
+
+def _api_call(line: re.Match[bytes]) -> ApiCall | None:
+    """The log's input includes what the cache served or took. None where the line's time is no time."""
+    try:
+        at = datetime.fromisoformat(line["at"].decode()).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None
+    cached, written = int(line["cache"] or 0), int(line["written"] or 0)
+    tokens = Tokens(max(int(line["input"]) - cached - written, 0), int(line["output"]), cached, written)
+    return ApiCall(at, float(line["latency"]), line["model"].decode(errors="replace"), tokens)

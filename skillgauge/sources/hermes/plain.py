@@ -18,7 +18,7 @@ def is_plain(head: Head, ends: Ends) -> bool:
 
 def unread_session(head: Head, bills: Sequence[Bill], ends: Ends | None) -> Session:
     """`ends` is None where it has no messages."""
-    last_at = (ends and ends.last.at) or 0
+    last_at = (ends.last.at or 0) if ends else 0
     session = Session(head.id, "hermes", head.started_at, last_at, {head.id: head.bill.tokens})
     session.model, session.project = head.model, head.project
     apportion(session, [head.bill], bills)

@@ -1,6 +1,7 @@
 """Skills that Hermes put in the system prompt, as for `-s`. Only our plugin's notes show them."""
 
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from skillgauge.errors import SourceError
@@ -18,7 +19,10 @@ class Preloads:
     def forget(self) -> None:
         self._noted = None
 
-    def of(self, session_id: str) -> list[tuple[str, float]]:
+    def has(self, session_id: str) -> bool:
+        return bool(self._of(session_id))
+
+    def _of(self, session_id: str) -> list[tuple[str, float]]:
         """Each skill's name, and when the first turn that had it began."""
         if self._noted is None:
             self._noted = {}
@@ -31,7 +35,9 @@ class Preloads:
 
     def add_to(self, session: Session) -> None:
         """They are `weak`, since the skills that every session gets are reported in the same way."""
-        for skill, at in (noted for part in session.parts if session.turns for noted in self.of(part)):
+        if not session.turns:
+            return
+        for skill, at in chain.from_iterable(map(self._of, session.parts)):
             group, name = split_name(skill)
             distances = [abs((turn.at or session.started_at) - at) for turn in session.turns]
             turn = session.turns[distances.index(min(distances))]

@@ -46,14 +46,19 @@ class Processes:
         for notice, end in zip(notices, [*ends, len(content)], strict=False):
             output = content[notice.end() : end]
             if notice["id"]:
+                process, how, code = notice.group("id", "how", "code")
                 output = output.partition("\nOutput:\n")[2].rstrip().removesuffix("]")
-            was_killed = re.search("terminated|killed|lost", notice["how"] or notice["reason"] or "")
-            code = None if was_killed else int(notice["code"] or notice["listed_code"])
-            self._update(notice["id"] or notice["listed_id"], code, output.partition(_AFTER_BATCH)[0].strip())
+            else:
+                process, how, code = notice.group("listed_id", "reason", "listed_code")
+            was_killed = re.search("terminated|killed|lost", how)
+            self._update(
+                process, None if was_killed else int(code), output.partition(_AFTER_BATCH)[0].strip()
+            )
 
     def _update(self, process: str, code: int | None, output: str) -> None:
         """An agent stops a server that has done its job, so a kill is no failure."""
-        if not process or not (call := self._calls.get(process)):
+        call = self._calls.get(process) if process else None
+        if not call:
             return
         if output and (call.exit_code is None or len(output) > len(call.output)):
             call.output = clip(output)

@@ -35,16 +35,18 @@ _CALLS = json.Decoder(list[StoredCall])
 
 
 def stored_calls(stored: object) -> list[StoredCall]:
-    """From JSON text, as in the database, or from what a file's JSON decoded to."""
+    """From JSON text, as in the database, or from what a file's JSON decoded to. Empty if damaged."""
     try:
-        return _CALLS.decode(stored) if isinstance(stored, str) else convert(stored or [], list[StoredCall])
+        return _decoded_calls(stored) if isinstance(stored, str) else convert(stored or [], list[StoredCall])
     except (ValueError, RecursionError):
-        if (
-            isinstance(stored, str)
-            and (whole := whole_characters(stored.encode(errors="replace")).decode()) != stored
-        ):
-            return stored_calls(whole)
         return []
+
+
+def _decoded_calls(source: str) -> list[StoredCall]:
+    try:
+        return _CALLS.decode(source)
+    except ValueError:
+        return _CALLS.decode(whole_characters(source.encode(errors="replace")))
 
 
 class Message(Struct, gc=False):
@@ -102,11 +104,11 @@ class Bill(Struct):
 
     @classmethod
     def of_row(cls, row: Json) -> "Bill":
-        tokens = Tokens(*(count(row.get(column)) for column in TOKEN_COLUMNS))
+        tokens = Tokens._make(map(count, map(row.get, TOKEN_COLUMNS)))
         return cls(
             word(row.get("model")) or None,
             word(row.get("billing_provider")),
-            tokens if tokens.total else None,
+            tokens if any(tokens) else None,
             _cost(row),
             count(row.get("api_call_count")),
             epoch(row.get("first_seen")) or 0,
@@ -131,17 +133,18 @@ class Head(Struct):
     project: str = ""
 
     @classmethod
-    def of_row(cls, row: dict[str, Any]) -> "Head":
+    def of_row(cls, row: Json) -> "Head":
+        bill = Bill.of_row(row)
         return cls(
             id=word(row.get("id")),
             started_at=epoch(row.get("started_at")) or 0,
             platform=word(row.get("source")),
-            model=word(row.get("model")) or None,
+            model=bill.model,
             parent=word(row.get("parent_session_id")) or None,
             config=mapping(row.get("model_config")),
             ended_at=epoch(row.get("ended_at")),
             end_reason=word(row.get("end_reason")),
-            bill=Bill.of_row(row),
+            bill=bill,
             project=word(row.get("git_repo_root") or row.get("cwd")),
         )
 
@@ -157,10 +160,11 @@ class Head(Struct):
         return links.get(parent.end_reason, "none")
 
 
-def _cost(row: dict[str, Any]) -> float | None:
+def _cost(row: Json) -> float | None:
     """Hermes writes 0 for a model that it has no price for, sometimes calling that an estimate."""
     for column in ("actual_cost_usd", "estimated_cost_usd"):
-        if isinstance(value := row.get(column), int | float) and 0 < value < 1e9:
+        value = row.get(column)
+        if value and isinstance(value, int | float) and 0 < value < 1e9:
             return float(value)
     return None
 

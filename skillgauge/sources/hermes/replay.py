@@ -1,6 +1,7 @@
 """Takes out the messages that compression and `/branch` store a second time."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from msgspec import structs
@@ -19,41 +20,66 @@ def without_replays(parts: Sequence[list[Message]], inherited: Sequence[Message]
     user who really says "go on" twice is heard twice.
     """
     parts = [_without_copies(messages) for messages in parts]
-    if len(parts) == 1 and not inherited and not any(m.compacted or is_summary(m) for m in parts[0]):
+    if len(parts) == 1 and not inherited and not _was_compressed(parts[0]):
         return parts[0]
-    kept: list[Message] = []
-    places, before_all = _inherited_places(inherited), -len(inherited) - 1
+    history = _History(inherited)
     for messages in parts:
-        starts, matched, dropped = _replay_starts(messages), None, False
-        for position, message in enumerate(messages):
+        history.add_part(messages)
+    return history.kept
+
+
+def _was_compressed(messages: list[Message]) -> bool:
+    return any(message.compacted or is_summary(message) for message in messages)
+
+
+class _History:
+    """Each message has a place: its position in `kept`, or a negative one if it is inherited."""
+
+    def __init__(self, inherited: Sequence[Message]) -> None:
+        self.kept: list[Message] = []
+        self._places: dict[Hashable, list[int]] = defaultdict(list)  # By signature.
+        for place, message in enumerate(inherited, start=-len(inherited)):
+            self._places[signature(message)].append(place)
+        self._before_all = -len(inherited) - 1
+        self._replayed_to: int | None = None  # The place that the replay has reached. None outside one.
+        self._has_repeated = False  # Since this replay started.
+
+    def add_part(self, messages: list[Message]) -> None:
+        starts = _replay_starts(messages)
+        for position, stored in enumerate(messages):
             if position in starts:
-                matched, dropped = before_all, False
-            if is_summary(message):
-                matched = before_all if matched is None else matched
-                if not dropped:
-                    kept.append(Message(SUMMARY, "", "", [], message.at))
-                message = structs.replace(message, content=_beside_summary(message.content))
-                if not message.content and not message.calls:
-                    continue
-            earlier = places.setdefault(signature(message), [])
-            if matched is not None and (next_one := bisect_right(earlier, matched)) < len(earlier):
-                matched, dropped = earlier[next_one], True
-                continue
-            if matched is not None and before_all < matched < 0 and message.role == "assistant":
-                # A branch starts between turns: this answers words that its parent later heard as well.
-                kept += [asked for asked in messages[position - 1 : position] if asked.role == "user"]
-            matched = None
-            earlier.append(len(kept))
-            kept.append(message)
-    return kept
+                self._replayed_to, self._has_repeated = self._before_all, False
+            message = self._past_summary(stored) if is_summary(stored) else stored
+            if message and not self._repeats(message):
+                self._keep(message, messages[position - 1] if position else None)
 
+    def _past_summary(self, summary: Message) -> Message | None:
+        """A replay follows it. It marks a gap, unless a repeated message has shown that nothing was lost."""
+        if self._replayed_to is None:
+            self._replayed_to = self._before_all
+        if not self._has_repeated:
+            self.kept.append(Message(SUMMARY, "", "", [], summary.at))
+        return _beside_summary(summary)
 
-def _inherited_places(inherited: Sequence[Message]) -> dict[Hashable, list[int]]:
-    """Where each signature occurs. The places are negative, as they come before every kept message."""
-    places: dict[Hashable, list[int]] = {}
-    for place, message in enumerate(inherited, start=-len(inherited)):
-        places.setdefault(signature(message), []).append(place)
-    return places
+    def _repeats(self, message: Message) -> bool:
+        """Whether it comes later in the history than the replay has got. If so, the replay moves on to it."""
+        if self._replayed_to is None:
+            return False
+        places = self._places[signature(message)]
+        following = bisect_right(places, self._replayed_to)
+        if following == len(places):
+            return False
+        self._replayed_to, self._has_repeated = places[following], True
+        return True
+
+    def _keep(self, message: Message, before: Message | None) -> None:
+        """A branch starts between turns, so its first answer is to words that its parent heard as well."""
+        leaves_inherited = self._replayed_to is not None and self._before_all < self._replayed_to < 0
+        if leaves_inherited and message.role == "assistant" and before and before.role == "user":
+            self.kept.append(before)
+        self._replayed_to = None
+        self._places[signature(message)].append(len(self.kept))
+        self.kept.append(message)
 
 
 def _without_copies(messages: list[Message]) -> list[Message]:
@@ -62,45 +88,71 @@ def _without_copies(messages: list[Message]) -> list[Message]:
     The original is the whole one; its last copy tells whether it was undone. Where copies carry the
     original's uid they go here, and the rest is left to the search for replays.
     """
-    if not any(message.undone or message.compacted for message in messages):
+    if not any(map(_is_switched_off, messages)):
         return messages
     last = {_identity(message): message for message in messages}
-    first = {_identity(message): message for message in reversed(messages)}
-    is_copy = [bool(message.uid) and first[message.uid] is not message for message in messages]
+    copies = _positions_of_copies(messages)
     kept = []
     for position, message in enumerate(messages):
-        if is_copy[position]:
+        if position in copies:
             continue
-        if is_summary(message) and any(is_copy[max(position - 1, 0) : position + 2]):
-            message = structs.replace(message, content=_beside_summary(message.content))
-            if not message.content and not message.calls:
-                continue
-        elif (message.undone or message.compacted) and (copy := last[_identity(message)]) is not message:
-            message = structs.replace(message, undone=copy.undone, compacted=True)
-        kept.append(message)
-    if any(is_copy) and not any(map(is_summary, kept)):
+        is_beside_copy = not copies.isdisjoint((position - 1, position + 1))
+        if not (is_beside_copy and is_summary(message)):
+            kept.append(_as_left(message, last[_identity(message)]))
+        elif merged := _beside_summary(message):  # The originals are all there, so no summary is needed.
+            kept.append(merged)
+    if copies and not any(map(is_summary, kept)):
         return [structs.replace(message, compacted=False) for message in kept]
     return kept
 
 
+def _is_switched_off(message: Message) -> bool:
+    return message.undone or message.compacted
+
+
+def _positions_of_copies(messages: list[Message]) -> set[int]:
+    """Of the messages whose uid an earlier one has."""
+    seen: set[str] = set()
+    copies = set()
+    for position, message in enumerate(messages):
+        if message.uid and message.uid in seen:
+            copies.add(position)
+        seen.add(message.uid)
+    return copies
+
+
+def _as_left(message: Message, last_copy: Message) -> Message:
+    """One that was switched off to be copied is undone only if its last copy is."""
+    if last_copy is message or not _is_switched_off(message):
+        return message
+    return structs.replace(message, undone=last_copy.undone, compacted=True)
+
+
 def _identity(message: Message) -> Hashable:
-    return message.uid or ((message.at, signature(message)) if message.at else id(message))
+    """What its copies share: a uid, or else its time and signature. With no time, it has no copies."""
+    if message.uid:
+        return message.uid
+    return (message.at, signature(message)) if message.at else id(message)
 
 
 def _replay_starts(messages: list[Message]) -> set[int]:
+    """A replay opens each part, and follows the messages that a compression marked."""
     starts = {0}
     for position, message in enumerate(messages):
         if position and messages[position - 1].compacted and not message.compacted:
             starts.add(position)
-        # A later compression marked this replay too, so only its repeated opening shows where it starts.
         if message.compacted and is_summary(message):
-            head = range(position - 1, max(0, position - _LONGEST_HEAD), -1)
-            starts.add(next((at for at in head if _opens_alike(messages[at:position][:2], messages)), 0))
+            starts.add(_start_of_head(messages, position))
     return starts
 
 
-def _opens_alike(one: Sequence[Message], other: Sequence[Message]) -> bool:
-    return all(signature(a) == signature(b) for a, b in zip(one, other, strict=False))
+def _start_of_head(messages: list[Message], summary: int) -> int:
+    """A later compression marked this replay too, so only its repeated opening shows where it starts."""
+    for start in range(summary - 1, max(0, summary - _LONGEST_HEAD), -1):
+        opening = messages[start : min(start + 2, summary)]
+        if list(map(signature, opening)) == list(map(signature, messages[: len(opening)])):
+            return start
+    return 0
 
 
 def signature(message: Message) -> Hashable:
@@ -114,8 +166,10 @@ def is_summary(message: Message) -> bool:
     return message.role != "tool" and message.content.startswith(_OPENINGS)
 
 
-def _beside_summary(content: str) -> str:
-    """Where roles must alternate, the summary is merged into a real message."""
-    if content.startswith("[PRIOR CONTEXT"):
-        return content.partition("]")[2].partition("[END OF PRIOR CONTEXT")[0].strip()
-    return content.partition("--- END OF CONTEXT SUMMARY")[2].partition("---")[2].strip()
+def _beside_summary(summary: Message) -> Message | None:
+    """Where roles must alternate, the summary is merged into a real message. None where it is not."""
+    if summary.content.startswith("[PRIOR CONTEXT"):
+        content = summary.content.partition("]")[2].partition("[END OF PRIOR CONTEXT")[0].strip()
+    else:
+        content = summary.content.partition("--- END OF CONTEXT SUMMARY")[2].partition("---")[2].strip()
+    return structs.replace(summary, content=content) if content or summary.calls else None

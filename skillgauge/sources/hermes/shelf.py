@@ -65,17 +65,24 @@ class Shelf:
         return next(iter(grouped or named), None)
 
     def _text_at(self, skill: SkillFile, at: float) -> tuple[str, bool]:
+        """And whether that is sure: the file is older, or the curator kept the text or its hash."""
         with suppress(OSError):
             if os.stat(skill.folder / "SKILL.md").st_mtime <= at:
                 return skill.text, True
+        last_written = None
+        for change in self._changes_to(skill):
+            if change.at <= at:
+                last_written = change.after or last_written
+            elif change.before:
+                kept = _read(self._home / ".curator_backups" / "blobs" / change.before, MAX_SKILL_CHARS)
+                return kept, bool(kept)
+        return skill.text, last_written == hashlib.sha256(skill.text.encode()).hexdigest()
+
+    def _changes_to(self, skill: SkillFile) -> list[Change]:
+        """Oldest first."""
         if self._changes is None:
             self._changes = read_ledger(self._home)
-        changes = [change for change in self._changes if change.skill in (skill.name, skill.folder.name)]
-        if replaced := next((change.before for change in changes if change.at > at and change.before), None):
-            kept = _read(self._home / ".curator_backups" / "blobs" / replaced, MAX_SKILL_CHARS)
-            return kept, bool(kept)
-        written = [change.after for change in changes if change.at <= at and change.after]
-        return skill.text, written[-1:] == [hashlib.sha256(skill.text.encode()).hexdigest()]
+        return [change for change in self._changes if change.skill in (skill.name, skill.folder.name)]
 
 
 def _read(file: Path, limit: int) -> str:

@@ -57,20 +57,7 @@ class Calls:
 
     def open(self, stored: StoredCall) -> Call:
         tool, arguments = _invoked(stored)
-        kind, field = _KINDS.get(tool) or (
-            ("web", "url") if tool.startswith("browser_") else ("other", "action")
-        )
-        target = text(arguments.get(field))
-        if kind == "delegate":
-            target = "\n".join(
-                [target, *(text(task.get("goal")) for task in mappings(arguments.get("tasks")))]
-            )
-        elif kind == "skill" and arguments.get("file_path"):
-            kind, target = "read", text(arguments["file_path"])
-        elif kind == "skill_edit" and not target:
-            target = next((text(edit.get("name")) for edit in mappings(arguments.get("operations"))), "")
-        elif tool == "patch" and not target:
-            target = text(arguments.get("patch")).partition(" File: ")[2].partition("\n")[0]
+        kind, target = _kind_and_target(tool, arguments)
         call = Call(stored.id or "", tool, kind, target.strip(), hash(str(stored.function.arguments)))
         call.background = arguments.get("background") is True
         if tool in _POLLS:
@@ -90,12 +77,10 @@ class Calls:
         self._answered[call.tool, call.arguments] = call
 
     def _close_json(self, call: Call, body: str, result: Json) -> None:
-        code, error = result.get("exit_code"), result.get("error")
+        code = result.get("exit_code")
         call.exit_code = code if isinstance(code, int) else None
         call.status = _status(result, call.exit_code)
-        has_output = "output" in result or error or call.kind in ("skill", "read")
-        call.output = clip(text(result.get("output")) if has_output else body)
-        call.output += f"\n{clip(str(error))}" if error else ""
+        call.output = _output(call, body, result)
         if "by the user" in text(result.get("approval")):
             call.seconds = 0  # Mostly the time that a person took to approve it.
         if call.kind == "shell":
@@ -105,12 +90,19 @@ class Calls:
         elif call.kind == "skill" and call.target:
             call.loads = self._loads(call, result)
         elif call in self._polled:
-            self.processes.note_poll(self._polled[call], result)
-            if call.status == "error" and not error:  # The process failed or runs on; the poll worked.
+            self._close_poll(call, result)
+
+    def _close_poll(self, call: Call, result: Json) -> None:
+        """The exit code and the output are the process's. The poll failed only if it has an `error`."""
+        self.processes.note_poll(self._polled[call], result)
+        call.exit_code = None
+        if not result.get("error"):
+            call.output = ""
+            if call.status == "error":
                 call.status = "ok"
-            call.exit_code, call.output = None, call.output if error else ""
 
     def _loads(self, call: Call, result: Json) -> tuple[Load, ...]:
+        """A skill that is viewed again may come back as `unchanged`, without its text."""
         group, name = split_name(call.target)
         name = split_name(word(result.get("name")))[1] or name
         if call.status == "ok" and result.get("status") == "unchanged":
@@ -134,16 +126,55 @@ def _invoked(stored: StoredCall) -> tuple[str, Json]:
     return (name, mapping(inner.get("arguments"))) if name and not others else (tool, arguments)
 
 
+def _kind_and_target(tool: str, arguments: Json) -> tuple[Kind, str]:
+    unlisted: tuple[Kind, str] = ("web", "url") if tool.startswith("browser_") else ("other", "action")
+    kind, field = _KINDS.get(tool, unlisted)
+    target = text(arguments.get(field))
+    if kind == "delegate":
+        goals = [text(task.get("goal")) for task in mappings(arguments.get("tasks"))]
+        return kind, "\n".join([target, *goals])
+    if kind == "skill" and arguments.get("file_path"):
+        return "read", text(arguments["file_path"])
+    return kind, target or _first_edited(tool, arguments)
+
+
+def _first_edited(tool: str, arguments: Json) -> str:
+    """Of a call that may edit several skills or files, and so names none in the usual field."""
+    if tool == "patch":
+        return text(arguments.get("patch")).partition(" File: ")[2].partition("\n")[0]
+    if tool == "skill_manage" and (edits := mappings(arguments.get("operations"))):
+        return text(edits[0].get("name"))
+    return ""
+
+
+def _output(call: Call, body: str, result: Json) -> str:
+    """Its `output` and its `error`. A result with neither is kept whole, unless it is a file's text."""
+    error = result.get("error")
+    if error:
+        return f"{clip(text(result.get('output')))}\n{clip(str(error))}"
+    if "output" in result or call.kind in ("skill", "read"):
+        return clip(text(result.get("output")))
+    return clip(body)
+
+
 def _close_text(call: Call, opened: Opened) -> None:
     """Plain text, the start of a large result, or the line that compression left of one."""
     body = opened.body
     is_summed_up = body.startswith((f"[{call.tool}] ", *_CLEARED))
-    call.output = "" if is_summed_up else clip((opened.cut and cut_field(body, "output")) or body)
-    call.status = (
-        "interrupted" if body.startswith(_NOT_RUN) else "error" if body.startswith(_FAILED) else "ok"
-    )
-    if call.status != "ok" or not (opened.cut or is_summed_up):
-        return
+    printed = cut_field(body, "output") if opened.cut else ""
+    call.output = "" if is_summed_up else clip(printed or body)
+    if body.startswith(_NOT_RUN):
+        call.status = "interrupted"
+    elif body.startswith(_FAILED):
+        call.status = "error"
+    else:
+        call.status = "ok"
+        if opened.cut or is_summed_up:
+            _close_incomplete(call, body, is_summed_up=is_summed_up)
+
+
+def _close_incomplete(call: Call, body: str, *, is_summed_up: bool) -> None:
+    """What is left of the result shows no failure, but may not show success either."""
     if call.kind == "skill" and call.target:
         start = cut_field(body, "content").rpartition("\n")[0]
         call.output, call.loads = "", (_partial_load(call, start, word(cut_field(body, "name"))),)
@@ -171,7 +202,5 @@ def _status(result: Json, exit_code: int | None) -> Status:
         return "interrupted"
     if state in ("blocked", "pending_approval", "approval_required", "disabled"):
         return "denied"
-    failed = (
-        exit_code or result.get("error") or result.get("success") is False or state in ("error", "timeout")
-    )
-    return "error" if failed else "ok"
+    says_it_failed = result.get("error") or result.get("success") is False or state in ("error", "timeout")
+    return "error" if exit_code or says_it_failed else "ok"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from skillgauge.session import Call, Reply, Turn
+from skillgauge.session import Call, Ending, Reply, Turn
 from skillgauge.sources.hermes.deaths import error_line
 from skillgauge.sources.hermes.envelope import open_envelope, split_steers
 from skillgauge.sources.hermes.estimate import SYSTEM_PROMPT_SIZE
@@ -46,14 +46,12 @@ class _Folder:
     def add(self, message: Message) -> None:
         role, at = message.role, message.at
         seconds = max(at - self._clock, 0) if at and self._clock else None
-        if not self.turns and role in ("assistant", SUMMARY):
-            self.turns.append(Turn(self._session_id, "", at, human=False))
         if role == "user":
             self._add_words(message)
         elif role == SUMMARY:
-            self.turns[-1].gap = True
+            self._turn(at).gap = True
         elif role == "assistant":
-            self._add_reply(self.turns[-1], message, seconds)
+            self._add_reply(self._turn(at), message, seconds)
         elif role == "tool" and self._waiting.get(message.call_id):
             opened = open_envelope(message.content)
             self._calls.close(self._waiting[message.call_id].pop(0), opened, seconds)
@@ -63,6 +61,12 @@ class _Folder:
             return
         self._context += len(message.content)
         self._clock = at or self._clock
+
+    def _turn(self, at: float | None) -> Turn:
+        """A session may open with a reply or a summary, and so with a turn that has no prompt."""
+        if not self.turns:
+            self.turns.append(Turn(self._session_id, "", at, human=False))
+        return self.turns[-1]
 
     def _add_words(self, message: Message) -> None:
         rest, steers = split_steers(message.content)
@@ -82,24 +86,27 @@ class _Folder:
             if turn.ending != "limit":
                 turn.ending, turn.error = "died", error_line(message.error)
             return
-        reply = Reply(message.at, message.content, [], seconds, written_size=len(message.content))
-        if message.guess:
-            (reply.bill, reply.tokens), reply.estimated, reply.guessed = message.guess, True, True
-        for stored in message.calls:
-            reply.calls.append(call := self._calls.open(stored))
-            self._waiting.setdefault(call.id, []).append(call)
-            reply.written_size += len(str(stored.function.arguments)) + _CALL_SIZE
+        reply = self._reply_of(message, seconds)
         if not reply.calls and message.content.startswith(_STOPPED):
             turn.ending = "interrupted"
         elif turn.ending != "limit":  # The closing words after the limit are not billed to the session.
-            stopped = _is_cut_off(turn, reply) or (message.kind == "hidden" and not message.content)
-            turn.ending, turn.error = (
-                "open" if reply.calls else "interrupted" if stopped else "finished",
-                None,
-            )
-            reply.context_size = self._context
+            turn.ending, turn.error = _ending_after(message, turn), None
             turn.replies.append(reply)
         self._context += reply.written_size - len(message.content)
+
+    def _reply_of(self, message: Message, seconds: float | None) -> Reply:
+        """Its calls then wait for their results."""
+        reply = Reply(message.at, message.content, [], seconds)
+        reply.context_size, reply.written_size = self._context, len(message.content)
+        if message.guess:
+            reply.bill, reply.tokens = message.guess
+            reply.estimated = reply.guessed = True
+        for stored in message.calls:
+            call = self._calls.open(stored)
+            reply.calls.append(call)
+            self._waiting.setdefault(call.id, []).append(call)
+            reply.written_size += len(str(stored.function.arguments)) + _CALL_SIZE
+        return reply
 
 
 def is_answer(message: Message) -> bool:
@@ -112,13 +119,19 @@ def is_notice_of_failure(message: Message) -> bool:
     return message.kind == "failed_turn" or (not message.calls and message.content.startswith(_FAILED_TURN))
 
 
-def _is_cut_off(turn: Turn, last: Reply) -> bool:
-    return not last.text.strip() and any(
-        c.status == "interrupted" for r in turn.replies[-1:] for c in r.calls
-    )
+def _ending_after(reply: Message, turn: Turn) -> Ending:
+    """An empty reply ends an interrupted turn: one that is hidden, or that follows an interrupted call."""
+    if reply.calls:
+        return "open"
+    if reply.kind == "hidden" and not reply.content:
+        return "interrupted"
+    last_calls = turn.replies[-1].calls if turn.replies else []
+    was_cut_off = not reply.content.strip() and any(call.status == "interrupted" for call in last_calls)
+    return "interrupted" if was_cut_off else "finished"
 
 
 def _distrust_bunched_stamps(turn: Turn) -> None:
+    """Where the median reply took no time, none of the turn's times mean anything."""
     spans = sorted(reply.seconds or 0 for reply in turn.replies)
     if spans and spans[(len(spans) - 1) // 2] < _LEAST_REPLY_SECONDS:
         for reply in turn.replies:

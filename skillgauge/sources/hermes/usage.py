@@ -1,107 +1,85 @@
-"""Hermes stores tokens only per session. This gives each model call its own."""
+"""Hermes stores tokens only per session. This shares them out among its model calls."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import mul
 
-from skillgauge.session import OWN_SERVER, Reply, Session, Terms, Tokens, Turn, add_tokens
-from skillgauge.sources.hermes.log import TurnLog
+from skillgauge.session import OWN_SERVER, Reply, Session, Terms, Tokens, add_tokens
 from skillgauge.sources.hermes.records import Bill
 
-_LOOK_BACK = 20  # Logged turns that /retry or a background review may have put between two stored ones.
 _STORED_WITHIN = 1  # Seconds from the billing of a call to the time on its reply.
 _USUAL_PRICES = Tokens(100, 500, 10, 125)  # Relative, to share out a session's cost among its calls.
-
-
-def apply_logs(turns: Sequence[Turn], logs: Sequence[TurnLog]) -> None:
-    """Pair turns with their logs from the newest back, since logs lose their oldest lines.
-
-    The log has local time and no zone, so the pairing goes by content and never by the clock.
-    """
-    end = len(logs)
-    for turn in reversed(turns):
-        for position in range(end - 1, max(end - _LOOK_BACK, 0) - 1, -1):
-            if _same_turn(turn, logs[position]):
-                _apply(turn, logs[position])
-                end = position
-                break
-
-
-def _same_turn(turn: Turn, log: TurnLog) -> bool:
-    if len(turn.replies) != len(log.calls):
-        return False
-    if not log.from_log:
-        # The plugin of an earlier release may still be installed, and reports a background review so.
-        if log.ending == "interrupted" and turn.ending == "finished" and turn.answer:
-            return False
-        pairs = zip(turn.replies, log.calls, strict=True)
-        return all(call.call_id in (None, *(tool.id for tool in reply.calls)) for reply, call in pairs)
-    opening = " ".join(log.prompt.split())
-    return opening.startswith("[") or " ".join(turn.prompt[:200].split()).startswith(opening)
-
-
-def _apply(turn: Turn, log: TurnLog) -> None:
-    if log.ending == "died" and turn.ending in ("open", "interrupted", "died"):
-        turn.ending, turn.error = "died", turn.error or log.error or None
-    elif log.ending in ("interrupted", "limit") and turn.ending != "limit" and not turn.error:
-        turn.ending = log.ending
-    elif log.ending == "finished" and turn.ending == "open":
-        turn.ending = "finished"
-    for position, (reply, call) in enumerate(zip(turn.replies, log.calls, strict=True)):
-        reply.model = call.model or reply.model
-        if call.tokens or not reply.guessed:
-            reply.tokens, reply.estimated, reply.guessed = call.tokens, False, False
-        if reply.seconds is None:
-            reply.seconds = call.seconds
-            following = log.calls[position + 1 : position + 2]
-            between = sum(max(later.at - later.seconds - call.at, 0) for later in following)
-            for tool in reply.calls:
-                tool.seconds = between / len(reply.calls)
 
 
 def apportion(session: Session, totals: Sequence[Bill], itemised: Sequence[Bill]) -> None:
     """Each model's bill goes to its own calls, where these bills add up to the session's totals."""
     replies = [reply for turn in session.turns for reply in turn.replies]
     main = [bill for bill in itemised if not bill.side_job]
-    unpriced = [bill for bill in main if not bill.usd] or totals[-1:]
-    session.list_priced = all(bill.provider != OWN_SERVER for bill in unpriced)
+    session.list_priced = _is_list_priced(main, totals[-1])
     by_model = [bill for bill in main if bill.tokens]
-    if not by_model or _tokens_of(by_model) != _tokens_of(totals):
-        _settle(session, replies, totals)
+    if by_model and _tokens_of(by_model) == _tokens_of(totals):
+        for model, served in _by_model(replies, by_model).items():
+            _settle(session, served, [bill for bill in by_model if bill.model == model])
     else:
-        served: dict[str | None, list[Reply]] = {bill.model: [] for bill in by_model}
-        for reply in replies:
-            is_known = reply.model and reply.model in served
-            model = reply.model if is_known else _serving(by_model, reply.at or 0)
-            reply.model = reply.model or model
-            served[model].append(reply)
-        for model, own in served.items():
-            _settle(session, own, [bill for bill in by_model if bill.model == model])
-    for bill in (bill for bill in itemised if bill.side_job and bill.tokens):
-        side = _unseen(bill, bill.last or session.started_at, bill.tokens, bill.usd)
-        side.bill = bill.side_job
-        session.unseen.append(side)
+        _settle(session, replies, totals)
+    session.unseen += _side_jobs(itemised, session.started_at)
+
+
+def _is_list_priced(bills: Sequence[Bill], total: Bill) -> bool:
+    """None of what Hermes put no price on ran on the user's own server."""
+    unpriced = [bill for bill in bills if not bill.usd] or [total]
+    return all(bill.provider != OWN_SERVER for bill in unpriced)
+
+
+def _by_model(replies: Sequence[Reply], bills: Sequence[Bill]) -> dict[str | None, list[Reply]]:
+    """A reply whose model has no bill goes to the one in use at its time, and takes that if it had none."""
+    served: dict[str | None, list[Reply]] = {bill.model: [] for bill in bills}
+    for reply in replies:
+        model = reply.model
+        if not model or model not in served:
+            model = _serving(bills, reply.at or 0)
+        reply.model = reply.model or model
+        served[model].append(reply)
+    return served
+
+
+def _side_jobs(bills: Sequence[Bill], started_at: float) -> Iterator[Reply]:
+    for bill in bills:
+        if bill.side_job and bill.tokens:
+            reply = _unseen(bill, bill.last or started_at, bill.tokens, bill.usd)
+            reply.bill = bill.side_job
+            yield reply
 
 
 def _settle(session: Session, replies: Sequence[Reply], bills: Sequence[Bill]) -> None:
     """What the replies leave of the bills goes to `unseen`."""
-    bill, whole = bills[-1], _tokens_of(bills)
-    if len({one.provider for one in bills if one.provider}) == 1:
-        terms = Terms(max(one.provider for one in bills))
+    rest, usd = _tokens_of(bills), _price_of(bills)
+    last_at = session.last_at or session.started_at
+    if replies:
+        _note_provider(replies, bills)
+    if replies and rest.total:
+        _share_out(replies, rest, calls=sum(bill.calls for bill in bills))
+        taken = _tokens_of(replies)
+        usd = usd and max(usd - _share_cost(replies, usd, rest), 0)
+        rest = rest.less(taken).part(max(rest.total - taken.total, 0))
+        last_at = replies[-1].at or last_at
+    if rest.total:
+        session.unseen.append(_unseen(bills[-1], last_at, rest, usd))
+
+
+def _note_provider(replies: Sequence[Reply], bills: Sequence[Bill]) -> None:
+    """Only where the bills agree on it."""
+    providers = {bill.provider for bill in bills if bill.provider}
+    if len(providers) == 1:
+        terms = Terms(providers.pop())
         for reply in replies:
             reply.terms = terms
-    if not whole.total:
-        return
-    is_priced = all(one.usd for one in bills if one.tokens)
-    usd = sum(one.usd or 0 for one in bills) if is_priced else None
-    rest = whole
-    if replies:
-        _share_out(replies, bills, usd)
-        taken = add_tokens(reply.tokens for reply in replies if reply.tokens)
-        rest = whole.less(taken).part(max(whole.total - taken.total, 0))
-        usd = usd and max(usd - sum(reply.usd or 0 for reply in replies), 0)
-    if rest.total:
-        at = (replies and replies[-1].at) or session.last_at or session.started_at
-        session.unseen.append(_unseen(bill, at, rest, usd))
+
+
+def _price_of(bills: Sequence[Bill]) -> float | None:
+    """None unless all their tokens have one."""
+    if any(bill.tokens and not bill.usd for bill in bills):
+        return None
+    return sum(bill.usd or 0 for bill in bills)
 
 
 def _unseen(bill: Bill, at: float, tokens: Tokens | None, usd: float | None) -> Reply:
@@ -111,6 +89,8 @@ def _unseen(bill: Bill, at: float, tokens: Tokens | None, usd: float | None) -> 
 
 def _serving(bills: Sequence[Bill], at: float) -> str | None:
     """The model in use at a time. Where one was left and taken up again, the other's span lies inside its."""
+    if len(bills) == 1:
+        return bills[0].model
 
     def remoteness(bill: Bill) -> tuple[float, float]:
         return max(bill.first - at, at - bill.last - _STORED_WITHIN, 0), bill.last - bill.first
@@ -118,55 +98,66 @@ def _serving(bills: Sequence[Bill], at: float) -> str | None:
     return min(bills, key=remoteness).model
 
 
-def _tokens_of(bills: Sequence[Bill]) -> Tokens:
-    return add_tokens(bill.tokens for bill in bills if bill.tokens)
+def _tokens_of(billed: Sequence[Bill] | Sequence[Reply]) -> Tokens:
+    if len(billed) == 1:  # Most sessions have one bill.
+        return billed[0].tokens or Tokens()
+    return add_tokens([each.tokens for each in billed if each.tokens])
 
 
-def _share_out(replies: Sequence[Reply], bills: Sequence[Bill], usd: float | None) -> None:
-    """Share what no log explains by the size of each call's context. The calls never exceed the bills."""
-    whole = _tokens_of(bills)
+def _share_out(replies: Sequence[Reply], whole: Tokens, *, calls: int) -> None:
+    """Shares out what no log explains. The replies never exceed `whole`, which `calls` calls were billed."""
     logged = [reply for reply in replies if reply.tokens]
-    known = _fit(logged, whole)
-    if unlogged := [reply for reply in replies if not reply.tokens]:
-        # Calls that /retry deleted are still in the total, and belong to no reply that is left.
-        billed = sum(bill.calls for bill in bills) - len(logged)
-        share = len(unlogged) / max(billed, len(unlogged))
-        rest = Tokens(*(max(all_ - some, 0) for all_, some in zip(whole, known, strict=True)))
-        # What the log has too much of in one count is missing from the others.
-        rest = rest.scaled(share * ((whole.total - known.total) / (rest.total or 1)))
-        read = sum(reply.context_size for reply in unlogged) or 1
-        written = sum(reply.written_size + 1 for reply in unlogged)
-        (fresh, output, cached, stored), estimated = rest, len(replies) > 1
-        for reply in unlogged:
-            size, said = reply.context_size, reply.written_size + 1
-            counts = (
-                fresh * size // read,
-                output * said // written,
-                cached * size // read,
-                stored * size // read,
-            )
-            reply.tokens, reply.estimated = Tokens._make(counts), estimated
-    if usd:
-        rate = usd / _weight(whole)
-        for reply in replies:
-            reply.usd = rate * _weight(reply.tokens or Tokens())
+    unlogged = [reply for reply in replies if not reply.tokens]
+    _fit(logged, whole)
+    if not unlogged:
+        return
+    known = _tokens_of(logged)
+    # Calls that /retry deleted are still in the total, and belong to no reply that is left.
+    share = len(unlogged) / max(calls - len(logged), len(unlogged))
+    rest = whole.less(known)
+    # What the log has too much of in one count is missing from the others.
+    rest = rest.scaled(share * ((whole.total - known.total) / (rest.total or 1)))
+    _share_by_size(unlogged, rest, estimated=len(replies) > 1)
 
 
-def _fit(logged: list[Reply], whole: Tokens) -> Tokens:
+def _share_by_size(replies: Sequence[Reply], tokens: Tokens, *, estimated: bool) -> None:
+    """Output goes by what each call wrote, and the other counts by the size of its context."""
+    all_read = sum(reply.context_size for reply in replies) or 1
+    all_written = sum(reply.written_size + 1 for reply in replies)
+    fresh, output, cached, stored = tokens
+    for reply in replies:
+        read, written = reply.context_size, reply.written_size + 1
+        reply.tokens = Tokens(
+            fresh * read // all_read,
+            output * written // all_written,
+            cached * read // all_read,
+            stored * read // all_read,
+        )
+        reply.estimated = estimated
+
+
+def _share_cost(replies: Sequence[Reply], usd: float, whole: Tokens) -> float:
+    """`usd` is the cost of `whole`. Returns how much of it went to the replies."""
+    rate = usd / _weight(whole)
+    costs = [rate * _weight(reply.tokens or Tokens()) for reply in replies]
+    for reply, cost in zip(replies, costs, strict=True):
+        reply.usd = cost
+    return sum(costs)
+
+
+def _fit(logged: list[Reply], whole: Tokens) -> None:
     """Older logs count cache writes as input; move them back, and keep within the session's total."""
-    known = add_tokens(reply.tokens for reply in logged if reply.tokens)
-    written = (
-        0
-        if known.cache_write or not whole.cache_write
-        else whole.cache_write / (whole.input + whole.cache_write)
-    )
+    known = _tokens_of(logged)
+    written = 0.0  # The share of the logged input that was really written to the cache.
+    if whole.cache_write and not known.cache_write:
+        written = whole.cache_write / (whole.input + whole.cache_write)
     share = min(whole.total / known.total, 1) if known.total else 1
+    if not written and share == 1:
+        return
     for reply in logged:
-        if reply.tokens and (written or share < 1):
-            moved = int(reply.tokens.input * written)
-            fresh, output, cache_read, cache_write = reply.tokens
-            reply.tokens = Tokens(fresh - moved, output, cache_read, cache_write + moved).scaled(share)
-    return add_tokens(reply.tokens for reply in logged if reply.tokens)
+        fresh, output, cache_read, cache_write = reply.tokens or Tokens()
+        moved = int(fresh * written)
+        reply.tokens = Tokens(fresh - moved, output, cache_read, cache_write + moved).scaled(share)
 
 
 def _weight(tokens: Tokens) -> int:
