@@ -52,6 +52,11 @@ class Command(Struct, frozen=True, cache_hash=True):
     path: str = ""  # The program as it was typed.
 
     @property
+    def verb(self) -> str:
+        """Its first word, which for many programs says what is done. Empty where it has none."""
+        return self.words[0] if self.words else ""
+
+    @property
     def is_script(self) -> bool:
         return bool(SCRIPT.search(self.program))
 

@@ -89,13 +89,13 @@ def is_incidental(command: Command) -> bool:
     """It inspects something or readies the tools, which no skill need ask for."""
     if command.writes:
         return False
-    if command.words[:1] == ("api",):
+    if command.verb == "api":
         return _api_only_asks(command)
     if command.program == "curl":
         return _curl_only_asks(command)
     if command.program in _INCIDENTAL or not _INCIDENTAL_VERBS.isdisjoint(command.words[:2]):
         return True
-    installs = command.program in _INSTALLERS and command.words[:1] == ("install",)
+    installs = command.program in _INSTALLERS and command.verb == "install"
     return installs or _rehearses_or_lists(command)
 
 
@@ -122,11 +122,7 @@ def _rehearses_or_lists(command: Command) -> bool:
 def runs_tests(command: Command) -> bool:
     if command.program in LOOKERS or command.program in ("git", "mkdir", "cd", "rm", "cp", "mv", "touch"):
         return False
-    return (
-        command.program in _TEST_RUNNERS
-        or command.words[:1] == ("test",)
-        or command.words[:2] == ("run", "test")
-    )
+    return command.program in _TEST_RUNNERS or command.verb == "test" or command.words[:2] == ("run", "test")
 
 
 @lru_cache(maxsize=1024)
@@ -140,6 +136,6 @@ def is_check(command: Command) -> bool:
         return True
     if command.is_script:
         return bool(_CHECKING.search(command.program))
-    if command.program in ("mkdir", "rm") or not command.words:  # `tests` is a folder there.
+    if command.program in ("mkdir", "rm"):  # `tests` is a folder there.
         return False
-    return bool(_CHECKING.fullmatch(command.words[0]))
+    return bool(_CHECKING.fullmatch(command.verb))

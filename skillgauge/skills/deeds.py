@@ -126,14 +126,14 @@ def _is_command_for(deed: Deed, command: Command) -> bool:
     """For the deeds that git, a test runner or a checker does."""
     match deed:
         case "branch":
-            switches = command.words[:1] in (("checkout",), ("switch",), ("worktree",))
+            switches = command.verb in ("checkout", "switch", "worktree")
             return command.program == "git" and switches and bool(command.flags & {"-b", "-B", "-c"})
         case "test":
             return runs_tests(command) or _task_run(command) == "test"
         case "check":
             return is_check(command) or bool(_task_run(command))
         case _:
-            return (command.program, *command.words[:1]) == ("git", deed)
+            return command.program == "git" and command.verb == deed
 
 
 def _task_run(command: Command) -> str:

@@ -94,7 +94,8 @@ def take(folder: str, listing: Listing) -> tuple[Copy, dict[str, bytes]]:
             kept[name] = Kept(fingerprint(content), len(content), stat.S_IMODE(status.st_mode))
             contents[kept[name].fingerprint] = content
             room -= len(content)
-    changed_at = min(time.time(), max(max(s.st_mtime, s.st_ctime) for s in listing.files.values()))
+    last_change = max(max(status.st_mtime, status.st_ctime) for status in listing.files.values())
+    changed_at = min(last_change, time.time())
     return Copy(folder, changed_at, digests, scripts, kept, left_out, listing.is_whole), contents
 
 

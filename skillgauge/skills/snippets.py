@@ -59,9 +59,13 @@ class Span:
     """A piece of code in a sentence, with the words before and after it in its clause."""
 
     def __init__(self, outline: Outline, block: Block, found: re.Match[str]) -> None:
-        self._outline, self._block = outline, block
-        self.line = block.start + block.text.count("\n", 0, found.start()) + 1
+        self._outline, self._block, self._start = outline, block, found.start()
         self.before, self.after = clause_around(block.text, *found.span())
+
+    @property
+    def line(self) -> int:
+        """Counted from 1."""
+        return self._block.start + self._block.text.count("\n", 0, self._start) + 1
 
     def is_forbidden(self) -> bool:
         """By the words after it, by those before it, or by the heading of the list that it is in."""
@@ -135,7 +139,7 @@ def within(item: Item, found: list[Snippet]) -> list[Snippet]:
 
 
 def commands_in(code: str) -> tuple[Command, ...]:
-    """Of a code span. None where it has the shape of something else."""
+    """Of a code span. Empty where it has the shape of something else."""
     return () if _NO_COMMAND.match(code) else parse_template(code)
 
 

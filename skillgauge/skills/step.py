@@ -1,4 +1,4 @@
-"""What one step asks for: which of the commands in its text are the step, and whether it is owed."""
+"""What one step asks for, and whether it is owed."""
 
 import re
 from collections.abc import Sequence
@@ -7,12 +7,12 @@ from itertools import islice
 from msgspec import Struct
 
 from skillgauge.redact import redact
-from skillgauge.shell.commands import Command
-from skillgauge.shell.programs import names, only_looks
+from skillgauge.shell.programs import only_looks
 from skillgauge.skills import vocabulary as words
 from skillgauge.skills.deeds import Deed, deed_named, does
 from skillgauge.skills.naming import files_in, tools_in
 from skillgauge.skills.outline import Item, Outline
+from skillgauge.skills.own_commands import own_commands
 from skillgauge.skills.snippets import Snippet
 
 _SHORT = 600  # Characters of prose. In more than that, a command may be a detail of the step.
@@ -26,8 +26,6 @@ _EXAMPLE = re.compile(r"[(（](?:e\.g|for example|例?如)[^()（）]{0,200}[)�
 _TOOL_CALL = re.compile(r"(?<![\w.])[a-z]{1,20}+(?:_[a-z]{1,20}+){1,4}(?=\()")
 _BOLD_OPENING = re.compile(r"\*\*(.+?)\*\*(?!\s+[a-z`])|([^*]+?)\*\*(?:\s|$)")
 _BEFORE_CODE = re.compile(r"[:：]\s*`")
-_HAS_ITS_OWN_COMMAND = ("propose", "push", "commit", "delegate", "ask")  # Deeds that no other stands for.
-_PREPARES = names("mkdir touch chmod echo printf")
 
 
 class Step(Struct, frozen=True):
@@ -94,8 +92,10 @@ def read_step(number: int, item: Item, outline: Outline, snippets: list[Snippet]
     title = _title(text.heading) or _title(text.opening) or str(number)
     optional, orders = text.is_optional(), text.orders()
     deed = _first_deed(orders[:1] if snippets else orders)
-    own = tuple(_own(snippets, title, deed, is_short=text.is_short))
-    if text.is_short and _certain(own):  # They say more exactly what the words mean.
+    own = tuple(own_commands(snippets, title, deed, is_short=text.is_short))
+    if text.is_short and any(
+        snippet.certain for snippet in own
+    ):  # They say more exactly what the words mean.
         deed = _deed_of_commands(own)
     is_due = not optional and any(_is_due(snippet, text.lines) for snippet in own)
     ordered = "\n".join(orders)
@@ -138,69 +138,6 @@ def _always_holds(sentence: str) -> bool:
     return not (
         words.BRANCH.search(sentence) or words.OPTIONAL.search(sentence) or words.NEGATION.search(sentence)
     )
-
-
-def _own(snippets: list[Snippet], title: str, deed: Deed | None, *, is_short: bool) -> list[Snippet]:
-    """What only prepares a step or looks around it is no sign of the step, unless its job is to look."""
-    if not snippets:
-        return []
-    main = [snippet for snippet in snippets if not _prepares(snippet.command)]
-    if _is_there_to_look(title, deed, main):
-        return main if is_short else list(filter(_is_certain_or_looks, main))
-    if deed and (doing := _doing(deed, snippets)):
-        return doing
-    return _doing_the_work(snippets, _working(main), title, deed, is_short=is_short)
-
-
-def _is_there_to_look(title: str, deed: Deed | None, main: list[Snippet]) -> bool:
-    """Its title asks to find something out, and it has no command or deed that says otherwise."""
-    if _certain(_working(main)):
-        return not deed and bool(words.INQUIRY.match(title))
-    if not words.INQUIRY.search(title):
-        return False
-    return bool(_certain(main)) or not deed  # After a sure look, the rest hangs on what it finds.
-
-
-def _doing_the_work(
-    snippets: list[Snippet], working: list[Snippet], title: str, deed: Deed | None, *, is_short: bool
-) -> list[Snippet]:
-    """Those that the title names, if any. In a long text, only a certain command counts."""
-    certain = _certain(working)
-    candidates = working if is_short else certain
-    if named := [snippet for snippet in candidates if _is_named(snippet.command, title)]:
-        return named
-    if deed in _HAS_ITS_OWN_COMMAND or not is_short:
-        return certain
-    return working if certain else snippets
-
-
-def _certain(snippets: Sequence[Snippet]) -> list[Snippet]:
-    return [snippet for snippet in snippets if snippet.certain]
-
-
-def _working(snippets: list[Snippet]) -> list[Snippet]:
-    return [snippet for snippet in snippets if not only_looks(snippet.command)]
-
-
-def _doing(deed: Deed, snippets: list[Snippet]) -> list[Snippet]:
-    return [snippet for snippet in snippets if does(deed, snippet.command)]
-
-
-def _is_certain_or_looks(snippet: Snippet) -> bool:
-    return snippet.certain or only_looks(snippet.command)
-
-
-def _prepares(command: Command) -> bool:
-    is_staging = (command.program, *command.words[:1]) == ("git", "add")
-    return is_staging or (command.program in _PREPARES and not command.writes)
-
-
-def _is_named(command: Command, title: str) -> bool:
-    """The title holds the command's verb, as "Rebasing" does that of `git rebase`."""
-    verb = command.words[0] if command.words else ""
-    if len(verb) <= 3 or not verb.isalpha():
-        return False
-    return bool(re.search(rf"(?i)\b{verb.removesuffix('e')}", title))
 
 
 def _is_due(snippet: Snippet, prose: dict[int, str]) -> bool:

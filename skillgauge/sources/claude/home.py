@@ -71,7 +71,8 @@ def _readable_transcripts(projects: Path) -> Iterator[bool]:
     """Whether each is ours. One that is empty, zeroed or shut says nothing."""
     for file in filter(os.path.isfile, projects.glob("*/*.jsonl")):
         with suppress(OSError):
-            if (start := first_bytes(file, 2**16)).strip(b"\0"):
+            start = first_bytes(file, 2**16)
+            if start.strip(b"\0"):
                 yield recognises(file, start)
 
 

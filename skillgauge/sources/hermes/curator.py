@@ -42,7 +42,8 @@ def read_ledger(home: Path) -> list[Change]:
     with suppress(SourceError):
         for _, _, line in lines(home / "skills" / ".curator_ledger.jsonl"):
             entry = mapping(line.decode(errors="replace"))
-            if (at := epoch(entry.get("ts"))) and (skill := word(entry.get("skill"))):
+            at, skill = epoch(entry.get("ts")), word(entry.get("skill"))
+            if at and skill:
                 session_id = word(mapping(entry.get("evidence")).get("session_id"))
                 hashes = _hash(entry.get("before")), _hash(entry.get("after"))
                 changes.append(Change(at, skill, word(entry.get("actor")), session_id, *hashes))

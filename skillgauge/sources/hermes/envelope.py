@@ -42,7 +42,10 @@ def split_steers(content: str) -> tuple[str, list[str]]:
     """A steer comes last. One that stands inside a result is only quoted there."""
     steers: list[str] = []
     end = len(content.rstrip())
-    while content.endswith(_STEER_CLOSE, 0, end) and (start := content.rfind(_STEER_OPEN, 0, end)) >= 0:
+    while content.endswith(_STEER_CLOSE, 0, end):
+        start = content.rfind(_STEER_OPEN, 0, end)
+        if start < 0:
+            break
         steers.append(content[start : end - len(_STEER_CLOSE)].partition("]")[2].strip())
         end = start - 2 if content.endswith("\n\n", 0, start) else start
     if steers:

@@ -19,9 +19,11 @@ Logs = Callable[[Sequence[str]], list[list[TurnLog]]]
 
 
 def root_head(archive: Archive, head: Head) -> Head:
+    """That of the session which began its conversation. A branch is a conversation of its own."""
     seen = {head.id}
-    while head.parent and head.parent not in seen and (parent := archive.head(head.parent)):
-        if head.link_to(parent) not in ("continuation", "delegation"):
+    while head.parent and head.parent not in seen:
+        parent = archive.head(head.parent)
+        if not parent or head.link_to(parent) not in ("continuation", "delegation"):
             break
         head = parent
         seen.add(head.id)

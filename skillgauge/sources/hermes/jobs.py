@@ -65,6 +65,7 @@ class Jobs:
         uri = f"{self._executions.absolute().as_uri()}?mode=ro"
         with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True, timeout=2)) as database:
             for job, claimed, finished, error in database.execute(_FAILED).fetchall():
-                if (start := epoch(claimed)) and (end := epoch(finished)):
+                start, end = epoch(claimed), epoch(finished)
+                if start and end:
                     failures.setdefault(word(job), []).append(_Failure(start, end, text(error)))
         return failures

@@ -95,8 +95,9 @@ def _link_by_start(heads: list[Head]) -> None:
     """Some releases leave `session_start` the same to the microsecond when they compress."""
     last: dict[float, Head] = {}
     for head in sorted(heads, key=_order):
-        if (earlier := last.get(head.started_at)) and head.started_at % 1:
-            _continue(earlier, head)
+        has_fraction = head.started_at % 1  # Whole seconds may be the same by chance.
+        if has_fraction and head.started_at in last:
+            _continue(last[head.started_at], head)
         last[head.started_at] = head
 
 

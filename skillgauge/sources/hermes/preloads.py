@@ -29,7 +29,8 @@ class Preloads:
             with suppress(SourceError):
                 for _, _, line in lines(self._file):
                     entry = mapping(line.decode(errors="replace"))
-                    if (skill := word(entry.get("skill"))) and (at := epoch(entry.get("at"))):
+                    skill, at = word(entry.get("skill")), epoch(entry.get("at"))
+                    if skill and at:
                         self._noted.setdefault(word(entry.get("session_id")), []).append((skill, at))
         return self._noted.get(session_id, [])
 
