@@ -123,24 +123,23 @@ def commands_of(
     words = unwrapped(words)
     program = program_of(words[0])
     if program in WINDOWS_SHELLS and (line := handed_over(program, words[1:])):
-        return _in_place_of_shell(parse(line, depth + 1, windows=True), writes, text, joint)
+        handed = parse(line, depth + 1, windows=True)
+        if redact(text) != text:  # Quoted anew, a secret may no longer look like one.
+            handed = tuple(replace(command, text=text) for command in handed)
+        return _in_place_of_shell(handed, writes, joint)
     if is_given_a_line(program, words):
-        return list(parse(words[2], depth + 1))
+        return _in_place_of_shell(parse(words[2], depth + 1), writes, joint)
     if script := from_script_on(program, words):
         words, program = script, program_of(script[0])
     operands, flags = operands_and_flags(program, words[1:])
     return [*substituted, Command(program, operands, flags, writes, text, joint, words[0])]
 
 
-def _in_place_of_shell(
-    handed: Sequence[Command], writes: tuple[str, ...], text: str, joint: str
-) -> list[Command]:
+def _in_place_of_shell(handed: Sequence[Command], writes: tuple[str, ...], joint: str) -> list[Command]:
     """Of the commands handed to a shell, the first takes over its joint, and the last its redirections."""
     if not handed:
         return []
     commands = list(handed)
-    if redact(text) != text:  # Quoted anew, a secret may no longer look like one.
-        commands = [replace(command, text=text) for command in commands]
     commands[0] = replace(commands[0], joint=joint)
     commands[-1] = replace(commands[-1], writes=commands[-1].writes + writes)
     return commands

@@ -133,6 +133,16 @@ def test_flag_order_and_wrappers_do_not_change_a_command(parts, prefix):
     assert (command.program, command.words, command.flags) == ("rsync", ("src",), {"-a", "-z", "--quiet"})
 
 
+@pytest.mark.parametrize("shell", ["bash -c", "ssh web", "docker exec app sh -c", "cmd /c"])
+def test_a_line_handed_to_a_shell_keeps_the_operator_before_it_and_its_redirection(shell):
+    commands = parse(f"make test && {shell} 'git pull && git log' > log.txt")
+    assert [(command.joint, command.verb, command.writes) for command in commands] == [
+        ("", "test", ()),
+        ("&&", "pull", ()),
+        ("&&", "log", ("log.txt",)),
+    ]
+
+
 @given(st.text(alphabet="ab $(){}<>|&;'\"`\\\n-=#", max_size=60))
 def test_any_shell_text_parses_to_commands_taken_from_it(source):
     assert all(len(command.program) <= len(source) + 4 for command in parse(source))
