@@ -175,6 +175,22 @@ def test_a_sender_and_a_worker_that_were_pruned_start_again(farm):
     eventually(lambda: not farm.left())
 
 
+def test_a_sender_that_is_pruned_just_after_its_heartbeat_starts_again(farm, postgres, monkeypatch):
+    beat, pruned = queue.Queue._beat, []
+
+    async def beat_and_be_pruned(line):
+        await beat(line)
+        if line._orders and not pruned:
+            pruned.append(line._sender)
+            farm.sql(f"DELETE FROM procrastinate_workers WHERE id = {line._sender}")
+
+    monkeypatch.setattr(queue.Queue, "_beat", beat_and_be_pruned)
+    farm.worker()
+    with queue.Queue(postgres.url, None, "hermes", print) as line:
+        assert line.execute(Trial("a", "quick"), Settings(), Event()).status == "ok"
+    assert pruned
+
+
 def test_the_time_out_the_model_and_the_budget_are_the_senders(farm, postgres, tmp_path):
     farm.worker(jobs=1)
     with queue.Queue(postgres.url, None, "hermes", print) as line:

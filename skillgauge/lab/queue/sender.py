@@ -24,6 +24,7 @@ from skillgauge.lab.queue.server import (
     Server,
     cancel_unwanted,
     is_outage,
+    is_pruned,
     queue_of,
     rows,
     run_loop,
@@ -138,6 +139,8 @@ class Queue:
         try:
             await self._tend()
         except FAULTS as error:
+            if is_pruned(error):  # Since its heartbeat. With the next it starts again.
+                return None
             if not is_outage(error):
                 raise
             self._trust_from = time.monotonic() + SILENCE  # No worker could be heard meanwhile.

@@ -72,6 +72,11 @@ def is_outage(error: Exception) -> bool:
     return isinstance(error.__cause__ or error, psycopg.OperationalError)
 
 
+def is_pruned(error: Exception) -> bool:
+    """A row was written for a worker or a sender that the server no longer lists."""
+    return isinstance(error.__cause__ or error, psycopg.errors.ForeignKeyViolation)
+
+
 def run_loop(main: Coroutine[Any, Any, None]) -> None:
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:  # psycopg needs it on Windows.
         loop.run(main)
