@@ -7,6 +7,7 @@ from itertools import pairwise
 from urllib.parse import quote, unquote
 
 from skillgauge.redact import MASK, excerpt, printable, redact
+from skillgauge.redact.clues import Finder
 from skillgauge.redact.commands import LEFT_OUT, is_plain_path, without_literals, words_of
 from skillgauge.redact.prose import passwords_in
 from skillgauge.redact.secrets import find_labelled, find_printed, is_opaque, looks_random
@@ -50,16 +51,46 @@ class Secrets:
 
 @lru_cache(maxsize=512)  # A skill's text comes up in every use.
 def secret_values(text: str) -> tuple[str, ...]:
-    return tuple(text[start:end] for start, end, sure in find_labelled(text) if sure)
+    return _sure_values(text, find_labelled)
+
+
+def _sure_values(text: str, find: Finder) -> tuple[str, ...]:
+    return tuple(text[start:end] for start, end, sure in find(text) if sure)
+
+
+def masked_skill(text: str) -> str:
+    """Its text, with each secret masked wherever it stands. Most have none, which one search shows."""
+    return text if redact(printable(text)) == text else Secrets(secret_values(text)).mask(text)
 
 
 def secrets_of(session: Session) -> Secrets:
     turns = [turn for member in session.family() for turn in member.turns]
-    texts = (printable(text[:_MOST_READ]) for turn in turns for text in _written_in(turn) if text)
-    found = [value for text in texts for value in secret_values(text)]
+    found = [*_in_outputs(turns), *_given_on_request(session), *_in_prose(session)]
+    for turn in turns:
+        found += _in_skills(turn)
+        found += _in_messages(turn)
+    return Secrets(found)
+
+
+def _in_skills(turn: Turn) -> Iterator[str]:
+    for load in turn.all_loads():
+        if load.text:
+            yield from secret_values(printable(load.text[:_MOST_READ]))
+
+
+def _in_messages(turn: Turn) -> tuple[str, ...]:
+    """All that the person and the model wrote. The search goes by lines, so one serves for all."""
+    texts = turn.said()
+    for reply in turn.replies:
+        texts.append(reply.text)
+        texts += [call.target for call in reply.calls]
+    written = "\n".join(printable(text[:_MOST_READ]) for text in dict.fromkeys(texts))
+    return _sure_values(written, find_labelled)
+
+
+def _in_outputs(turns: list[Turn]) -> Iterator[str]:
     printed = "\n".join(dict.fromkeys(call.output for turn in turns for call in turn.calls()))
-    found += [printable(printed[start:end]) for start, end, sure in find_printed(printed) if sure]
-    return Secrets([*found, *_given_on_request(session), *_in_prose(session)])
+    return map(printable, _sure_values(printed, find_printed))
 
 
 def _in_prose(session: Session) -> Iterator[str]:
@@ -67,15 +98,6 @@ def _in_prose(session: Session) -> Iterator[str]:
     for turn in session.turns:
         for text in (*turn.said(), turn.answer):
             yield from passwords_in(text[:_MOST_PROSE])
-
-
-def _written_in(turn: Turn) -> Iterator[str | None]:
-    yield from turn.said()
-    yield from (load.text for load in turn.loads)
-    for reply in turn.replies:
-        yield reply.text
-        for call in reply.calls:
-            yield from (call.target, *(load.text for load in call.loads))
 
 
 def _given_on_request(session: Session) -> Iterator[str]:

@@ -87,6 +87,8 @@ class Job:
 
     def _does_next_step(self, turn: Turn) -> bool:
         """With no question asked, the turn runs a required step that was still to do."""
+        if not any(task.plan.procedures for task in self.tasks):
+            return False
         steps = (step_of(task.plan, source) for source in self._fresh(turn) for task in self.tasks)
         return any(map(is_firm, steps)) and not self._has_delivered()
 

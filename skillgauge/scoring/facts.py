@@ -115,14 +115,15 @@ def _only_claims(task: Task, actions: list[Action], answer: str) -> bool:
 
 
 def _only_began(task: Task, actions: list[Action]) -> bool:
+    """All that was run is the first step of a long procedure."""
     required = _required_steps(task)
-    return len(required) >= 4 and all(
-        source_of(task.plan, action) in required[0].snippets for action in actions
-    )
+    if len(required) < 4:
+        return False
+    return all(source_of(task.plan, action) in required[0].snippets for action in actions)
 
 
 def _required_steps(task: Task) -> list[Step]:
-    """None where the skill offers a choice of procedures."""
+    """Those of its one procedure. A skill that offers a choice of procedures has none."""
     steps = task.plan.procedures[0].steps if task.plan.kind == "procedure" else ()
     return [step for step in steps if step.required]
 

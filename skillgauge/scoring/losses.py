@@ -53,7 +53,9 @@ def compare(session: Session, last: Reading) -> tuple[Reading, Loss | None]:
     """What is lost stays on record, also after the conversation has gone on, until it is back."""
     reading = first_reading(session)
     gone = missing(last.seen, reading.seen)
-    taken_back = gone.pop(session.id) if session.id in gone and _was_rewound(session, last, reading) else []
+    taken_back = []
+    if session.id in gone and _was_rewound(session, last, reading):
+        taken_back = gone.pop(session.id)
     earlier = missing(last.lost, reading.seen)
     reading.lost = {member: earlier.get(member, []) + gone.get(member, []) for member in earlier | gone}
     reading.inferred, reading.awaited = last.inferred, last.awaited
@@ -61,6 +63,7 @@ def compare(session: Session, last: Reading) -> tuple[Reading, Loss | None]:
     if not times:
         return reading, None
     reading.until = last.until
+    # An inferred loss is the root's, unless a missing session explains it.
     root_is_whole = session.id not in reading.lost and (bool(last.awaited) or not last.inferred)
     loss = Loss(times, last.until, list(spans_of(session, nested_too=root_is_whole)))
     loss.taken_back_from = min((turn.at for turn in taken_back), default=inf)

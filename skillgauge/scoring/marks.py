@@ -40,21 +40,19 @@ def rows(alignment: Alignment, departed: list[Trace]) -> list[Row]:
     last = _last_shown(alignment.traces)
     found = []
     for trace in alignment.traces:
+        step = trace.step
         action = trace.shown_by.action if trace.shown_by else None
-        if last and _was_left_behind(trace.step, last):
+        if last and _was_left_behind(step, last):
             mark, detail = _NEVER_REACHED
         elif action:
             mark, detail = _describe(trace, action)
         else:
             mark, detail = _absent(trace, alignment, departed)
         call, order = (action.shown(), action.order) if action else (None, None)
-        found.append(
-            Row(trace.step.number, excerpt(trace.step.title), mark, detail, call, trace.step.line, order)
-        )
+        found.append(Row(step.number, excerpt(step.title), mark, detail, call, step.line, order))
     for action, rule in alignment.forbidden[:MOST_EXTRA_ROWS]:
-        found.append(
-            _extra_row(action, note("line {line} of the skill forbids this", line=rule.line), rule.line)
-        )
+        detail = note("line {line} of the skill forbids this", line=rule.line)
+        found.append(_extra_row(action, detail, rule.line))
     for action in alignment.unexpected[:MOST_EXTRA_ROWS]:
         found.append(_extra_row(action, note("no step asks for this"), None))
     return found

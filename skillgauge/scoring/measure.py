@@ -9,13 +9,13 @@ from msgspec import Struct
 from skillgauge.ledger import Line
 from skillgauge.prices import Prices
 from skillgauge.redact import excerpt, printable, redact
-from skillgauge.redact.quoting import Quoter, Secrets, secret_values, secrets_of
+from skillgauge.redact.quoting import Quoter, Secrets, masked_skill, secrets_of
 from skillgauge.results import Edit, Evidence, Measured, Run, Use
 from skillgauge.scoring import requests
 from skillgauge.scoring.actions import actions_of, forget_actions
 from skillgauge.scoring.billing import Payer, lines_of
 from skillgauge.scoring.conduct import record_conduct
-from skillgauge.scoring.recording import carried_in_vain
+from skillgauge.scoring.recording import carried_in_vain, credential_in
 from skillgauge.scoring.runs import run_of
 from skillgauge.scoring.skips import edited_skill, is_drawn_on, skip_reason
 from skillgauge.scoring.spend import Costs, costs_of, record_time, record_tokens
@@ -139,6 +139,8 @@ def _measure(task: Task, use_id: str, context: _Context, *, pending: bool) -> Me
         record_tokens(use, task, context.costs)
         record_time(use, task)
         record_conduct(use, evidence, task, actions, quote, pending=pending)
+        if text != task.text:  # Something in it was masked.
+            evidence.facts += credential_in(task)
     if use.skipped == "read_only" or (use.outcome == "idle" and not is_drawn_on(task, actions)):
         evidence.answer = quote.words(task.turns[-1].answer, 300)
         evidence.facts.append(carried_in_vain(task))
@@ -190,7 +192,7 @@ def _start(task: Task) -> float:
 @lru_cache(maxsize=256)
 def _identity(text: str) -> tuple[str, str]:
     """A skill's text as it may be stored, and the digest that names this version of it."""
-    return Secrets(secret_values(text)).mask(text), digest(text)
+    return masked_skill(text), digest(text)
 
 
 def _edits(session: Session) -> list[Edit]:

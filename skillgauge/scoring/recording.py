@@ -49,9 +49,13 @@ def kept_facts(
     if unrun := _main_step_unrun(task, facts, actions, alignment):
         kept.append(_of_step("unrun", unrun, task, quote))
     kept += [Fact("correction", "", quote.words(said, 160)) for said in facts.corrections[:_MOST_CORRECTIONS]]
-    if lines := credential_lines(task.text):
-        kept.append(Fact("credential", "", "", line=lines[0]))
     return kept
+
+
+def credential_in(task: Task) -> list[Fact]:
+    """The first line of the skill's text that holds a working one, if any does."""
+    lines = credential_lines(task.text)
+    return [Fact("credential", "", "", line=lines[0])] if lines else []
 
 
 def _of_breach(breach: Breach) -> Fact:

@@ -29,7 +29,8 @@ def run_of(session: Session, costs: Costs, *, is_over: bool) -> Run | None:
         usd=total_usd(costs, dict.fromkeys(replies, 1)) if counts else None,
     )
     if outcome != "worked":
-        run.said = Quoter(secrets_of(session)).words(last.answer if outcome == "idle" else last.error or "")
+        said = last.answer if outcome == "idle" else last.error
+        run.said = Quoter(secrets_of(session)).words(said or "")
     return run
 
 
