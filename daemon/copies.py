@@ -1,6 +1,6 @@
 """Leads from a stored skill to its folders on this machine, and to the exact copies of its files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -40,13 +40,20 @@ def exact_copy(store: Store, skill: str, version: Version) -> Copy | None:
     the same scripts, and was in place when the version last ran.
     """
     fitting = [copy for copy in Copies(store.folder).all() if version.digest in copy.digests]
+    if not fitting:
+        return None
     own = set(map(Path, skills.folders_of(store, skill)))
-    fitting = [copy for copy in fitting if Path(copy.folder) in own] or fitting
+    fitting = _preferring(fitting, lambda copy: Path(copy.folder) in own)
     if scripts := scripts_of(version):
-        fitting = [copy for copy in fitting if copy.scripts == scripts] or fitting
+        fitting = _preferring(fitting, lambda copy: copy.scripts == scripts)
     last_ran = version.points[-1].started_at if version.points else 0
     in_place = [copy for copy in fitting if copy.changed_at <= last_ran]
-    return in_place[-1] if in_place else next(iter(fitting), None)
+    return in_place[-1] if in_place else fitting[0]
+
+
+def _preferring(copies: list[Copy], is_better: Callable[[Copy], bool]) -> list[Copy]:
+    """The better ones, or all where none is."""
+    return list(filter(is_better, copies)) or copies
 
 
 @contextmanager

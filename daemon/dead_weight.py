@@ -36,7 +36,9 @@ def refresh_dead_weight(
     switches = file_stamp(home_of(source) / "config.yaml")  # Other agents' show in their roots.
     stamp = digest(*skills, *skills.values(), switches, is_whole, now // _DAY)
     is_same = store.get(f"stamp of {scope}") == _state(store, scope, stamp)
-    if (is_same and not thorough) or (is_whole and has_unread(store, home)):
+    if is_same and not thorough:
+        return
+    if is_whole and has_unread(store, home):
         return
     loaded, starts = loaded_names(store), conversation_starts(store, home)
     rest = digest(surroundings_stamp(source, skills), loaded, starts)
@@ -64,15 +66,17 @@ def _examine(
     has_shrunk = bool(before and before.jumped_at and now - before.jumped_at < JUMP_LASTS)
     found_again = {finding.id for finding in found}
     for old in findings_in(store, scope):
-        if old.id not in found_again:
-            found += _left_of(old, bool(history), has_shrunk)
+        if old.id not in found_again and _was_mended(old, is_whole=bool(history), has_shrunk=has_shrunk):
+            found.append(structs.replace(old, state="fixed"))
     return msgspec.json.encode(growth).decode(), found
 
 
-def _left_of(old: Finding, is_whole: bool, has_shrunk: bool) -> list[Finding]:
-    """Of one that is not found again. One whose proof is in doubt, or a jump grown old, was not mended."""
-    is_mended = old.state == "fixed" or (is_whole if old.skills else has_shrunk)
-    return [structs.replace(old, state="fixed")] if is_mended else []
+def _was_mended(old: Finding, *, is_whole: bool, has_shrunk: bool) -> bool:
+    """Of one that is not found again. One whose proof is in doubt, or a jump grown old, is just dropped."""
+    if old.state == "fixed":
+        return True
+    is_a_jump = not old.skills
+    return has_shrunk if is_a_jump else is_whole
 
 
 def _state(store: Store, scope: str, stamp: str) -> str:

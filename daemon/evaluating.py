@@ -17,6 +17,7 @@ from skillgauge.redact import excerpt
 from skillgauge.results import Finding, Opinion
 from skillgauge.settings import Settings
 from skillgauge.skills.catalog import SkillFile
+from skillgauge.tallies import Point
 from skillgauge.trends.opinions import is_doubtful
 from skillgauge.trends.versions import pick_version, versions
 from store.database import Store
@@ -47,25 +48,40 @@ def subject_of(
     if version:
         points = pick_version(known, version).points
     if use_id:
-        use = get_use(store, use_id)
-        if not (points := [point for point in points if point.id == use.id]):
-            raise SkillgaugeError(
-                "{id} is not a scored use of {key}; see `skillgauge show {id}`", id=use.id, key=key
-            )
-    points = points[-last:] if last else points
+        points = [_point_of(store, key, points, use_id)]
+    if last:
+        points = points[-last:]
     latest = points[-1].skill_digest if points else next(reversed(texts), None)
-    text = file.canonical_text if file else texts.get(latest or "", "")
     uses = [get_use(store, point.id) for point in reversed(points[-_MOST_USES_READ:])]
-    pairs = [(use, evidence_of(store, use.id)) for use in uses]
-    steps = list(tally_steps(latest_evidence(store, key, latest, _TALLIED)).values())
     own = [finding for finding in findings if key in finding.skills]
-    if version:
-        shown = {point.id for point in points}
-        own = [finding for finding in own if not finding.seen_in or not shown.isdisjoint(finding.seen_in)]
-    earlier = evaluation_scores(store, key)
     return report.Subject(
-        key, text, file, points, pairs, steps, known, texts, earlier, own, coverage(store, key)
+        key=key,
+        text=file.canonical_text if file else texts.get(latest or "", ""),
+        file=file,
+        points=points,
+        uses=[(use, evidence_of(store, use.id)) for use in uses],
+        steps=list(tally_steps(latest_evidence(store, key, latest, _TALLIED)).values()),
+        versions=known,
+        texts=texts,
+        earlier=evaluation_scores(store, key),
+        findings=_shown_in(points, own) if version else own,
+        coverage=coverage(store, key),
     )
+
+
+def _point_of(store: Store, key: str, points: list[Point], typed: str) -> Point:
+    """`typed` is a use's id, or its start."""
+    use = get_use(store, typed)
+    for point in points:
+        if point.id == use.id:
+            return point
+    raise SkillgaugeError("{id} is not a scored use of {key}; see `skillgauge show {id}`", id=use.id, key=key)
+
+
+def _shown_in(points: list[Point], findings: list[Finding]) -> list[Finding]:
+    """Those that one of these uses shows, and those that rest on no use."""
+    ids = {point.id for point in points}
+    return [finding for finding in findings if not finding.seen_in or not ids.isdisjoint(finding.seen_in)]
 
 
 def evaluate_all(
@@ -92,7 +108,9 @@ def used_lately(store: Store) -> list[str]:
 def _keep_opinions(store: Store, evaluation: report.Evaluation) -> None:
     """Where the facts decide a use's outcome, a model's word on it is only part of a report."""
     for use, _ in evaluation.detailed:
-        if is_doubtful(use) and (answer := evaluation.reviews.get(use.id)) and (review := answer.value):
+        answer = evaluation.reviews.get(use.id)
+        if answer and answer.value and is_doubtful(use):
+            review = answer.value
             reason = excerpt(review.reason, 500)
             opinion = Opinion(review.achieved, reason, answer.model, review.saw_results, time.time())
             keep_opinion(store, use, opinion)

@@ -34,18 +34,23 @@ def examine(store: Store, *, narrowed: bool = False) -> None:
                 with store.transaction():
                     _refresh_runs(store)
                     strike_off(store, skill)
-                continue
-            count = count_scored(store, skill)
-            gained = count - (store.get(f"examined:{skill}") or 0)
-            latest_only = not narrowed and count > _WINDOW and abs(gained) <= _WINDOW // 4
-            since, found = _alerts_of(store, skill, _WINDOW if latest_only else None)
-            with store.transaction():
-                withdraw_alerts(store, skill, since)
-                if not narrowed:
-                    store.set(f"examined:{skill}", count)
-                put_alerts(store, found)
-                _refresh_skill(store, skill, list_alerts(store, skill))
-                strike_off(store, skill)
+            else:
+                _examine_skill(store, skill, narrowed=narrowed)
+
+
+def _examine_skill(store: Store, skill: str, *, narrowed: bool) -> None:
+    """Alerts are sought before the transaction, which keeps it short."""
+    count = count_scored(store, skill)
+    gained = count - (store.get(f"examined:{skill}") or 0)
+    latest_only = not narrowed and count > _WINDOW and abs(gained) <= _WINDOW // 4
+    since, found = _alerts_of(store, skill, _WINDOW if latest_only else None)
+    with store.transaction():
+        withdraw_alerts(store, skill, since)
+        if not narrowed:
+            store.set(f"examined:{skill}", count)
+        put_alerts(store, found)
+        _refresh_skill(store, skill, list_alerts(store, skill))
+        strike_off(store, skill)
 
 
 def _alerts_of(store: Store, skill: str, last: int | None) -> tuple[float, list[Alert]]:

@@ -52,13 +52,17 @@ class Export:
             folder = ResultsFolder(dest)
             folder.write(records, labels.iso(self._store.get("last_sweep") or time.time()))
             self.kept = folder.kept
+        elif form == "csv":
+            tables.write_csv(dest, records)
         else:
-            (tables.write_csv if form == "csv" else tables.write_jsonl)(dest, records)
+            tables.write_jsonl(dest, records)
 
     def _records(self, *, evaluations: bool) -> Iterator[Json]:
         for skill in self._skills:
             yield from self._uses(skill)
-            for at, report in all_evaluations(self._store, skill) if evaluations else ():
+            if not evaluations:
+                continue
+            for at, report in all_evaluations(self._store, skill):
                 self.counts["evaluations"] += 1
                 yield portable_evaluation(report, at)
 

@@ -32,6 +32,24 @@ class Form(Struct):
     loss: Loss | None = None
 
 
+def _may_replace(weight: int, scored_weight: int, *, same_source: bool) -> bool:
+    """Another kind of form must not be shorter than the scored one, and another source must weigh more."""
+    fidelity, replies = divmod(weight, FIDELITY)
+    scored_fidelity, scored_replies = divmod(scored_weight, FIDELITY)
+    if fidelity != scored_fidelity and replies < scored_replies:
+        return False
+    return same_source or weight > scored_weight
+
+
+def _awaited_have_come(last: Reading, form: Form) -> bool:
+    """The last reading waited for some sessions, and all of them are members now."""
+    return bool(last.awaited) and set(last.awaited) <= set(form.members)
+
+
+def _has_gap(family: list[Session]) -> bool:
+    return any(turn.gap for member in family for turn in member.turns)
+
+
 class Forms:
     """For one batch."""
 
@@ -46,11 +64,8 @@ class Forms:
         conversation, scored_home, scored_weight = known or (session.id, home, 0)
         same_place = scored_home == home or not os.path.exists(scored_home)  # A home may have moved.
         same_source = same_place and scored_weight // FIDELITY <= session.fidelity
-        is_other_form = scored_weight // FIDELITY != session.fidelity
-        is_shorter = weight % FIDELITY < scored_weight % FIDELITY
-        if (not same_source and scored_weight >= weight) or (is_other_form and is_shorter):
+        if not _may_replace(weight, scored_weight, same_source=same_source):
             return None
-        has_gap = any(turn.gap for member in family for turn in member.turns)
         return Form(
             session.agent,
             conversation,
@@ -58,7 +73,7 @@ class Forms:
             members=[part for member in family for part in member.parts],
             home=home,
             weight=weight,
-            complete=same_source and conversation == session.id and not has_gap,
+            complete=same_source and conversation == session.id and not _has_gap(family),
             oddities=sum((Counter(member.oddities) for member in family), Counter()),
             scored_weight=scored_weight,
         )
@@ -74,7 +89,7 @@ class Forms:
             )
         elif not same_form:
             form.reading = losses.first_reading(session)
-        elif last and not (last.awaited and {*last.awaited} <= {*form.members}):
+        elif last and not _awaited_have_come(last, form):
             form.reading, form.loss = losses.compare(session, last)
         else:
             members = self._members[form.agent, form.conversation]
@@ -85,7 +100,8 @@ class Forms:
 
     def conversation_of(self, agent: str, session_id: str) -> str:
         known = scored_form(self._store, agent, session_id)
-        return (known and known[0]) or session_id
+        conversation = known[0] if known else None
+        return conversation or session_id
 
     def last_known(self, uses: list[Use]) -> float:
         """When the last began of those that are stored or were forgotten. 0 where none is."""

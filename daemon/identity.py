@@ -34,7 +34,8 @@ def installed_keys(store: Store, installed: Iterable[SkillFile]) -> dict[str, Sk
         if not key and skill.name in known:
             text = skill.canonical_text
             key = _known_key(store, Sighting(skill.name, digest(text), text, str(skill.folder)))
-        key = key or (free_key(skill.name, str(skill.folder), taken) if skill.name in taken else skill.name)
+        if not key:
+            key = free_key(skill.name, str(skill.folder), taken) if skill.name in taken else skill.name
         taken.add(key)
         if key not in keyed:
             keyed[key], copies[skill.name, skill.text] = skill, key

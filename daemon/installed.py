@@ -15,7 +15,7 @@ from skillgauge.errors import SourceError
 from skillgauge.redact import printable
 from skillgauge.redact.credentials import credential_lines
 from skillgauge.redact.quoting import Secrets, secret_values
-from skillgauge.skills.catalog import read_skill, skill_folders
+from skillgauge.skills.catalog import SkillFile, read_skill, skill_folders
 from skillgauge.skills.copies import Copies
 from skillgauge.sources import Source
 from skillgauge.sources.base import file_stamp
@@ -30,10 +30,17 @@ def check_installed(store: Store, homes: Iterable[Source], *, thorough: bool = F
     stamps = {folder: file_stamp(folder / "SKILL.md") for folder in folders}
     _look_for_hazards(store, stamps)
     examine(store)
-    for home in (home for home in roots if roots[home]):
-        refresh_dead_weight(store, home, stamps, time.time(), thorough=thorough)
+    for home, own in roots.items():
+        if own:
+            refresh_dead_weight(store, home, stamps, time.time(), thorough=thorough)
     with suppress(OSError, SourceError):  # A full disk holds up no news, and the next sweep tries again.
         Copies(store.folder).follow([*folders, *folders_in_use(store)])
+
+
+def text_as_stored(skill: SkillFile) -> str:
+    """With its secrets masked."""
+    plain = printable(skill.canonical_text)
+    return Secrets(secret_values(plain)).mask(plain)
 
 
 def _look_for_hazards(store: Store, stamps: dict[Path, str]) -> None:
@@ -48,15 +55,17 @@ def _look_for_hazards(store: Store, stamps: dict[Path, str]) -> None:
         for removed in gone:
             alerts.drop_text_on_disk(store, removed)
         for folder, stamp in changed.items():
-            try:
-                skill = read_skill(folder)
-            except SourceError:
-                continue  # `lint` says why.
-            plain = printable(skill.canonical_text)
-            text = Secrets(secret_values(plain)).mask(plain)
-            old = alerts.swap_text_on_disk(
-                store, printable(str(folder)), stamp, text, skill.name, credential_lines(plain)
-            )
-            if old is not None and old != text:
-                (key,) = installed_keys(store, [skill])
-                put_hazards(store, new_hazards(key, old, text, os.path.getmtime(folder / "SKILL.md")))
+            _take_in(store, folder, stamp)
+
+
+def _take_in(store: Store, folder: Path, stamp: str) -> None:
+    """Stores the text that a skill has now, and an alert for each hazard that the last one lacked."""
+    try:
+        skill = read_skill(folder)
+    except SourceError:
+        return  # `lint` says why.
+    text, credentials = text_as_stored(skill), credential_lines(printable(skill.canonical_text))
+    old = alerts.swap_text_on_disk(store, printable(str(folder)), stamp, text, skill.name, credentials)
+    if old is not None and old != text:
+        (key,) = installed_keys(store, [skill])
+        put_hazards(store, new_hazards(key, old, text, os.path.getmtime(folder / "SKILL.md")))

@@ -1,6 +1,7 @@
 """Takes in what was pulled from the team's server."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import msgspec
 
@@ -11,20 +12,15 @@ from skillgauge.team.server import Item
 from store.database import Store
 from store.results import is_any_forgotten, use_by_id
 from store.spend import add_lines, own_lines
-from store.team import ELSEWHERE, drop_totals, not_yet_forgotten, own_run
+from store.team import ELSEWHERE, drop_totals, own_run
 
 
 def merge(
     store: Store, items: Sequence[Item], text_of: Callable[[str, str], str | None], now: float
 ) -> tuple[int, int]:
     """Counts the uses that changed and those that could not be read. What was measured here stays ours."""
-    parcels: dict[Item, Parcel | None] = {}
-    for item in items:
-        try:
-            parcels[item] = msgspec.json.decode(item.body, type=Parcel) if item.body else None
-        except ValueError:
-            continue
-    versions = {(p.use.skill_name, p.use.skill_digest or "") for p in parcels.values() if p}
+    parcels = _decoded(items)
+    versions = {_version_of(parcel) for parcel in parcels.values() if parcel}
     texts = {version: text_of(*version) for version in versions}  # Before the lock, as it is slow.
     with store.lock("worker"), store.transaction():
         batch = Batch(store, now)
@@ -33,19 +29,33 @@ def merge(
             if old and old.origin is None:
                 continue
             if parcel and not is_any_forgotten(store, (parcel.use.conversation, item.key)):
-                use = parcel.use
-                use.origin, use.skill = item.machine + "_" * (item.machine == IMPORTED), ""
-                folder = f"/{item.machine}/skills/{parcel.place}" if parcel.place else None
-                batch.put(
-                    Measured(
-                        use, parcel.evidence, texts.get((use.skill_name, use.skill_digest or "")), folder
-                    ),
-                    old,
-                )
+                batch.put(_as_measured(parcel, item.machine, texts[_version_of(parcel)]), old)
             elif old:
                 batch.delete(old)
         batch.grade()
     return batch.counts.total(), len(items) - len(parcels)
+
+
+def _decoded(items: Sequence[Item]) -> dict[Item, Parcel | None]:
+    """None for a use that is gone. What this release can't read is left out."""
+    parcels: dict[Item, Parcel | None] = {}
+    for item in items:
+        with suppress(ValueError):
+            parcels[item] = msgspec.json.decode(item.body, type=Parcel) if item.body else None
+    return parcels
+
+
+def _version_of(parcel: Parcel) -> tuple[str, str]:
+    """The name and digest under which the server keeps its skill's text."""
+    return parcel.use.skill_name, parcel.use.skill_digest or ""
+
+
+def _as_measured(parcel: Parcel, machine: str, text: str | None) -> Measured:
+    """Its skill gets its key here. A machine's name must not pass for the origin of imported results."""
+    parcel.use.skill = ""
+    parcel.use.origin = f"{machine}_" if machine == IMPORTED else machine
+    folder = f"/{machine}/skills/{parcel.place}" if parcel.place else None
+    return Measured(parcel.use, parcel.evidence, text, folder)
 
 
 def merge_totals(store: Store, items: Sequence[Item], now: float) -> int:
@@ -61,7 +71,7 @@ def merge_totals(store: Store, items: Sequence[Item], now: float) -> int:
                 unread += 1
                 continue
             is_ours = own_lines(store, agent, conversation) or own_run(store, agent, conversation)
-            if is_ours or not not_yet_forgotten(store, [conversation]):
+            if is_ours or is_any_forgotten(store, [conversation]):
                 continue
             drop_totals(store, agent, conversation)
             add_lines(store, totals.lines, item.machine)

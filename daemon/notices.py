@@ -37,7 +37,7 @@ class Notice(Struct):
 def waiting(store: Store) -> list[Notice]:
     """Findings by rank, then alerts. A muted skill's findings wait, and its alerts are passed over."""
     findings, silent = list_findings(store), alerts.muted(store)
-    due = _changed(store, [one for one in findings if not (one.skills and silent.issuperset(one.skills))])
+    due = _changed(store, [one for one in findings if not _is_muted(one, silent)])
     unsent, verdicts = alerts.unsent(store), _verdicts(store)
     if not (due or unsent):
         return verdicts
@@ -45,28 +45,51 @@ def waiting(store: Store) -> list[Notice]:
     present = {alert.id: alert for alert in as_they_stand(store, alerts.list_alerts(store), findings)}
     notices: dict[str, Notice] = {}
     for finding, told in due:
-        aloud = not _is_told_by_another(store, finding, told, present.values())
-        aloud &= not (finding.id in changes and is_own_doing(finding, changes[finding.id]))
-        own = [alert for alert in present.values() if alert.finding == finding.id and alert.state == "open"]
-        item = Item(finding, own[0] if own and finding.kind != "outage" else None)
-        notices[finding.id] = Notice(item, aloud, told, *delivery(store, finding.id))
+        is_told = _is_told_by_another(store, finding, told, present.values())
+        is_our_doing = finding.id in changes and is_own_doing(finding, changes[finding.id])
+        item = Item(finding, _alert_told_with(finding, present.values()))
+        notices[finding.id] = Notice(item, not (is_told or is_our_doing), told, *delivery(store, finding.id))
     for one in unsent:
         alert = present.get(one.alert.id, one.alert)
-        aloud = not (alert.finding or alert.skill in silent or alert.state == "fixed")
+        aloud = _is_news_by_itself(alert, silent)
         notices[alert.id] = Notice(Item(None, alert), aloud, 0, one.sent_to, one.attempts, one.tried_at)
     return [*notices.values(), *verdicts]
 
 
+def _is_muted(finding: Finding, silent: set[str]) -> bool:
+    """It is about skills, and all of them are muted."""
+    return bool(finding.skills) and silent.issuperset(finding.skills)
+
+
+def _alert_told_with(finding: Finding, present: Iterable[Alert]) -> Alert | None:
+    """Its newest open one. An outage is not told by one skill's alert."""
+    if finding.kind == "outage":
+        return None
+    return next((alert for alert in present if alert.finding == finding.id and alert.state == "open"), None)
+
+
+def _is_news_by_itself(alert: Alert, silent: set[str]) -> bool:
+    """No finding tells its story, its skill is not muted, and it is not over."""
+    return not alert.finding and alert.skill not in silent and alert.state != "fixed"
+
+
 def _verdicts(store: Store) -> list[Notice]:
     """Each change has one, once. It stands for the news that its finding has closed."""
-    untold = (one for one in Journal(store.folder).records() if not times_told(store, _verdict_key(one.id)))
-    due = [verdict for record in untold if (verdict := verdict_on(store, record))]
-    told = _restore(store) if due else {}
-    return [
-        Notice(Item(None, None, verdict), True, 0, *delivery(store, key))
-        for verdict in due
-        if not told.get(key := _verdict_key(verdict.change))
-    ]
+    due = []
+    for record in Journal(store.folder).records():
+        if times_told(store, _verdict_key(record.id)):
+            continue
+        if verdict := verdict_on(store, record):
+            due.append(verdict)
+    if not due:
+        return []
+    told = _restore(store)
+    notices = []
+    for verdict in due:
+        key = _verdict_key(verdict.change)
+        if not told.get(key):
+            notices.append(Notice(Item(None, None, verdict), True, 0, *delivery(store, key)))
+    return notices
 
 
 def _verdict_key(change: str) -> str:
@@ -75,7 +98,9 @@ def _verdict_key(change: str) -> str:
 
 def _key(item: Item) -> str | None:
     """Its row in `notices`. An alert has its own."""
-    return item.finding.id if item.finding else _verdict_key(item.verdict.change) if item.verdict else None
+    if item.finding:
+        return item.finding.id
+    return _verdict_key(item.verdict.change) if item.verdict else None
 
 
 def _changed(store: Store, findings: Sequence[Finding]) -> list[tuple[Finding, int]]:
@@ -91,7 +116,12 @@ def _changed(store: Store, findings: Sequence[Finding]) -> list[tuple[Finding, i
 
 
 def _has_changed(finding: Finding, told: int) -> bool:
-    return finding.state == ("fixed" if told % 2 else "open")
+    return finding.state == ("fixed" if _was_last_told_open(told) else "open")
+
+
+def _was_last_told_open(told: int) -> bool:
+    """A finding is told as open and as fixed by turns, so the count says which came last."""
+    return told % 2 == 1
 
 
 def _has_settled(store: Store, finding: Finding) -> bool:
@@ -103,10 +133,12 @@ def _has_settled(store: Store, finding: Finding) -> bool:
 def _is_told_by_another(store: Store, finding: Finding, told: int, present: Iterable[Alert]) -> bool:
     """A regression and the broken step that explains it are one story, whichever comes first."""
     if finding.kind == "regression":
-        return any(regression_id(a) == finding.id != (a.finding or finding.id) for a in present)
-    return not told and any(
-        times_told(store, regression_id(alert)) % 2 for alert in present if alert.finding == finding.id
-    )
+        own = [alert for alert in present if regression_id(alert) == finding.id]
+        return any(alert.finding not in (None, finding.id) for alert in own)
+    if told:
+        return False
+    explained = [alert for alert in present if alert.finding == finding.id]
+    return any(_was_last_told_open(times_told(store, regression_id(alert))) for alert in explained)
 
 
 def _restore(store: Store) -> dict[str, int]:
@@ -138,17 +170,32 @@ def note_attempt(store: Store, notice: Notice, now: float) -> None:
 
 def mark_sent(store: Store, notices: Sequence[Notice], *, summary: bool) -> list[str]:
     """Returns their names for `note_told`, to be called once this is committed."""
-    told = {key: n.told + 1 for n in notices if (key := _key(n.item))} | ({_SUMMARY: 1} if summary else {})
-    sent = [n.item.alert for n in notices if n.item.alert and not n.item.finding]
+    told: dict[str, int] = {}
+    alert_ids = []
+    for notice in notices:
+        if key := _key(notice.item):
+            told[key] = notice.told + 1
+        elif notice.item.alert:
+            alert_ids.append(notice.item.alert.id)
+    if summary:
+        told[_SUMMARY] = 1
     put_told(store, told)
-    alerts.mark_sent(store, [alert.id for alert in sent])
-    if offered := {
-        found.id: _patch_mark(found)
-        for n in notices
-        if n.aloud and (found := n.item.finding) and can_be_fixed(found)
-    }:
+    alerts.mark_sent(store, alert_ids)
+    _note_offers(store, notices)
+    return [*_ledger_lines(told), *alert_ids]
+
+
+def _ledger_lines(told: dict[str, int]) -> list[str]:
+    """As `_restore` reads them."""
+    return [f"notice {key} {times}" for key, times in told.items() if times]
+
+
+def _note_offers(store: Store, notices: Sequence[Notice]) -> None:
+    """Remembers the changes that a message offered. One that offers none leaves the last offer standing."""
+    said = [notice.item.finding for notice in notices if notice.aloud and notice.item.finding]
+    offered = {finding.id: _patch_mark(finding) for finding in said if can_be_fixed(finding)}
+    if offered:
         store.set("offered", json.dumps(offered))
-    return [*(f"notice {key} {times}" for key, times in told.items()), *(alert.id for alert in sent)]
 
 
 def was_offered(store: Store, finding: Finding) -> bool:
@@ -167,7 +214,8 @@ def _patch_mark(finding: Finding) -> str:
 
 
 def note_told(store: Store, names: Sequence[str]) -> None:
+    """Adds them to the ledger. A new ledger starts with all that has been told, these included."""
     if not (store.folder / ledgers.TOLD).exists():
         ledgers.note_told(store, ())
-        names = [f"notice {key} {times}" for key, times in all_told(store).items() if times]
+        names = _ledger_lines(all_told(store))
     ledgers.note_told(store, names)

@@ -29,10 +29,17 @@ def shows_within(store: Store, finding: Finding, within: Selection) -> bool:
         return occurrences.has_run_within(store, finding, outcome, within)
     if finding.seen_in and finding.kind not in _OF_WHAT_IS_INSTALLED:
         return occurrences.has_use_within(store, finding.seen_in, within)
-    lasts = finding.state != "fixed" and finding.kind in _OF_WHAT_IS_INSTALLED
-    start, end = finding.first_at or -inf, inf if lasts else finding.last_at or inf
-    is_in_time = start < within.until and end >= within.since
-    return is_in_time and (not within.agent or _concerns(store, finding, within.agent))
+    if not _overlaps(finding, within):
+        return False
+    return not within.agent or _concerns(store, finding, within.agent)
+
+
+def _overlaps(finding: Finding, within: Selection) -> bool:
+    """In time. An end that is unknown, or has not come yet, is no bound."""
+    start, end = finding.first_at or -inf, finding.last_at or inf
+    if finding.kind in _OF_WHAT_IS_INSTALLED and finding.state != "fixed":
+        end = inf
+    return start < within.until and end >= within.since
 
 
 def _concerns(store: Store, finding: Finding, agent: str) -> bool:

@@ -21,7 +21,8 @@ from store.history import texts_of
 def older_skill(store: Store, key: str, file: SkillFile, wanted: str, agent: str) -> Bundle:
     """Refuses where a mix of old and new files would pass for that version."""
     path = Path(wanted).expanduser()
-    if ((folder := path.parent if path.name == "SKILL.md" else path) / "SKILL.md").is_file():
+    folder = path.parent if path.name == "SKILL.md" else path
+    if (folder / "SKILL.md").is_file():
         return Bundle.of(read_skill(folder.resolve()))
     if path.is_dir():
         raise SkillgaugeError("{path}: holds no SKILL.md", path=path)
@@ -29,7 +30,11 @@ def older_skill(store: Store, key: str, file: SkillFile, wanted: str, agent: str
     version = pick_seen(versions(points_of(store, key)), texts, wanted)
     if (copy := exact_copy(store, key, version)) and _is_whole(copy, version):
         return _from_copy(Copies(store.folder), copy, file)
-    text = texts.get(version.digest, "")
+    return _from_text(texts.get(version.digest, ""), version, file, wanted, agent)
+
+
+def _from_text(text: str, version: Version, file: SkillFile, wanted: str, agent: str) -> Bundle:
+    """Today's files with the text that history has, if that is exact and the scripts are unchanged."""
     if not text or MASK in text or len(text) >= MAX_SKILL_CHARS:
         raise SkillgaugeError(
             "history does not hold the exact text of {wanted!r}; give that version's folder", wanted=wanted
@@ -38,7 +43,8 @@ def older_skill(store: Store, key: str, file: SkillFile, wanted: str, agent: str
         raise SkillgaugeError(
             "history does not hold the scripts of {wanted!r}; give that version's folder", wanted=wanted
         )
-    if split_front(text)[0] is None and (front := split_front(file.text)[0]):
+    (its_front, _), (front, _) = split_front(text), split_front(file.text)
+    if its_front is None and front:
         text = f"---\n{front.strip()}\n---\n\n{text}"  # Some agents load a skill without its front matter.
     return Bundle.of(file, text.replace(SKILL_DIR, "${CLAUDE_SKILL_DIR}") if agent == "claude-code" else text)
 
@@ -54,7 +60,8 @@ def _is_whole(copy: Copy, version: Version) -> bool:
 
 def _from_copy(copies: Copies, copy: Copy, file: SkillFile) -> Bundle:
     """A copy holds instructions and code. Data, such as images, is today's."""
-    replaced = listing.files if (listing := list_files(str(file.folder))) else {}
+    listing = list_files(str(file.folder))
+    replaced = listing.files if listing else {}
     data = {name: content for name, content in Bundle.of(file).files.items() if name not in replaced}
     return Bundle(
         file.name, data | {name: copies.read(copy, name) for name in filter(_is_shipped, copy.files)}

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from daemon.installed import check_installed
 from daemon.sweeping import sweep
@@ -36,17 +36,20 @@ def catch_up(
     worker.follow_rubric()
     registry.absorb_inbox(store)
     problems = sweep(store, sources, thorough=thorough)
-    for home in worker.sources if thorough else ():
-        registry.retry_now(store, home)
+    if thorough:
+        for home in worker.sources:
+            registry.retry_now(store, home)
     worker.drain(advance)
     check_installed(store, sources, thorough=thorough)
     queue_digest(store, settings, time.time())
     problems += worker.busy.values()
     faults = [problem.said(settings.lang) for problem in problems if problem.serious]
     faults += [
-        error if home in error else f"{home}: {error}"
-        for home, _, error in map(structs.astuple, registry.parked(store))
-        if home in worker.sources
+        _said_with_home(session) for session in registry.parked(store) if session.home in worker.sources
     ]
     cautions = [problem.said(settings.lang) for problem in problems if not problem.serious]
     return Round(worker.counts, list(dict.fromkeys(faults)), cautions)
+
+
+def _said_with_home(session: registry.Parked) -> str:
+    return session.error if session.home in session.error else f"{session.home}: {session.error}"

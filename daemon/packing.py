@@ -1,6 +1,7 @@
 """Makes ready what is yet to be pushed to the team's server."""
 
 import secrets
+from collections import defaultdict
 from typing import NamedTuple
 
 import msgspec
@@ -32,21 +33,26 @@ class Load(NamedTuple):
 def next_load(store: Store, *, share_text: bool) -> Load | None:
     if not (rows := team.unpushed(store, _AT_ONCE)):
         return None
-    sessions, forgotten, uses = (
-        {key for _, kind, key in rows if kind == wanted} for wanted in ("session", "forgotten", "use")
-    )
-    totals = [_totals(store, key, share_text=share_text) for key in sessions]
-    load = Load(rows[-1][0], [], {}, sorted(forgotten), totals)
-    for key in uses:
+    keys: defaultdict[str, set[str]] = defaultdict(set)
+    for _, kind, key in rows:
+        keys[kind].add(key)
+    totals = [_totals(store, key, share_text=share_text) for key in keys["session"]]
+    load = Load(upto=rows[-1][0], uses=[], texts={}, forgotten=sorted(keys["forgotten"]), totals=totals)
+    for key in keys["use"]:
         use = use_by_id(store, key)
         if not use or use.origin is not None:  # Ours is gone.
             load.uses.append(Outgoing(key))
         elif use.settled and use.skipped != "opt_out":
             load.uses.append(_packed(store, use, share_text=share_text))
-            version = (use.skill_name, use.skill_digest or "")
-            if version not in load.texts and (text := version_text(store, use.skill, use.skill_digest)):
-                load.texts[version] = text
+            _add_text(store, use, load.texts)
     return load
+
+
+def _add_text(store: Store, use: Use, texts: dict[tuple[str, str], str]) -> None:
+    """Of the version that ran, once for all its uses."""
+    version = (use.skill_name, use.skill_digest or "")
+    if version not in texts and (text := version_text(store, use.skill, use.skill_digest)):
+        texts[version] = text
 
 
 def _packed(store: Store, use: Use, *, share_text: bool) -> Outgoing:
@@ -60,7 +66,12 @@ def _totals(store: Store, key: str, *, share_text: bool) -> Outgoing:
     lines, run = own_lines(store, agent, conversation), team.own_run(store, agent, conversation)
     if not (lines or run):
         return Outgoing(key, conversation, kind="session")
-    if not (salt := store.get("team_salt")):  # Without one, a name could be guessed from its label.
-        store.set("team_salt", salt := secrets.token_hex())
-    body = msgspec.json.encode(pack_totals(lines, run, salt, share_text=share_text))
+    body = msgspec.json.encode(pack_totals(lines, run, _salt(store), share_text=share_text))
     return Outgoing(key, conversation, body=body.decode(), kind="session")
+
+
+def _salt(store: Store) -> str:
+    """Made on first use. Without one, a name could be guessed from its label."""
+    if not store.get("team_salt"):
+        store.set("team_salt", secrets.token_hex())
+    return str(store.get("team_salt"))

@@ -1,6 +1,7 @@
 """Sends findings and alerts straight from the daemon through apprise. What it can't deliver, `tick` may."""
 
 import time
+from collections.abc import Sequence
 from importlib.util import find_spec
 
 from daemon import control, notices
@@ -10,6 +11,7 @@ from skillgauge.errors import MissingExtraError
 from skillgauge.reports.news import News, compose
 from skillgauge.settings import Settings
 from skillgauge.skills.document import digest
+from skillgauge.tallies import Totals
 from store import outbox
 from store.database import Store
 
@@ -28,33 +30,60 @@ def has_given_up(waiting: Notice) -> bool:
 
 def push(store: Store, settings: Settings) -> tuple[float | None, int]:
     """Returns when to try again, and how many deliveries failed. No URL gets a notice twice."""
-    if not settings.notify.urls or not (notices.waiting(store) or notices.is_first(store)):
+    if not settings.notify.urls:
+        return None, 0
+    if not (notices.waiting(store) or notices.is_first(store)):
         return None, 0
     if not find_spec("apprise"):
         raise MissingExtraError("notify")
     with store.lock("announce"):
-        now, waiting, is_first = time.time(), notices.waiting(store), notices.is_first(store)
-        due = [w for w in waiting if w.aloud and abs(now - (w.tried_at or 0)) >= _wait(w.attempts)]
+        now = time.time()
+        waiting, is_first = notices.waiting(store), notices.is_first(store)
+        due = [one for one in waiting if _is_due(one, now)]
         history = outbox.totals(store) if is_first and due else None
-        failures = 0
-        for url in settings.notify.urls:
-            if lacking := [w for w in due if digest(url) not in w.sent_to]:
-                sent = _send(url, compose(News([w.item for w in lacking], history=history), settings.lang))
-                failures += not sent
-                for one in lacking if sent else ():
-                    one.sent_to.append(digest(url))
-        everywhere = {*map(digest, settings.notify.urls)}
-        done = [w for w in waiting if w.aloud and everywhere <= {*w.sent_to}]
-        if len(done) == sum(w.aloud for w in waiting):  # Only now is what they stand for told.
-            done = waiting
+        failures = _deliver(due, history, settings)
+        done = _done_with(waiting, settings.notify.urls)
         with store.transaction():
             for one in due:
                 notices.note_attempt(store, one, now)
             told = notices.mark_sent(store, done, summary=is_first and len(done) == len(waiting))
         if told:
             notices.note_told(store, told)
-        left = [w for w in notices.waiting(store) if w.aloud]
-    return min((min(w.tried_at or now, now) + _wait(w.attempts) for w in left), default=None), failures
+        return _next_attempt(notices.waiting(store), now), failures
+
+
+def _is_due(notice: Notice, now: float) -> bool:
+    """It is to be said, and its wait is over. The clock may have been set back."""
+    return notice.aloud and abs(now - (notice.tried_at or 0)) >= _wait(notice.attempts)
+
+
+def _deliver(due: list[Notice], history: Totals | None, settings: Settings) -> int:
+    """Sends each URL one message with what it lacks, and adds it to `sent_to`. Counts the URLs that fail."""
+    failures = 0
+    for url in settings.notify.urls:
+        lacking = [one for one in due if digest(url) not in one.sent_to]
+        if not lacking:
+            continue
+        if _send(url, compose(News([one.item for one in lacking], history=history), settings.lang)):
+            for one in lacking:
+                one.sent_to.append(digest(url))
+        else:
+            failures += 1
+    return failures
+
+
+def _done_with(waiting: list[Notice], urls: Sequence[str]) -> list[Notice]:
+    """Those that every URL has. The silent ones only once all others are, since those tell their story."""
+    everywhere = set(map(digest, urls))
+    aloud = [one for one in waiting if one.aloud]
+    delivered = [one for one in aloud if everywhere.issubset(one.sent_to)]
+    return waiting if len(delivered) == len(aloud) else delivered
+
+
+def _next_attempt(waiting: list[Notice], now: float) -> float | None:
+    """None where nothing is left to say."""
+    times = (min(one.tried_at or now, now) + _wait(one.attempts) for one in waiting if one.aloud)
+    return min(times, default=None)
 
 
 def _wait(attempts: int) -> int:

@@ -35,8 +35,9 @@ def drop_quotes(store: Store, pruned: set[str], before: float) -> None:
                 examine_later(store, [alert.skill])  # A later use may serve.
         for row, stored in quotes.older(store, "checkups", before):
             checkup = msgspec.json.decode(stored, type=Checkup)
-            for attempt in (attempt for case in checkup.cases for attempt in case.attempts):
-                _clear_attempt(attempt)
+            for case in checkup.cases:
+                for attempt in case.attempts:
+                    _clear_attempt(attempt)
             quotes.rewrite(store, "checkups", row, checkup)
         if pruned:  # The judge's answers may quote a use, and their keys don't say which.
             JudgeCache(store).clear()
@@ -46,19 +47,29 @@ def _clear_evaluation(report: Json, pruned: Container[str], before: str, *, is_o
     """An imported one may quote uses that we don't have, so their own dates count as well."""
     cleared = set()
     for use in mappings(report.get("uses")):
-        if is_old or word(use.get("id")) in pruned or "" < word(use.get("started_at")) < before:
-            cleared.add(word(use.get("id")))
+        use_id, started = word(use.get("id")), word(use.get("started_at"))
+        if is_old or use_id in pruned or (started and started < before):
+            cleared.add(use_id)
             _clear_use(use)
-    causes = mappings(report.get("attribution"))
-    old = [c for c in causes if is_old or (example := word(c.get("example"))) in pruned or example in cleared]
-    if old:
-        issues = tuple(word(cause.get("issue")) for cause in old)
-        report["attribution"] = [cause for cause in causes if cause not in old]
-        report["advice"] = [
-            advice
-            for advice in mappings(report.get("advice"))
-            if advice.get("source") != "history" or not word(advice.get("problem")).startswith(issues)
-        ]
+
+    def quotes_a_pruned_use(cause: Json) -> bool:
+        example = word(cause.get("example"))
+        return is_old or example in pruned or example in cleared
+
+    _drop_causes(report, list(filter(quotes_a_pruned_use, mappings(report.get("attribution")))))
+
+
+def _drop_causes(report: Json, dropped: list[Json]) -> None:
+    """With the advice from history that repeats them."""
+    if not dropped:
+        return
+    issues = tuple(word(cause.get("issue")) for cause in dropped)
+    report["attribution"] = [cause for cause in mappings(report.get("attribution")) if cause not in dropped]
+    report["advice"] = [
+        advice
+        for advice in mappings(report.get("advice"))
+        if advice.get("source") != "history" or not word(advice.get("problem")).startswith(issues)
+    ]
 
 
 def _clear_use(use: Json) -> None:
@@ -70,17 +81,20 @@ def _clear_use(use: Json) -> None:
 
 def _without_cause(parts: list[Note]) -> list[Note]:
     """An alert quotes a use's error, or its cause after a bare semicolon."""
-    after_semicolon = {at + 1 for at, part in enumerate(parts) if part.template == "; "}
-    return [
-        part
-        for at, part in enumerate(parts)
-        if after_semicolon.isdisjoint((at, at + 1)) and "error" not in part.values
-    ]
+    kept = []
+    follows_semicolon = False
+    for part in parts:
+        is_semicolon = part.template == "; "
+        if not (is_semicolon or follows_semicolon or "error" in part.values):
+            kept.append(part)
+        follows_semicolon = is_semicolon
+    return kept
 
 
 def _clear_attempt(attempt: Attempt) -> None:
     attempt.answer = ""
-    attempt.reason = attempt.reason and _PRUNED
+    if attempt.reason:
+        attempt.reason = _PRUNED
     if attempt.trace:
         attempt.trace.evidence = _PRUNED
     if attempt.quality:

@@ -21,9 +21,7 @@ def restore_news(store: Store, salvage: Salvage) -> None:
 
 def _told_before(store: Store, salvage: Salvage, told: set[str] | None) -> list[int]:
     """The rows of the outbox that only the rebuild has put there."""
-    # With no ledger: a use that began a day before the last tick had settled by then.
-    only_uses_lost = told is None and salvage.damaged & {"uses", "outbox"} == {"uses"}
-    told_until = (store.get("last_tick") or 0) - _DAY if only_uses_lost else 0
+    told_until = _surely_told_until(store, salvage) if told is None else 0
     again = [u for u in outbox.waiting(store) if u.row > salvage.last_news and u.id not in salvage.waiting]
     names = ledgers.names_of_news(store, [use.row for use in again])
     return [
@@ -31,3 +29,13 @@ def _told_before(store: Store, salvage: Salvage, told: set[str] | None) -> list[
         for use, name in zip(again, names, strict=True)
         if name in (told or ()) or use.started_at <= told_until
     ]
+
+
+def _surely_told_until(store: Store, salvage: Salvage) -> float:
+    """For want of a ledger, where uses were lost and the outbox is whole. 0 otherwise.
+
+    A use that began a day before the last tick had settled by then.
+    """
+    if "uses" not in salvage.damaged or "outbox" in salvage.damaged:
+        return 0
+    return (store.get("last_tick") or 0) - _DAY

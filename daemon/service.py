@@ -70,34 +70,42 @@ class Service:
             time.sleep(max(_BEAT, min(2 * (time.monotonic() - began), 1)))
 
     def _beat(self) -> None:
-        store, worker = self._store, self._worker
-        commits, swept = store.changes_by_others(), self.sweep_is_due.is_set()
-        due = (
-            swept
-            or commits != self._commits_seen
-            or (self._next_look is not None and self._next_look <= time.time())
-        )
-        if due:
-            registry.absorb_inbox(store)
-        if swept:
+        """Takes in what each inlet has, and works if any had something or a wait is over."""
+        commits, sweeps = self._store.changes_by_others(), self.sweep_is_due.is_set()
+        wait_is_over = self._next_look is not None and self._next_look <= time.time()
+        is_due = sweeps or commits != self._commits_seen or wait_is_over
+        if is_due:
+            registry.absorb_inbox(self._store)
+        if sweeps:
             self.sweep_is_due.clear()
             self._sweep()
+        was_written = self._queue_written()
+        if is_due or was_written:
+            self._score_and_tell(commits)
+
+    def _queue_written(self) -> bool:
+        """Queues the sessions in the files that the watcher saw written. False where there are none."""
         # A write shows in the -wal just before it is committed, so each is looked at on two beats.
-        again, self._written = self._written, self._watcher.take() if self._watcher else {}
-        for home, files in (again | self._written).items():
-            with closing(worker.sources[home]) as source:
-                queue(store, source, source.touched(files), "watcher")
-            due = True
-        if due:
-            worker.drain(stop=self.is_stopping)
-            if not self.is_stopping():
-                examine(store)
-            self._commits_seen, self._next_look = commits, registry.next_due(store)
-            if worker.counts["scored"]:
-                log.info("scored", uses=worker.counts["scored"], sessions=worker.counts["sessions"])
-            worker.counts.clear()
-            self._push()
-            store.let_go_of_cache()
+        again = self._written
+        self._written = self._watcher.take() if self._watcher else {}
+        written = again | self._written
+        for home, files in written.items():
+            with closing(self._worker.sources[home]) as source:
+                queue(self._store, source, source.touched(files), "watcher")
+        return bool(written)
+
+    def _score_and_tell(self, commits: int) -> None:
+        """`commits` were counted before the inbox was read, so that a later one is seen on the next beat."""
+        store, worker = self._store, self._worker
+        worker.drain(stop=self.is_stopping)
+        if not self.is_stopping():
+            examine(store)
+        self._commits_seen, self._next_look = commits, registry.next_due(store)
+        if worker.counts["scored"]:
+            log.info("scored", uses=worker.counts["scored"], sessions=worker.counts["sessions"])
+        worker.counts.clear()
+        self._push()
+        store.let_go_of_cache()
 
     def _push(self) -> None:
         try:
@@ -126,9 +134,11 @@ class Service:
 def _sync(folder: Path) -> None:
     """On the scheduler's thread, with a connection of its own, so that a slow server holds up no scoring."""
     try:
-        if (team := load_settings(folder).team).is_on:
+        team = load_settings(folder).team
+        if team.is_on:
             with connect(team.server_url()) as server, Store(folder) as store:
-                pushed, (pulled, _) = sync.push(store, server, team), sync.pull(store, server, team)
+                pushed = sync.push(store, server, team)
+                pulled, _ = sync.pull(store, server, team)
             if pushed or pulled:
                 log.info("synced", pushed=pushed, pulled=pulled)
     except SkillgaugeError as error:

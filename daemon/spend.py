@@ -22,10 +22,11 @@ def put_lines(store: Store, lines: Iterable[Line], family: Collection[str], *, h
         for bill, new in bills.items()
         if bill not in stored or replaces(new, stored[bill], family, has_lost=has_lost)
     ]
-    replaced = [stored[bill][0] for bill in changed if bill in stored]
+    replaced = [stored[bill][0] for bill in changed if bill in stored]  # A line of each.
     spend.drop_bills(store, [old.bill for old in replaced])
     for old in replaced:
-        if old.conversation != bills[old.bill][0].conversation and store.get("team"):
+        has_moved = old.conversation != bills[old.bill][0].conversation
+        if has_moved and store.get("team"):  # The team must hear that its old conversation has less.
             spend.queue_session(store, old.agent, old.conversation)
     spend.add_lines(store, (line for bill in changed for line in bills[bill]))
     return bool(changed)

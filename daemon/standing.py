@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 from daemon.aftermath import is_back, last_changes
 from skillgauge.findings.ranking import ranked
+from skillgauge.fixes.journal import Record
 from skillgauge.fixes.watching import is_answered
 from skillgauge.reports.findings import Coverage
 from skillgauge.results import Alert, Finding
@@ -24,7 +26,29 @@ from store.findings import (
 )
 
 _MISSED_RUNS = 5  # A job that has missed as many of its usual runs has been stopped or changed.
+_RUNS_WITHOUT = 3  # A job whose latest runs, so many of them, lack a skill no longer carries it.
 _DAY = 86_400
+
+
+class Standing(NamedTuple):
+    """What `list_findings` and `present_alerts` give, worked out once for a screen that needs both."""
+
+    findings: list[Finding]
+    open_findings: list[Finding]
+    alerts: list[Alert]
+    open_alerts: list[Alert]
+
+
+def standing_today(store: Store, skill: str | None = None) -> Standing:
+    """`skill` narrows the alerts only."""
+    findings = list_findings(store)
+    alerts = as_they_stand(store, list_alerts(store, skill), findings)
+    return Standing(
+        findings,
+        [finding for finding in findings if finding.state == "open"],
+        alerts,
+        [alert for alert in alerts if alert.state == "open"],
+    )
 
 
 def list_findings(store: Store) -> list[Finding]:
@@ -37,9 +61,7 @@ def list_findings(store: Store) -> list[Finding]:
             finding.state = "dismissed"
         elif change and is_back(store, finding, change):
             finding.state = "open"
-        elif finding.state == "open" and (
-            (change and is_answered(finding, change)) or (finding.job and _job_has_moved_on(store, finding))
-        ):
+        elif finding.state == "open" and _is_over(store, finding, change):
             finding.state = "fixed"
     return ranked(findings, history_end(store))
 
@@ -48,20 +70,28 @@ def open_findings(store: Store) -> list[Finding]:
     return [finding for finding in list_findings(store) if finding.state == "open"]
 
 
-def _job_has_moved_on(store: Store, finding: Finding) -> bool:
-    """Its later runs no longer carry the skill, or it has stopped running while its agent went on."""
-    rows = latest_starts(store, finding.job)
-    times = [at for at, _ in rows]
-    if (
-        finding.kind in ("missing_skill", "unapplied")
-        and sum(at > (finding.last_at or 0) + 1 for at in times) >= 3
-    ):
-        return last_carried(store, finding.skills[0], finding.job) < times[2] - 1
-    if len(times) < 2:
+def _is_over(store: Store, finding: Finding, change: Record | None) -> bool:
+    """A change has answered it, or its job has dropped the skill or stopped."""
+    if change and is_answered(finding, change):
+        return True
+    if not finding.job:
         return False
-    usual = median(later - earlier for later, earlier in pairwise(times))
-    end = last_run_in(store, rows[0][1])
-    return end - times[0] > max(_MISSED_RUNS * usual, 3 * _DAY)
+    runs = latest_starts(store, finding.job)
+    starts = [at for at, _ in runs]
+    # A use does not start quite when its run does, hence the second's grace.
+    runs_since = sum(at > (finding.last_at or 0) + 1 for at in starts)
+    if finding.kind in ("missing_skill", "unapplied") and runs_since >= _RUNS_WITHOUT:
+        return last_carried(store, finding.skills[0], finding.job) < starts[_RUNS_WITHOUT - 1] - 1
+    return _has_stopped(store, runs)
+
+
+def _has_stopped(store: Store, runs: list[tuple[float, str]]) -> bool:
+    """A job no longer runs while its agent goes on. `runs` are its starts and homes, newest first."""
+    if len(runs) < 2:
+        return False
+    usual = median(later - earlier for (later, _), (earlier, _) in pairwise(runs))
+    last_start, home = runs[0]
+    return last_run_in(store, home) - last_start > max(_MISSED_RUNS * usual, 3 * _DAY)
 
 
 def present_alerts(store: Store, skill: str | None = None) -> list[Alert]:
@@ -70,8 +100,11 @@ def present_alerts(store: Store, skill: str | None = None) -> list[Alert]:
     return as_they_stand(store, alerts, list_findings(store)) if alerts else []
 
 
-def coverage(store: Store, skill: str | None = None) -> Coverage:
-    apart = sum(alert.state == "open" and not alert.finding for alert in present_alerts(store, skill))
+def coverage(store: Store, skill: str | None = None, *, alerts: Sequence[Alert] | None = None) -> Coverage:
+    """`alerts` are the present ones, for a caller that has them already."""
+    if alerts is None:
+        alerts = present_alerts(store, skill)
+    apart = sum(alert.state == "open" and not alert.finding for alert in alerts)
     return Coverage(*count_checked(store, skill), apart)
 
 

@@ -21,10 +21,13 @@ def queue_digest(store: Store, settings: Settings, now: float) -> None:
         return
     with store.transaction():
         last = store.get("last_digest")
-        if last is not None and last <= now < last + days * 86_400:
+        if last is None or last > now:  # Just switched on, or the clock was set back.
+            store.set("last_digest", now)
+            return
+        if now < last + days * 86_400:
             return
         store.set("last_digest", now)
-        if last is not None and last <= now and (skills := _used_since(store, last)):
+        if skills := _used_since(store, last):
             alerts.put_alert(store, Alert(f"digest {now}", "", "digest", last, now, _digest(skills)))
 
 

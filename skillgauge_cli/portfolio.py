@@ -1,8 +1,7 @@
 """Every skill with its verdict."""
 
 from daemon.health import all_skills, used_skills
-from daemon.standing import open_findings, present_alerts
-from skillgauge.results import Finding
+from daemon.standing import Standing
 from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.skills.catalog import SkillFile
 from skillgauge.sources.listing import OUR_CHAT_SKILL
@@ -14,29 +13,28 @@ from store.portfolio import count_skipped, recent_failures
 
 
 def portfolio(
-    store: Store, installed: dict[str, SkillFile], within: Selection = EVERYTHING
+    store: Store, today: Standing, installed: dict[str, SkillFile], within: Selection = EVERYTHING
 ) -> list[tuple[Health, Verdict]]:
     """The figures are of the uses `within`. A verdict is of the whole history."""
     skills = [skill for skill in all_skills(store, installed) if skill.uses or skill.key != OUR_CHAT_SKILL]
-    findings = open_findings(store)
-    verdicts = {skill.key: _verdict(store, skill, findings) for skill in skills}
+    verdicts = {skill.key: _verdict(store, today, skill) for skill in skills}
     if within != EVERYTHING:
         skills = [one for one in all_skills(store, installed, within) if one.uses or one.skipped]
     return [(skill, verdicts[skill.key]) for skill in skills if skill.key in verdicts]
 
 
-def verdict_of(store: Store, key: str) -> Verdict:
+def verdict_of(store: Store, today: Standing, key: str) -> Verdict:
     """One skill's, as `portfolio` gives it."""
     skill = used_skills(store, key).get(key) or Health(key, key)
     skill.skipped = count_skipped(store, key)
-    return _verdict(store, skill, open_findings(store))
+    return _verdict(store, today, skill)
 
 
-def _verdict(store: Store, skill: Health, findings: list[Finding]) -> Verdict:
-    own = [finding for finding in findings if skill.key in finding.skills]
+def _verdict(store: Store, today: Standing, skill: Health) -> Verdict:
+    own = [finding for finding in today.open_findings if skill.key in finding.skills]
     if not skill.uses:
         return judge_skill(skill, own, Recent(), 0)
     recent = Recent(*recent_failures(store, skill.key, RECENT))
     _, checked = count_checked(store, skill.key)
-    is_dangerous = any(one.kind == "lint" and one.state == "open" for one in present_alerts(store, skill.key))
+    is_dangerous = any(alert.kind == "lint" and alert.skill == skill.key for alert in today.open_alerts)
     return judge_skill(skill, own, recent, checked, is_dangerous=is_dangerous)

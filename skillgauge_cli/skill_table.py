@@ -14,11 +14,14 @@ _MOSTLY = 0.75
 
 
 def by_use(verdicts: Sequence[tuple[Health, Verdict]]) -> list[tuple[Health, Verdict]]:
-    """Those that have a use. Runs that were idle, or that the environment ended, don't make one much used."""
-    return sorted(
-        (row for row in verdicts if row[0].uses),
-        key=lambda row: row[0].idle + row[0].failed_environment - row[0].uses,
-    )
+    """Those that have a use, the most used first."""
+    used = [(skill, verdict) for skill, verdict in verdicts if skill.uses]
+    return sorted(used, key=lambda row: _real_uses(row[0]), reverse=True)
+
+
+def _real_uses(skill: Health) -> int:
+    """Runs that were idle, or that the environment ended, don't make a skill much used."""
+    return skill.uses - skill.idle - skill.failed_environment
 
 
 def print_skills(app: App, rows: Sequence[tuple[Health, Verdict]], *, brief: bool = False) -> None:

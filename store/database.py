@@ -246,23 +246,28 @@ class Store:
 @contextmanager
 def scratch_store(like: Path | None = None) -> Iterator[Store]:
     """A throw-away store, empty or a copy of the one in a folder."""
-    import shutil
     import tempfile
 
     with tempfile.TemporaryDirectory(prefix="skillgauge-") as folder:
-        if like and (like / FILE_NAME).exists():
-            uri = f"{(like / FILE_NAME).as_uri()}?mode=ro"
-            try:
-                with (
-                    closing(sqlite3.connect(uri, uri=True)) as old,
-                    closing(sqlite3.connect(Path(folder, FILE_NAME))) as new,
-                ):
-                    old.backup(new)
-            except sqlite3.Error as error:
-                raise StoreError(
-                    "{path} can't be read ({error})", path=like / FILE_NAME, error=error
-                ) from None
-        if like and (like / "fixes").is_dir():  # What is news depends on the changes that were made.
-            shutil.copytree(like / "fixes", Path(folder, "fixes"), ignore=shutil.ignore_patterns("*.edits"))
+        if like:
+            _copy_data(like, Path(folder))
         with Store(Path(folder)) as store:
             yield store
+
+
+def _copy_data(source: Path, target: Path) -> None:
+    """The database and the journal of changes, on both of which it depends what is news."""
+    import shutil
+
+    path = source / FILE_NAME
+    if path.exists():
+        try:
+            with (
+                closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as old,
+                closing(sqlite3.connect(target / FILE_NAME)) as new,
+            ):
+                old.backup(new)
+        except sqlite3.Error as error:
+            raise StoreError("{path} can't be read ({error})", path=path, error=error) from None
+    if (source / "fixes").is_dir():
+        shutil.copytree(source / "fixes", target / "fixes", ignore=shutil.ignore_patterns("*.edits"))

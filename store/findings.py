@@ -44,12 +44,13 @@ def put_run(store: Store, run: Run) -> None:
         run.tokens,
         run.usd,
     )
-    if (
-        run.job
-        or run.outcome == "died"
-        or store.value("SELECT 1 FROM findings WHERE kind = 'outage' AND is_open")
-    ):
+    may_change_a_finding = run.job or run.outcome == "died" or _has_open_outage(store)
+    if may_change_a_finding:
         store.run("INSERT OR IGNORE INTO unexamined VALUES (?)", RUNS)
+
+
+def _has_open_outage(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM findings WHERE kind = 'outage' AND is_open"))
 
 
 def runs_with_skills(store: Store, limit: int) -> list[Run]:

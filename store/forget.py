@@ -81,15 +81,21 @@ def _drop_texts(store: Store, uses: list[Use]) -> tuple[int, int]:
             continue
         text = store.value("SELECT text FROM versions WHERE skill = ? AND digest = ?", skill, digest) or ""
         texts += store.run("DELETE FROM versions WHERE skill = ? AND digest = ?", skill, digest)
-        only_here = set(text.splitlines())
-        for (other,) in store.rows("SELECT text FROM versions WHERE skill = ?", skill):
-            only_here -= set(other.splitlines())
-        for key, diff in store.rows(
-            "SELECT id, json_extract(json, '$.diff') FROM alerts WHERE skill = ?", skill
-        ):
-            if any(line[1:].strip() and line[1:] in only_here for line in (diff or "").splitlines()):
-                alerts += store.run("DELETE FROM alerts WHERE id = ?", key)
+        alerts += _drop_alerts_quoting(store, skill, text)
     return texts, alerts
+
+
+def _drop_alerts_quoting(store: Store, skill: str, text: str) -> int:
+    """Counts those whose diff has a line of this deleted text that none of the skill's other texts has."""
+    only_here = {line for line in text.splitlines() if line.strip()}
+    for (other,) in store.rows("SELECT text FROM versions WHERE skill = ?", skill):
+        only_here -= set(other.splitlines())
+    dropped = 0
+    for key, diff in store.rows("SELECT id, json_extract(json, '$.diff') FROM alerts WHERE skill = ?", skill):
+        quoted = {line[1:] for line in (diff or "").splitlines()}  # Without the diff's sign.
+        if quoted & only_here:
+            dropped += store.run("DELETE FROM alerts WHERE id = ?", key)
+    return dropped
 
 
 def _drop_traces(store: Store, uses: list[Use]) -> None:

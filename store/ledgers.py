@@ -36,10 +36,11 @@ def copy_forgotten(store: Store) -> set[str]:
     """Brings the ledger up to date, and returns the ids that only it has."""
     listed = read_ledger(store.folder, FORGOTTEN)
     stored = {one for (one,) in store.rows("SELECT session_id FROM forgotten") if _is_an_id(one)}
-    if listed is None or stored - listed:
+    known = listed or set()
+    if listed is None or stored - known:
         with suppress(OSError):  # The database has them, and the next sweep tries again.
-            add_to_ledger(store.folder, FORGOTTEN, sorted(stored - (listed or set())))
-    return (listed or set()) - stored
+            add_to_ledger(store.folder, FORGOTTEN, sorted(stored - known))
+    return known - stored
 
 
 def names_of_news(store: Store, rows: Iterable[int]) -> list[str]:

@@ -21,7 +21,10 @@ def put_told(store: Store, told: dict[str, int]) -> None:
 def delivery(store: Store, key: str) -> tuple[list[str], int, float | None]:
     """Digests of the URLs that have it, the attempts so far, and the time of the last."""
     rows = store.rows("SELECT sent_to, attempts, tried_at FROM notices WHERE id = ?", key)
-    return next(((json.loads(sent_to), attempts, at) for sent_to, attempts, at in rows), ([], 0, None))
+    if not rows:
+        return [], 0, None
+    [(sent_to, attempts, tried_at)] = rows
+    return json.loads(sent_to), attempts, tried_at
 
 
 def put_attempt(store: Store, key: str, told: int, sent_to: list[str], attempts: int, now: float) -> None:

@@ -16,11 +16,14 @@ def join_plugin_versions(connection: sqlite3.Connection) -> None:
     joined: dict[str, str] = {}
     with connection:
         for name, folder, key in connection.execute(query).fetchall():
-            if place := _IN_PLUGIN.search(folder.replace("\\", "/")):
-                kept = first.setdefault((name, *place.groups()), key)
-                if key not in joined and (kept := joined.get(kept, kept)) != key:
-                    joined[key] = kept
-                    _rename(connection, key, kept)
+            place = _IN_PLUGIN.search(folder.replace("\\", "/"))
+            if not place:
+                continue
+            kept = first.setdefault((name, *place.groups()), key)
+            kept = joined.get(kept, kept)  # That may itself have been joined to another.
+            if key not in joined and kept != key:
+                joined[key] = kept
+                _rename(connection, key, kept)
 
 
 def _rename(connection: sqlite3.Connection, key: str, kept: str) -> None:

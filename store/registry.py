@@ -90,11 +90,8 @@ def absorb_inbox(store: Store) -> None:
 
 
 def reported_turns(store: Store, home: str) -> Mapping[str, Sequence[str]]:
-    return (
-        ReportedTurns(store, home)
-        if store.value("SELECT 1 FROM reported_turns WHERE home = ? LIMIT 1", home)
-        else {}
-    )
+    has_any = store.value("SELECT 1 FROM reported_turns WHERE home = ? LIMIT 1", home)
+    return ReportedTurns(store, home) if has_any else {}
 
 
 class ReportedTurns(Mapping[str, Sequence[str]]):
@@ -265,10 +262,8 @@ def known_sources(store: Store) -> list[str]:
 
 def queue_health(store: Store, now: float) -> QueueHealth:
     query = "SELECT count(*), min(asked_at) FROM registry WHERE due_at IS NOT NULL AND due_at = 0"
-    [(waiting, oldest)], [(unread, oldest_unread)] = (
-        store.rows(query),
-        store.rows("SELECT count(*), min(at) FROM inbox"),
-    )
+    [(waiting, oldest)] = store.rows(query)
+    [(unread, oldest_unread)] = store.rows("SELECT count(*), min(at) FROM inbox")
     since = min((at for at in (oldest, oldest_unread) if at is not None), default=None)
     heard = store.rows("SELECT substr(key, 7), value FROM meta WHERE key LIKE 'heard:%'")
     return QueueHealth(

@@ -64,17 +64,7 @@ def replace_database(folder: Path, scratch: Path) -> Salvage:
     check_format(path, version)
     if not version:
         mend_first_page(copy)
-    (scratch / FILE_NAME).touch(mode=0o600)
-    with closing(_open(copy)) as old, closing(sqlite3.connect(scratch / FILE_NAME)) as new:
-        # In the old format, so that the rows go through the same migrations as those of a sound file.
-        create(new, version or _oldest_format_for(old))
-        new.execute("PRAGMA foreign_keys = ON")
-        tables = {table for table, _ in _columns(new)}
-        with new:
-            damaged = {table for table in _TABLES if table in tables and not _carry(old, new, table)}
-        named, waiting = (
-            _use_ids(old, table) if "uses" in damaged else set() for table in ("evidence", "outbox")
-        )
+    damaged, named, waiting = _carry_all(copy, scratch / FILE_NAME, version)
     salvage = Salvage(_dated_name(folder), not version, damaged, named, waiting)
     if read_ledger(folder, FORGOTTEN) is not None:
         damaged.discard("forgotten")
@@ -87,6 +77,24 @@ def replace_database(folder: Path, scratch: Path) -> Salvage:
             Path(f"{path}{ending}").rename(f"{salvage.kept_as}{ending}")
     fresh.path.replace(path)
     return salvage
+
+
+def _carry_all(copy: Path, fresh: Path, version: int) -> tuple[set[str], set[str], set[str]]:
+    """Makes a database of the rows that can be read. Gives a `Salvage`'s `damaged`, `named` and `waiting`."""
+    fresh.touch(mode=0o600)
+    with closing(_open(copy)) as old, closing(sqlite3.connect(fresh)) as new:
+        # In the old format, so that the rows go through the same migrations as those of a sound file.
+        create(new, version or _oldest_format_for(old))
+        new.execute("PRAGMA foreign_keys = ON")
+        tables = {table for table, _ in _columns(new)}
+        damaged = set()
+        with new:
+            for table in _TABLES:
+                if table in tables and not _carry(old, new, table):
+                    damaged.add(table)
+        if "uses" not in damaged:
+            return damaged, set(), set()
+        return damaged, _use_ids(old, "evidence"), _use_ids(old, "outbox")
 
 
 def lost_results(store: Store, salvage: Salvage) -> int | None:
@@ -152,29 +160,39 @@ def _fill_in(fresh: Store, damaged: set[str]) -> None:
         query = """SELECT max(started_at) + 0.001 FROM uses JOIN evidence ON use_id = id
             WHERE json_extract(json, '$.pruned')"""
         fresh.set("pruned_before", fresh.value(query))
+    if "forms" in damaged:
+        _fill_in_forms(fresh)
+
+
+def _fill_in_forms(fresh: Store) -> None:
+    """Each gets the least weight of its kind, so that any reading of that kind may replace it."""
     query = "SELECT DISTINCT agent, conversation, session_id, home FROM uses WHERE origin IS NULL"
-    for agent, conversation, session_id, home in fresh.rows(query) if "forms" in damaged else ():
+    for agent, conversation, session_id, home in fresh.rows(query):
         reading = last_reading(fresh, agent, conversation)
-        members = {conversation, session_id, *(reading.seen | reading.lost if reading else ())}
-        weight = reading.fidelity * FIDELITY + 1 if reading else 1
+        members, weight = {conversation, session_id}, 1
+        if reading:
+            members.update(reading.seen, reading.lost)
+            weight += reading.fidelity * FIDELITY
         rows = [(agent, member, conversation, home, weight) for member in members]
         fresh.run_many("INSERT OR IGNORE INTO forms VALUES (?, ?, ?, ?, ?)", rows)
 
 
 def _dated_name(folder: Path) -> Path:
     stem = time.strftime("skillgauge-%Y%m%d-%H%M%S")
-    names = (folder / f"{stem}{f'-{number}' if number else ''}.db" for number in count())
-    return next(name for name in names if not name.exists())
+    path, numbers = folder / f"{stem}.db", count(1)
+    while path.exists():
+        path = folder / f"{stem}-{next(numbers)}.db"
+    return path
 
 
 def _carry(old: sqlite3.Connection, new: sqlite3.Connection, table: str) -> bool:
     """False where some of the table was lost."""
     whole = True
     for row in _rows(old, table):
+        if row is None:
+            whole = False
+            continue
         try:
-            if row is None:
-                whole = False
-                continue
             if table == "uses":
                 msgspec.convert(row, Use, strict=False)
             elif table == "evidence":
@@ -209,19 +227,31 @@ def _from_the_end(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any
 
 
 def _rows(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any] | None]:
-    """None stands for what can't be read. Rows are sought one by one, to get past a bad page."""
+    """None stands for what can't be read."""
+    return _rows_by_key(old, table) if table in _WITHOUT_ROWID else _rows_by_rowid(old, table)
+
+
+def _rows_by_key(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any] | None]:
+    """From the start up to a bad page, and then from the end back to one."""
     try:
-        cursor = old.execute(f"SELECT * FROM {table} LIMIT {-1 if table in _WITHOUT_ROWID else 0}")
+        cursor = old.execute(f"SELECT * FROM {table}")
         names = [column[0] for column in cursor.description]
         yield from (dict(zip(names, row, strict=True)) for row in cursor)
     except _UNREADABLE:
         yield None
-        if table in _WITHOUT_ROWID:
-            yield from _from_the_end(old, table)
+        yield from _from_the_end(old, table)
+
+
+def _rows_by_rowid(old: sqlite3.Connection, table: str) -> Iterator[dict[str, Any] | None]:
+    """They are sought one by one, to get past a bad page."""
+    try:
+        names = [column[0] for column in old.execute(f"SELECT * FROM {table} LIMIT 0").description]
+    except _UNREADABLE:
+        yield None
         return
     at = misses = 0
     query = f"SELECT rowid, * FROM {table} WHERE rowid >= ? ORDER BY rowid LIMIT 1"
-    while table not in _WITHOUT_ROWID and misses < _MOST_MISSES:
+    while misses < _MOST_MISSES:
         try:
             row = old.execute(query, (at,)).fetchone()
         except _UNREADABLE:

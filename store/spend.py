@@ -51,8 +51,7 @@ def queue_session(store: Store, agent: str, conversation: str) -> None:
 def amounts(store: Store, by: Grouping, within: Selection) -> list[Amount]:
     """Whole days come from their sums, and the rest from the lines."""
     since, until, _ = within
-    first = since if since == -inf or midnight(since) == since else midnight(since, 1)
-    end = until if until == inf else midnight(until)
+    first, end = _whole_days(since, until)
     if first >= end or not _days_are_local(store):
         first = end = until
     of_days = "day, ''" if by == "day" else f"0, {by}"
@@ -62,6 +61,12 @@ def amounts(store: Store, by: Grouping, within: Selection) -> list[Amount]:
         *_summed(store, of_lines, _LINES, within._replace(until=first)),
         *_summed(store, of_lines, _LINES, within._replace(since=end)),
     ]
+
+
+def _whole_days(since: float, until: float) -> tuple[float, float]:
+    """The first midnight in a period, and the last. An open end stays open."""
+    first = since if since == -inf or midnight(since) == since else midnight(since, 1)
+    return first, until if until == inf else midnight(until)
 
 
 def daily_amounts(store: Store, by: Grouping, within: Selection) -> list[Amount]:

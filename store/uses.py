@@ -116,11 +116,8 @@ def latest_uses(
 
 
 def get_use(store: Store, prefix: str) -> Use:
-    found = (
-        select_uses(store, "id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix.strip().lower())
-        if prefix.strip()
-        else []
-    )
+    start = prefix.strip().lower()
+    found = select_uses(store, "id >= ?1 AND id < ?1 || '~' LIMIT 2", start) if start else []
     if len(found) > 1:
         raise SkillgaugeError(
             "several uses have an id that starts with {prefix!r}; give more of it", prefix=prefix

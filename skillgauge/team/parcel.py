@@ -41,7 +41,10 @@ def pack_totals(lines: list[Line], run: Run | None, salt: str, *, share_text: bo
         return Totals(lines, run)
     if run:
         run.job = run.job and label("job", run.job)
-        run.said = label("error", signature(run.said)) if run.outcome == "died" else run.said and _WITHHELD
+        if run.outcome == "died":
+            run.said = label("error", signature(run.said))
+        elif run.said:
+            run.said = _WITHHELD
     return Totals(
         [line._replace(project=label("project", line.project), job=label("job", line.job)) for line in lines],
         run,
@@ -50,13 +53,17 @@ def pack_totals(lines: list[Line], run: Run | None, salt: str, *, share_text: bo
 
 def pack(use: Use, evidence: Evidence, folder: str | None, *, share_text: bool) -> Parcel:
     """Secrets were removed before the evidence was stored. No path of this machine goes."""
-    place = folder.replace("\\", "/").rpartition("/skills/") if folder else None
-    relative = (place[2] if place[1] else place[2].rpartition("/")[2]) if place else None
     return Parcel(
         structs.replace(use, home="", inlet=None, job=use.job if share_text else None),
         structs.replace(evidence, transcript="") if share_text else _without_text(evidence),
-        relative,
+        _place(folder) if folder else None,
     )
+
+
+def _place(folder: str) -> str:
+    """Its path under the skills folder, or only its name where it lies in none."""
+    _, skills, under = folder.replace("\\", "/").rpartition("/skills/")
+    return under if skills else under.rpartition("/")[2]
 
 
 def _without_text(evidence: Evidence) -> Evidence:

@@ -43,6 +43,12 @@ _PUT = """INSERT INTO skillgauge.feed AS old (kind, key, machine, conversation, 
         AND (excluded.body IS NOT NULL OR old.machine = excluded.machine)"""
 _PUT_TEXT = """INSERT INTO skillgauge.texts SELECT %s, %s, %s
     WHERE EXISTS (SELECT FROM skillgauge.feed WHERE name = %s AND digest = %s) ON CONFLICT DO NOTHING"""
+_NOTE_FORGOTTEN = """INSERT INTO skillgauge.feed (kind, key, machine) VALUES ('forgotten', %s, %s)
+    ON CONFLICT DO NOTHING"""
+_DROP_FORGOTTEN = """DELETE FROM skillgauge.feed
+    WHERE kind != 'forgotten' AND (conversation = ANY(%(keys)s) OR key = ANY(%(keys)s))"""
+_DROP_UNUSED_TEXTS = """DELETE FROM skillgauge.texts t
+    WHERE NOT EXISTS (SELECT FROM skillgauge.feed WHERE (name, digest) = (t.name, t.digest))"""
 _PAGE = 500
 
 
@@ -109,20 +115,9 @@ class Server:
             cursor.executemany(_PUT, [{"machine": machine, **item._asdict()} for item in sorted(items)])
             cursor.executemany(_PUT_TEXT, [(*key, text, *key) for key, text in sorted(texts.items())])
             if forgotten:
-                cursor.executemany(
-                    "INSERT INTO skillgauge.feed (kind, key, machine) VALUES ('forgotten', %s, %s) ON "
-                    "CONFLICT DO NOTHING",
-                    [(key, machine) for key in forgotten],
-                )
-                cursor.execute(
-                    "DELETE FROM skillgauge.feed WHERE kind != 'forgotten' AND "
-                    "(conversation = ANY(%(keys)s) OR key = ANY(%(keys)s))",
-                    {"keys": list(forgotten)},
-                )
-                cursor.execute(
-                    "DELETE FROM skillgauge.texts t WHERE NOT EXISTS "
-                    "(SELECT FROM skillgauge.feed WHERE (name, digest) = (t.name, t.digest))"
-                )
+                cursor.executemany(_NOTE_FORGOTTEN, [(key, machine) for key in forgotten])
+                cursor.execute(_DROP_FORGOTTEN, {"keys": list(forgotten)})
+                cursor.execute(_DROP_UNUSED_TEXTS)
 
     def horizon(self) -> int:
         """The oldest transaction still open. Everything before it is committed, in whatever order."""

@@ -9,7 +9,7 @@ from itertools import accumulate
 from math import exp, log
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from skillgauge.results import SUCCEEDED
 from skillgauge.tallies import Point
@@ -27,6 +27,7 @@ _LEAST_RATE_CHANGE, _LEAST_FACTOR = 0.1, 1.3
 _LEAST_BEFORE, _MOST_BEFORE, _MOST_AFTER, _MOST_OPEN = 4, 100, 200, 20
 _CONCURRENT = 10  # A version seen within this many uses is still in use somewhere, and is no edit.
 _LOOK_BACK = 60
+_PADDING_MS = 2000  # Added to each time, so that a second more in a quick use is no large factor.
 
 
 class Change(Struct):
@@ -45,12 +46,47 @@ class _Split(Struct):
 
     at: Literal["edit", "model"]
     start: int
-    bar: float
+    bar: float  # The evidence that it needs.
     before: list[int]
     before_sums: Sums
     older: set[str]  # Uses of these versions belong before it, whenever they come.
     after: list[int] = []
-    after_sums: Sums | None = None
+    after_sums: Sums = field(default_factory=Sums)
+
+
+def _failed(point: Point) -> float | None:
+    """1 or 0, and None where it is undecided."""
+    if point.outcome in SUCCEEDED:
+        return 0
+    return 1 if point.outcome == "failed" else None
+
+
+def _failed_by_itself(point: Point) -> float | None:
+    """Without the environment's failures, which could drown out what an edit did."""
+    if point.outcome == "failed" and point.blame == "environment":
+        return None
+    return _failed(point)
+
+
+def _log_tokens(point: Point) -> float | None:
+    if point.outcome in SUCCEEDED and point.total_tokens:
+        return log(point.total_tokens)
+    return None
+
+
+def _log_time(point: Point) -> float | None:
+    if point.outcome in SUCCEEDED and point.duration_ms:
+        return log(point.duration_ms + _PADDING_MS)
+    return None
+
+
+# Only a success has tokens and a time here, since a failure may be cheap or dear for reasons of its own.
+_VALUE_OF: dict[Measure, Callable[[Point], float | None]] = {
+    "failures": _failed,
+    "own failures": _failed_by_itself,
+    "tokens": _log_tokens,
+    "time": _log_time,
+}
 
 
 def find_changes(
@@ -58,61 +94,47 @@ def find_changes(
 ) -> list[Change]:
     """`recent_edits` counts all skills' edits in the month up to a time. The more, the higher the bar."""
     ids = version_ids(points)
-    series: dict[Measure, list[float | None]] = {
-        "failures": [0 if p.outcome in SUCCEEDED else 1 if p.outcome == "failed" else None for p in points],
-        # Without the environment's, which could drown out what an edit did.
-        "own failures": [
-            0 if p.outcome in SUCCEEDED else 1 if p.outcome == "failed" and p.blame != "environment" else None
-            for p in points
-        ],
-        # Only successes, since a failure may be cheap or dear for reasons of its own.
-        "tokens": [
-            log(p.total_tokens) if p.total_tokens and p.outcome in SUCCEEDED else None for p in points
-        ],
-        "time": [
-            log(p.duration_ms + 2000) if p.duration_ms and p.outcome in SUCCEEDED else None for p in points
-        ],
-    }
-    return [
-        c
-        for measure, values in series.items()
-        for c in _Watch(points, ids, measure, values, recent_edits).run()
-    ]
+    changes: list[Change] = []
+    for measure in _VALUE_OF:
+        changes += _Watch(points, ids, measure, recent_edits).run()
+    return changes
 
 
 class _Watch:
+    """Follows one measure. `ids` are the versions of the `points`."""
+
     def __init__(
-        self,
-        points: Sequence[Point],
-        ids: list[str],
-        measure: Measure,
-        values: list[float | None],
-        recent_edits: Callable[[float], int],
+        self, points: Sequence[Point], ids: list[str], measure: Measure, recent_edits: Callable[[float], int]
     ) -> None:
-        self.points, self.ids, self.values, self.recent_edits = points, ids, values, recent_edits
+        self.points, self.ids, self.recent_edits = points, ids, recent_edits
         self.measure: Measure = measure
+        self.values = list(map(_VALUE_OF[measure], points))
         self.known: list[int] = []  # The positions with a value since the last change.
         self.splits: list[_Split] = []
-        self.elevated = False
+        self.elevated = False  # The last change was a rise.
 
     def run(self) -> Iterator[Change]:
         models: set[str | None] = {None}
         for position, (point, value) in enumerate(zip(self.points, self.values, strict=True)):
-            name = self.ids[position]
-            if (
-                position
-                and name != self.ids[position - 1]
-                and all(self.ids[at] != name for at in self.known[-_CONCURRENT:])
-            ):
+            if self._is_edit(position):
                 self._open("edit", position)
             elif point.model not in models:
                 self._open("model", position)
             models.add(point.model)
-            if value is not None:
-                self.known.append(position)
-                if change := self._at_splits(position, value) or self._anywhere(value):
-                    self._restart(change)
-                    yield change
+            if value is None:
+                continue
+            self.known.append(position)
+            change = self._at_splits(position, value) or self._anywhere(value)
+            if change:
+                self._restart(change)
+                yield change
+
+    def _is_edit(self, position: int) -> bool:
+        """Its version is neither that of the use before, nor one that ran lately."""
+        version = self.ids[position]
+        if position == 0 or version == self.ids[position - 1]:
+            return False
+        return all(self.ids[at] != version for at in self.known[-_CONCURRENT:])
 
     def _sums(self, positions: list[int]) -> Sums:
         sums = Sums()
@@ -121,56 +143,44 @@ class _Watch:
         return sums
 
     def _open(self, at: Literal["edit", "model"], position: int) -> None:
-        name = self.ids[position]
-        before = [known for known in self.known[-_MOST_BEFORE:] if at == "model" or self.ids[known] != name]
-        if len(before) >= _LEAST_BEFORE:
-            bar = max(_EDIT_THRESHOLD, _PER_RECENT_EDIT * self.recent_edits(self.points[position].started_at))
-            bar *= 1 if at == "edit" and self.measure in FAILURES else _STRICTER
-            older = {self.ids[known] for known in before} if at == "edit" else set()
-            self.splits = [
-                *self.splits[1 - _MOST_OPEN :],
-                _Split(at, position, log(bar), before, self._sums(before), older),
-            ]
+        """Begins to test a place, if enough uses came before it. The oldest may make way."""
+        before = self.known[-_MOST_BEFORE:]
+        older: set[str] = set()
+        if at == "edit":
+            before = [known for known in before if self.ids[known] != self.ids[position]]
+            older = {self.ids[known] for known in before}
+        if len(before) < _LEAST_BEFORE:
+            return
+        bar = max(_EDIT_THRESHOLD, _PER_RECENT_EDIT * self.recent_edits(self.points[position].started_at))
+        if at != "edit" or self.measure not in FAILURES:
+            bar *= _STRICTER
+        self.splits.append(_Split(at, position, log(bar), before, self._sums(before), older))
+        del self.splits[:-_MOST_OPEN]
 
     def _at_splits(self, position: int, value: float) -> Change | None:
-        """Later versions are pooled with the one under test, so quick edits still gather evidence."""
+        """Counts the use at each open place, and gives the strongest change that this makes plain."""
         passed: list[tuple[float, _Split]] = []
         for split in self.splits:
-            other_model = (
-                split.at == "model" and self.points[position].model != self.points[split.start].model
-            )
-            if not other_model and self.ids[position] not in split.older and len(split.after) < _MOST_AFTER:
-                split.after.append(position)
-                split.after_sums = after = split.after_sums or Sums()
-                after.add(value)
-                if (strength := self._strength(split, after)) is not None:
-                    passed.append((strength, split))
+            if not self._counts_after(split, position):
+                continue
+            split.after.append(position)
+            split.after_sums.add(value)
+            strength = _rates_moved(split) if self.measure in FAILURES else _means_moved(split)
+            if strength is not None:
+                passed.append((strength, split))
         if not passed:
             return None
         _, split = max(passed, key=lambda pair: (pair[0], pair[1].start))
-        return Change(
-            self.measure,
-            split.at,
-            split.before,
-            split.after,
-            self._sums(split.after).mean > split.before_sums.mean,
-            split.start,
-        )
+        return self._change_at(split, rose=split.after_sums.mean > split.before_sums.mean)
 
-    def _strength(self, split: _Split, after: Sums) -> float | None:
-        """The evidence, where it is enough and the change is large enough to matter."""
-        before = split.before_sums
-        gap = abs(after.mean - before.mean)
-        if self.measure not in FAILURES:
-            strength = means_differ(before, after) if after.count >= _BROKEN_AFTER else 0
-            return strength if strength >= split.bar and gap >= log(_LEAST_FACTOR) else None
-        strength = rates_differ(before, after)
-        # Asked once for each edit, so it needs no allowance for being asked again.
-        all_failed = split.at == "edit" and after.count == after.total == _BROKEN_AFTER
-        broken = all_failed and chance_of_all_failing(before, _BROKEN_AFTER) <= _BROKEN_CHANCE
-        telling = after.total if after.mean > before.mean else before.total  # Two bad uses may be bad luck.
-        plain = strength >= split.bar and gap >= _LEAST_RATE_CHANGE and telling >= _BROKEN_AFTER
-        return strength if broken or plain else None
+    def _counts_after(self, split: _Split, position: int) -> bool:
+        """Later versions are pooled with the one under test, so quick edits still gather evidence."""
+        if split.at == "model" and self.points[position].model != self.points[split.start].model:
+            return False
+        return self.ids[position] not in split.older and len(split.after) < _MOST_AFTER
+
+    def _change_at(self, split: _Split, *, rose: bool) -> Change:
+        return Change(self.measure, split.at, split.before, split.after, rose, split.start)
 
     def _anywhere(self, value: float) -> Change | None:
         """Shiryaev–Roberts: sum the evidence over every place at which failures may have begun.
@@ -178,36 +188,21 @@ class _Watch:
         After such a rise it watches for the fall in the same way, so that an outage which has passed is not
         the baseline of the next edit.
         """
-        sought = 0 if self.elevated and value == 0 else 1
-        if self.measure != "failures" or value != sought:
+        rose = value == 1
+        if self.measure != "failures" or not (rose or self.elevated):
             return None
         window = self.known[-_LOOK_BACK - _MOST_BEFORE :]
-        values = [self.values[position] or 0 for position in window]
-        failed, count = [0, *accumulate(values)], len(window)
-        variance = failed[-1] / count * (1 - failed[-1] / count)
-        found: list[tuple[float, int]] = []
-        for cut in range(max(count - _LOOK_BACK, 2 * _LEAST_BEFORE * sought, 2), count - 2):
-            if values[cut] == sought:
-                gap = ((failed[-1] - failed[cut]) / (count - cut) - failed[cut] / cut) * (2 * sought - 1)
-                # A place under three standard errors adds next to nothing, and leaving it out is safe.
-                if gap >= _LEAST_RATE_CHANGE and gap * gap * cut * (count - cut) >= 9 * variance * count:
-                    after = Sums(count - cut, failed[-1] - failed[cut])
-                    found.append((rates_differ(Sums(cut, failed[cut]), after), cut))
-        if sum(exp(strength) for strength, _ in found) < (
-            _UNEXPLAINED_THRESHOLD if sought else _EDIT_THRESHOLD * _STRICTER
-        ):
+        cuts = _likely_cuts([self.values[position] or 0 for position in window], rose=rose)
+        bar = _UNEXPLAINED_THRESHOLD if rose else _EDIT_THRESHOLD * _STRICTER
+        if sum(exp(strength) for strength, _ in cuts) < bar:
             return None
-        cut = max(found)[1]
-        near = [
-            s
-            for s in self.splits
-            if s.after and window[max(cut - _CONCURRENT, 0)] <= s.start <= window[cut + 1]
-        ]
-        if near:
-            return Change(
-                self.measure, near[-1].at, near[-1].before, near[-1].after, bool(sought), near[-1].start
-            )
-        return Change(self.measure, "none", window[:cut], window[cut:], bool(sought), window[cut])
+        _, cut = max(cuts)
+        # An edit or a new model just before the cut explains it after all.
+        first, last = window[max(cut - _CONCURRENT, 0)], window[cut + 1]
+        for split in reversed(self.splits):
+            if split.after and first <= split.start <= last:
+                return self._change_at(split, rose=rose)
+        return Change(self.measure, "none", window[:cut], window[cut:], rose, window[cut])
 
     def _restart(self, change: Change) -> None:
         """What came after the change is the baseline of the next."""
@@ -219,3 +214,51 @@ class _Watch:
             if len(split.before) >= _LEAST_BEFORE:
                 split.before_sums = self._sums(split.before)
                 self.splits.append(split)
+
+
+def _means_moved(split: _Split) -> float | None:
+    """The evidence, where it is enough and the factor is large enough to matter."""
+    before, after = split.before_sums, split.after_sums
+    if after.count < _BROKEN_AFTER or abs(after.mean - before.mean) < log(_LEAST_FACTOR):
+        return None
+    strength = means_differ(before, after)
+    return strength if strength >= split.bar else None
+
+
+def _rates_moved(split: _Split) -> float | None:
+    """The evidence, where it is enough and the gap is large enough to matter, or the edit broke the skill."""
+    before, after = split.before_sums, split.after_sums
+    strength = rates_differ(before, after)
+    if _is_broken_at_once(split):
+        return strength
+    failures = after.total if after.mean > before.mean else before.total  # Two bad uses may be bad luck.
+    matters = abs(after.mean - before.mean) >= _LEAST_RATE_CHANGE and failures >= _BROKEN_AFTER
+    return strength if matters and strength >= split.bar else None
+
+
+def _is_broken_at_once(split: _Split) -> bool:
+    """The first few uses after an edit all failed, which chance would seldom do.
+
+    It is asked once for each edit, so it needs no allowance for being asked again.
+    """
+    all_failed = split.at == "edit" and split.after_sums.count == split.after_sums.total == _BROKEN_AFTER
+    return all_failed and chance_of_all_failing(split.before_sums, _BROKEN_AFTER) <= _BROKEN_CHANCE
+
+
+def _likely_cuts(values: list[float], *, rose: bool) -> list[tuple[float, int]]:
+    """The evidence and the index of each place from which the failure rate may have risen, or else fallen."""
+    failed_before = [0, *accumulate(values)]
+    failed, count = failed_before[-1], len(values)
+    variance = failed / count * (1 - failed / count)
+    least_before = 2 * _LEAST_BEFORE if rose else 2
+    cuts = []
+    for cut in range(max(count - _LOOK_BACK, least_before), count - 2):
+        if bool(values[cut]) != rose:  # A rise begins with a failure, and a fall with a success.
+            continue
+        earlier, later = failed_before[cut], failed - failed_before[cut]
+        rise = later / (count - cut) - earlier / cut
+        gap = rise if rose else -rise
+        # A place under three standard errors adds next to nothing, and leaving it out is safe.
+        if gap >= _LEAST_RATE_CHANGE and gap * gap * cut * (count - cut) >= 9 * variance * count:
+            cuts.append((rates_differ(Sums(cut, earlier), Sums(count - cut, later)), cut))
+    return cuts

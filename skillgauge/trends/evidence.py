@@ -31,6 +31,7 @@ class Sums(Struct):
 
 @lru_cache(maxsize=65_536)
 def _marginal(failed: float, uses: int) -> float:
+    """The log of the chance of these outcomes, averaged over the prior's failure rates."""
     a, b = _PRIOR_FAILED, _PRIOR_SUCCEEDED
     return (
         lgamma(a + failed)

@@ -29,6 +29,11 @@ class Recent(NamedTuple):
     failed: int = 0
     finished: int = 0
 
+    @property
+    def is_sound(self) -> bool:
+        """There are enough to say, and few of them failed."""
+        return self.finished >= _ENOUGH and self.failed < _OFTEN * self.finished
+
 
 def changes_the_skill(finding: Finding) -> bool:
     """Its action is an edit of the skill, and not of a job, a key or a provider."""
@@ -39,35 +44,39 @@ def judge_skill(
     skill: Health, findings: Sequence[Finding], recent: Recent, checked: int, *, is_dangerous: bool = False
 ) -> Verdict:
     """`findings` are its open ones, ranked. `checked` of its uses have facts that could show one."""
-    if cause := next(filter(changes_the_skill, findings), None):
-        return Verdict("fix", cause.title, cause.id)
+    for finding in findings:
+        if changes_the_skill(finding):
+            return Verdict("fix", finding.title, finding.id)
     if not (skill.uses or skill.skipped):
-        dead = next((finding for finding in findings if finding.kind == "dead_weight"), None)
-        if dead:
-            return Verdict("retire", note("in every prompt, and never loaded in a long history"), dead.id)
-        return Verdict(None, note("never loaded, which alone is no proof that it can go"))
+        return _of_never_loaded(findings)
     if is_dangerous:
         return Verdict(None, note("an edit brought a dangerous command: skillgauge alerts"))
-    is_sound = recent.finished >= _ENOUGH and recent.failed < _OFTEN * recent.finished
-    if outside := next((one for one in findings if one.kind not in ("dead_weight", "idle_job")), None):
-        return Verdict("keep" if is_sound else None, outside.title, outside.id)
-    if skill.uses and not checked:
+    for finding in findings:
+        if finding.kind not in ("dead_weight", "idle_job"):  # These say nothing of how well it works.
+            return Verdict("keep" if recent.is_sound else None, finding.title, finding.id)
+    return _without_findings(skill.uses, recent, checked)
+
+
+def _of_never_loaded(findings: Sequence[Finding]) -> Verdict:
+    for finding in findings:
+        if finding.kind == "dead_weight":
+            return Verdict("retire", note("in every prompt, and never loaded in a long history"), finding.id)
+    return Verdict(None, note("never loaded, which alone is no proof that it can go"))
+
+
+def _without_findings(uses: int, recent: Recent, checked: int) -> Verdict:
+    """That nothing was found is a reason to keep it only where enough uses could have shown a fault."""
+    if uses and not checked:
         return Verdict(None, note("none of its uses could be checked"))
-    if recent.finished < _ENOUGH <= skill.uses:
-        return Verdict(
-            None,
-            note(
-                "only {finished} of its {uses} uses show whether it works",
-                finished=recent.finished,
-                uses=skill.uses,
-            ),
+    if recent.is_sound:
+        return Verdict("keep", note("no open finding in the {uses} uses that were checked", uses=checked))
+    failed, finished = recent
+    if finished >= _ENOUGH:
+        doubt = note(
+            "no open finding, but {failed} of its last {uses} uses failed", failed=failed, uses=finished
         )
-    if recent.finished < _ENOUGH:
-        return Verdict(None, note("too few uses to say"))
-    if not is_sound:
-        failed, uses = recent
-        return Verdict(
-            None,
-            note("no open finding, but {failed} of its last {uses} uses failed", failed=failed, uses=uses),
-        )
-    return Verdict("keep", note("no open finding in the {uses} uses that were checked", uses=checked))
+    elif uses >= _ENOUGH:
+        doubt = note("only {finished} of its {uses} uses show whether it works", finished=finished, uses=uses)
+    else:
+        doubt = note("too few uses to say")
+    return Verdict(None, doubt)

@@ -24,12 +24,14 @@ def by_bill(lines: Iterable[Line]) -> dict[str, list[Line]]:
 
 def replaces(new: list[Line], old: list[Line], family: Collection[str], *, has_lost: bool) -> bool:
     """A call that a fork copied stays with the conversation in which it was first seen."""
-    if new == old or not (old[0].conversation in family or old[0].session_id in family):
+    is_of_the_family = old[0].conversation in family or old[0].session_id in family
+    if new == old or not is_of_the_family:
         return False
     return _fullness(new) > _fullness(old) if has_lost else _fullness(new) >= _fullness(old)
 
 
 def _fullness(lines: list[Line]) -> tuple[bool, int]:
+    """Counted tokens beat those guessed from text, and then more beat fewer."""
     return all(line.basis != "text" for line in lines), sum(line.tokens.total for line in lines)
 
 
@@ -54,18 +56,22 @@ def add_up(amounts: Iterable[Amount], by: Grouping, prices: Prices) -> Spend:
 
 def _row(key: str | None, parts: Sequence[_Part], *, is_split: bool) -> Row:
     """`is_split` where rows divide a session between them."""
-    idle, failed = ([part for part in parts if part.waste == waste] for waste in ("idle", "failed"))
+    estimated = ("text", "shared") if is_split else ("text",)
     return Row(
         key,
         *_total(parts),
         sum(part.tokens for part in parts if part.usd is None),
-        any(part.basis == "text" or (is_split and part.basis == "shared") for part in parts),
+        any(part.basis in estimated for part in parts),
         sum(part.tokens for part in parts if part.basis == "text"),
-        *_total(idle),
-        *_total(failed),
+        *_total([part for part in parts if part.waste == "idle"]),
+        *_total([part for part in parts if part.waste == "failed"]),
     )
 
 
 def _total(parts: Sequence[_Part]) -> tuple[int, float | None]:
+    """Tokens and the known cost. Nothing costs 0, while the cost of parts that all lack a price is None."""
+    tokens = sum(part.tokens for part in parts)
     costs = [part.usd for part in parts if part.usd is not None]
-    return sum(part.tokens for part in parts), round(sum(costs), 6) if costs or not parts else None
+    if parts and not costs:
+        return tokens, None
+    return tokens, round(sum(costs), 6)

@@ -1,6 +1,7 @@
 """How an alert stands today, and which finding tells the same story."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from msgspec import structs
 
@@ -47,20 +48,28 @@ def as_it_stands(alert: Alert, finding: Finding | None, failed: Sequence[bool], 
     now = structs.replace(alert, finding=finding.id if finding else None, parts=[*alert.parts])
     if alert.kind in ("better", "digest"):
         return now
-    is_of_failures = any("failed" in part.values for part in alert.parts)
-    if finding:
-        now.state = finding.state
-    elif alert.kind == "lint":
-        now.state = "fixed" if text is not None and _is_taken_out(alert, text) else "open"
-    else:
-        now.state = "fixed" if is_of_failures and len(failed) >= _CLEAN and not any(failed) else "open"
+    now.state = finding.state if finding else _own_state(alert, failed, text)
     if now.state in _ENDINGS:
         now.parts.append(_ENDINGS[now.state])
-    elif is_of_failures and failed:
+    elif failed and _is_of_failures(alert):
         now.parts.append(
             note("; since then {count} of the last {uses} failed", count=sum(failed), uses=len(failed))
         )
     return now
+
+
+def _own_state(alert: Alert, failed: Sequence[bool], text: str | None) -> Literal["open", "fixed"]:
+    """With no finding to follow, it is over once the dangerous line is gone, or the failures have ceased."""
+    if alert.kind == "lint":
+        is_over = text is not None and _is_taken_out(alert, text)
+    else:
+        is_over = _is_of_failures(alert) and len(failed) >= _CLEAN and not any(failed)
+    return "fixed" if is_over else "open"
+
+
+def _is_of_failures(alert: Alert) -> bool:
+    """Its words count failures, and not tokens or time."""
+    return any("failed" in part.values for part in alert.parts)
 
 
 def _is_taken_out(alert: Alert, text: str) -> bool:

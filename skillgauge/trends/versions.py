@@ -37,34 +37,46 @@ def as_written(points: Sequence[Point], texts: Mapping[str, str]) -> list[Point]
 
     A text without front matter may fit several files that differ only there, and goes with the latest.
     """
-    names: dict[str, str] = {}
+    renamed: dict[str | None, str] = {}
     groups: dict[str, list[str]] = {}  # The texts of each version, by its digest.
     for digest in dict.fromkeys(point.skill_digest for point in points):
-        if digest and (text := texts.get(digest)):
-            latest = islice(reversed(groups), _COMPARED)
-            fitting = (name for name in latest if all(same_file(text, t) for t in groups[name]))
-            names[digest] = next(fitting, digest)
-            groups.setdefault(names[digest], []).append(text)
-    renamed: dict[str | None, str] = {digest: name for digest, name in names.items() if digest != name}
+        if not digest or not texts.get(digest):
+            continue
+        name = _latest_fitting(texts[digest], groups) or digest
+        groups.setdefault(name, []).append(texts[digest])
+        if name != digest:
+            renamed[digest] = name
     return [
         p._replace(skill_digest=renamed[p.skill_digest]) if p.skill_digest in renamed else p for p in points
     ]
 
 
+def _latest_fitting(text: str, groups: dict[str, list[str]]) -> str | None:
+    """The digest of the latest version whose texts are all the same file as this one."""
+    for name in islice(reversed(groups), _COMPARED):
+        if all(same_file(text, other) for other in groups[name]):
+            return name
+    return None
+
+
 def difference(points: Sequence[Point], before: int, after: int, texts: Mapping[str, str]) -> Difference:
     """Between the versions of two uses, given by position, even where these uses did not show their text."""
     ids, known = version_ids(points), {version.id: version for version in _grouped(points)}
-    sides = known[ids[before]], known[ids[after]]
-    old, new = (texts.get(version.digest) for version in sides)
-    scripts = [scripts_of(version) for version in sides]
-    return Difference(diff(old, new) if old and new else "", all(scripts) and scripts[0] != scripts[1])
+    old, new = known[ids[before]], known[ids[after]]
+    old_text, new_text = texts.get(old.digest), texts.get(new.digest)
+    old_scripts, new_scripts = scripts_of(old), scripts_of(new)
+    return Difference(
+        diff=diff(old_text, new_text) if old_text and new_text else "",
+        scripts=bool(old_scripts and new_scripts) and old_scripts != new_scripts,
+    )
 
 
 def version_ids(points: Sequence[Point]) -> list[str]:
     """The version of each use. Text or scripts that were not seen are taken to be as last, or first, seen."""
-    first: dict[str, str] = {}
+    first: dict[str, str] = {}  # The scripts that each text was first seen with.
     latest: dict[str, str] = {}
-    ids, text = [], next((point.skill_digest for point in points if point.skill_digest), "")
+    ids = []
+    text = next((point.skill_digest for point in points if point.skill_digest), "")
     for point in points:
         text = (point.skill_digest or text)[:8]
         if point.scripts_digest:
@@ -84,7 +96,8 @@ def versions(points: Sequence[Point]) -> list[Version]:
 
 def last_to_run(points: Sequence[Point]) -> str:
     """The id of one of `versions`, or empty where there is none."""
-    return "".join(version_ids([point for point in points if point.skill_digest])[-1:])
+    ids = version_ids([point for point in points if point.skill_digest])
+    return ids[-1] if ids else ""
 
 
 def _grouped(points: Sequence[Point]) -> list[Version]:
@@ -100,24 +113,31 @@ def _grouped(points: Sequence[Point]) -> list[Version]:
 def pick_version(known: Sequence[Version], wanted: str) -> Version:
     """By id or its start, by declared version, or by position as `#1`."""
     wanted = wanted.strip()
-    for fits in (
-        [v for at, v in enumerate(known, start=1) if wanted in (v.id, f"#{at}")],
-        [v for v in known if v.declared and v.declared.removeprefix("v") == wanted.removeprefix("v")],
-        [v for v in known if len(wanted) > 3 and v.digest.startswith(wanted.lower())],
-    ):
-        if len(fits) == 1:
-            return fits[0]
-        if fits:
-            raise SkillgaugeError(
-                "{wanted!r} fits several versions; choose one of {names}",
-                wanted=wanted,
-                names=", ".join(v.id for v in fits),
-            )
+    fits = _called(known, wanted)
+    if len(fits) == 1:
+        return fits[0]
+    if fits:
+        names = ", ".join(version.id for version in fits)
+        raise SkillgaugeError(
+            "{wanted!r} fits several versions; choose one of {names}", wanted=wanted, names=names
+        )
     raise SkillgaugeError(
         "no version {wanted!r} has run; there are: {names}",
         wanted=wanted,
-        names=", ".join(v.id for v in known) or note("none"),
+        names=", ".join(version.id for version in known) or note("none"),
     )
+
+
+def _called(known: Sequence[Version], wanted: str) -> list[Version]:
+    """Those that the most exact reading of `wanted` fits. A digest's start needs four characters."""
+    if exact := [v for at, v in enumerate(known, start=1) if wanted in (v.id, f"#{at}")]:
+        return exact
+    number = wanted.removeprefix("v")
+    if declared := [v for v in known if v.declared and v.declared.removeprefix("v") == number]:
+        return declared
+    if len(wanted) < 4:
+        return []
+    return [v for v in known if v.digest.startswith(wanted.lower())]
 
 
 def diff(old: str, new: str, context: int = 1) -> str:
@@ -125,7 +145,8 @@ def diff(old: str, new: str, context: int = 1) -> str:
     (old_front, old_body), (new_front, new_body) = split_front(old), split_front(new)
     if old and new and (old_front is None) != (new_front is None):
         old, new = old_body.strip(), new_body.strip()
-    return "\n".join(list(difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm="", n=context))[2:])
+    lines = difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm="", n=context)
+    return "\n".join(islice(lines, 2, None))
 
 
 def scripts_of(version: Version) -> str | None:

@@ -9,7 +9,7 @@ import click
 import skillgauge
 from daemon.health import used_skills
 from daemon.once import Round, catch_up
-from daemon.standing import coverage, list_findings, open_findings
+from daemon.standing import Standing, coverage, standing_today
 from skillgauge.errors import SourceError
 from skillgauge.reports import screen
 from skillgauge.sources import Source, find_homes, open_path
@@ -37,31 +37,17 @@ def scan(paths: tuple[Path, ...], as_json: bool, lang: Lang | None) -> None:
     PATHS may be homes, folders or transcript files. Without them, the usual homes are read.
     """
     app = App.load(lang)
-    sources: list[Source] = [] if paths else find_homes(app.settings)
-    unopened = []
-    for path in paths:
-        try:
-            sources += open_path(path)
-        except SourceError as error:
-            unopened.append(error.render(app.lang))
+    sources, unopened = _open_all(paths, app.lang) if paths else (find_homes(app.settings), [])
     with Store(app.folder) as store:
         done = _score(app, store, sources)
         faults = unopened + done.faults
+        counts = {name: done.counts[name] for name in ("sessions", "scored", "skipped")}
         if as_json:
-            counts = {name: done.counts[name] for name in ("sessions", "scored", "skipped")}
             print_json(
                 **counts, sources=[source.path for source in sources], problems=faults, warnings=done.cautions
             )
-        elif used_skills(store) or open_findings(store):
-            say(
-                app.tr(
-                    "Read {sessions} new or changed session(s): {scored} use(s) scored, {skipped} skipped.",
-                    **{n: done.counts[n] for n in ("sessions", "scored", "skipped")},
-                )
-            )
-            _print_overview(app, store, is_kept=True)
-        elif not faults:
-            _show_sample(app, sources)
+        else:
+            _print_result(app, store, sources, counts, has_faults=bool(faults))
     for line in [*faults, *done.cautions][:_MOST_WARNINGS]:
         warn(line)
     if len(faults) > _MOST_WARNINGS:
@@ -70,26 +56,54 @@ def scan(paths: tuple[Path, ...], as_json: bool, lang: Lang | None) -> None:
         raise click.exceptions.Exit(2)
 
 
+def _open_all(paths: Sequence[Path], lang: Lang) -> tuple[list[Source], list[str]]:
+    """What they hold, and a line for each that could not be opened."""
+    sources: list[Source] = []
+    unopened = []
+    for path in paths:
+        try:
+            sources += open_path(path)
+        except SourceError as error:
+            unopened.append(error.render(lang))
+    return sources, unopened
+
+
 def _score(app: App, store: Store, sources: Sequence[Source]) -> Round:
     with progress(app.tr("Scoring")) as advance:
         return catch_up(store, app.settings, sources, thorough=True, advance=advance)
 
 
-def _print_overview(app: App, store: Store, *, is_kept: bool) -> None:
-    lines = screen.top_findings(
-        list_findings(store), coverage(store), history_end(store), app.lang, ids=is_kept
-    )
-    say("\n".join(["", *lines]))
-    if used := by_use(portfolio(store, {})):
-        shown = used[: min(max(screen.LINES - _OTHER_LINES - len(lines), _FEWEST_ROWS), _MOST_ROWS)]
-        say()
-        print_skills(app, shown, brief=True)
-        if len(used) > len(shown):
-            say(
-                app.tr(
-                    "…and {count} more: skillgauge {command}", count=len(used) - len(shown), command="skills"
-                )
+def _print_result(
+    app: App, store: Store, sources: Sequence[Source], counts: dict[str, int], *, has_faults: bool
+) -> None:
+    """With nothing to show, a sample stands in, unless a fault may be the reason."""
+    today = standing_today(store)
+    if today.open_findings or used_skills(store):
+        say(
+            app.tr(
+                "Read {sessions} new or changed session(s): {scored} use(s) scored, {skipped} skipped.",
+                **counts,
             )
+        )
+        _print_overview(app, store, today, is_kept=True)
+    elif not has_faults:
+        _show_sample(app, sources)
+
+
+def _print_overview(app: App, store: Store, today: Standing, *, is_kept: bool) -> None:
+    """The top findings, then as many of the most used skills as fill the screen."""
+    covered = coverage(store, alerts=today.alerts)
+    lines = screen.top_findings(today.findings, covered, history_end(store), app.lang, ids=is_kept)
+    say("\n".join(["", *lines]))
+    used = by_use(portfolio(store, today, {}))
+    if not used:
+        return
+    room = screen.LINES - _OTHER_LINES - len(lines)
+    rows = min(max(room, _FEWEST_ROWS), _MOST_ROWS)
+    say()
+    print_skills(app, used[:rows], brief=True)
+    if len(used) > rows:
+        say(app.tr("…and {count} more: skillgauge {command}", count=len(used) - rows, command="skills"))
 
 
 def _show_sample(app: App, sources: Sequence[Source]) -> None:
@@ -104,7 +118,7 @@ def _show_sample(app: App, sources: Sequence[Source]) -> None:
     say(app.tr("So this is a SAMPLE of made-up history. Nothing of it is kept."))
     with scratch_store() as store:
         _score(app, store, open_path(_SAMPLE))
-        _print_overview(app, store, is_kept=False)
+        _print_overview(app, store, standing_today(store), is_kept=False)
     say(app.tr("For your own history, run: skillgauge scan PATH"))
 
 

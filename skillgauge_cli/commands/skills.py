@@ -7,7 +7,7 @@ import click
 from msgspec import structs
 
 from daemon.examining import examine
-from daemon.standing import present_alerts
+from daemon.standing import standing_today
 from skillgauge import labels
 from skillgauge.selection import EVERYTHING, Selection
 from skillgauge.trends.health import Health
@@ -20,7 +20,6 @@ from skillgauge_cli.output import print_json, say
 from skillgauge_cli.portfolio import portfolio
 from skillgauge_cli.selecting import ordered, selection_options
 from skillgauge_cli.skill_table import by_use, print_skills
-from store.database import Store
 
 _ORDERS: dict[str, Callable[[tuple[Health, Verdict]], Any]] = {
     "cost": lambda row: row[0].cost_usd,
@@ -43,49 +42,61 @@ def skills(
     app = App.load(lang)
     with reading(app, machine) as store:
         examine(store)
-        found = ordered(portfolio(store, installed(app, store), within), sort, _ORDERS)
-        if as_json:
-            print_json(
-                skills=[
-                    structs.asdict(s)
-                    | {
-                        "last_used": s.last_used and labels.iso(s.last_used),
-                        "verdict": v.verdict,
-                        "reason": v.reason.render(app.lang),
-                        "finding": v.finding,
-                    }
-                    for s, v in found
-                ]
-            )
-        elif within != EVERYTHING and not any(skill.uses for skill, _ in found):
-            say(app.tr("No use matches."))
-        else:
-            _print_all(app, store, found, is_sorted=bool(sort))
-
-
-def _print_all(
-    app: App, store: Store, verdicts: Sequence[tuple[Health, Verdict]], *, is_sorted: bool
-) -> None:
-    used = [row for row in verdicts if row[0].uses] if is_sorted else by_use(verdicts)
+        today = standing_today(store)
+        rows = ordered(portfolio(store, today, installed(app, store), within), sort, _ORDERS)
+    if as_json:
+        print_json(skills=[_as_json(skill, verdict, app.lang) for skill, verdict in rows])
+        return
+    used = [(skill, verdict) for skill, verdict in rows if skill.uses]
     if used:
-        print_skills(app, used)
-    else:
+        print_skills(app, used if sort else by_use(used))
+    elif within == EVERYTHING:
         say(app.tr("No use of a skill has been scored yet."))
-    unused = [(skill, verdict) for skill, verdict in verdicts if not skill.uses]
-    retired = [(skill, verdict) for skill, verdict in unused if verdict.verdict == "retire"]
-    for label, names in (
-        (app.tr("Loaded but not scored"), [skill.key for skill, _ in unused if skill.skipped]),
-        (app.tr("Never loaded"), [s.key for s, v in unused if not s.skipped and v.verdict != "retire"]),
-    ):
-        if names:
-            say(f"{label} ({len(names)}): {', '.join(names)}")
-    label = labels.term("retire", app.lang)
-    for finding in dict.fromkeys(verdict.finding for _, verdict in retired):
-        names = [skill.key for skill, verdict in retired if verdict.finding == finding]
-        say(f"{label} ({len(names)}): {', '.join(names)}  (skillgauge findings {finding})")
-    for skill, verdict in verdicts:
+    else:
+        say(app.tr("No use matches."))
+        return
+    _print_unused(app, rows)
+    _print_to_fix(app, rows)
+    if today.open_alerts:
+        say(app.tr("{count} change(s) found: skillgauge alerts", count=len(today.open_alerts)))
+
+
+def _as_json(skill: Health, verdict: Verdict, lang: Lang) -> dict[str, Any]:
+    return structs.asdict(skill) | {
+        "last_used": skill.last_used and labels.iso(skill.last_used),
+        "verdict": verdict.verdict,
+        "reason": verdict.reason.render(lang),
+        "finding": verdict.finding,
+    }
+
+
+def _print_unused(app: App, rows: Sequence[tuple[Health, Verdict]]) -> None:
+    """Names the skills that the table lacks, in a line for each reason."""
+    unscored, never_loaded = [], []
+    to_retire: dict[str | None, list[str]] = {}  # By the finding that says so.
+    for skill, verdict in rows:
+        if skill.uses:
+            continue
+        if skill.skipped:
+            unscored.append(skill.key)
+        elif verdict.verdict == "retire":
+            to_retire.setdefault(verdict.finding, []).append(skill.key)
+        else:
+            never_loaded.append(skill.key)
+    if unscored:
+        say(_listed(app.tr("Loaded but not scored"), unscored))
+    if never_loaded:
+        say(_listed(app.tr("Never loaded"), never_loaded))
+    for finding, names in to_retire.items():
+        say(f"{_listed(labels.term('retire', app.lang), names)}  (skillgauge findings {finding})")
+
+
+def _listed(label: str, names: list[str]) -> str:
+    return f"{label} ({len(names)}): {', '.join(names)}"
+
+
+def _print_to_fix(app: App, rows: Sequence[tuple[Health, Verdict]]) -> None:
+    for skill, verdict in rows:
         if verdict.verdict == "fix":
             reason = f"{verdict.reason.render(app.lang)}  (skillgauge findings {verdict.finding})"
             say(f"{labels.term('fix', app.lang)} {skill.key}: {reason}")
-    if changes := sum(alert.state == "open" for alert in present_alerts(store)):
-        say(app.tr("{count} change(s) found: skillgauge alerts", count=changes))

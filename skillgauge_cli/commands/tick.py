@@ -1,10 +1,11 @@
 """`skillgauge tick`. Its stdout goes to chat word for word."""
 
 import sys
+from pathlib import Path
 
 import click
 
-from daemon.announce import announce, breakdown_is_news, clear_breakdown, note_breakdown
+from daemon.announce import Wanted, announce, breakdown_is_news, clear_breakdown, note_breakdown
 from daemon.once import catch_up
 from skillgauge.errors import SkillgaugeError
 from skillgauge.redact import excerpt
@@ -17,6 +18,7 @@ from skillgauge_cli.output import warn
 from store.database import Store, scratch_store
 
 _ONCE_SESSIONS = 5
+_MOST_WARNINGS = 10
 
 
 @click.command()
@@ -39,42 +41,38 @@ def tick(
 ) -> None:
     """Sweep, score, and print the news or nothing. Made for cron."""
     folder, preview = data_folder(), dry_run or sys.stdout.isatty()
+    if mode == "once":
+        wanted = Wanted(quiet, again=True, skill=skill, recent=recent or _ONCE_SESSIONS)
+    else:
+        wanted = Wanted(quiet, skill=skill, recent=recent)
     try:
         app = App.load(lang)
         with scratch_store(folder) if dry_run else Store(folder) as store:
-            done = catch_up(store, app.settings, find_homes(app.settings), thorough=mode == "once")
-            if mode == "once":
-                recent = recent or _ONCE_SESSIONS
-            announce(
-                store,
-                _send,
-                done.faults,
-                settings=app.settings,
-                quiet=quiet,
-                preview=preview,
-                again=mode == "once",
-                skill=skill,
-                recent=recent,
-            )
+            done = catch_up(store, app.settings, find_homes(app.settings), thorough=wanted.again)
+            announce(store, _send, done.faults, app.settings, wanted, preview=preview)
     except BrokenPipeError:
         raise
     except Exception as error:  # Whatever broke, it must not look like a quiet day.
-        message = excerpt(
-            error_text(error) if isinstance(error, SkillgaugeError | OSError) else repr(error), 400
-        )
-        warn(message)
-        if preview or breakdown_is_news(folder, message):
-            _send(f"skillgauge: {inert(message)} → skillgauge doctor")
-            if not preview:
-                note_breakdown(folder, message)
-            raise click.exceptions.Exit(1) from None
+        _report_breakdown(folder, error, preview=preview)
         return
-    for line in [*done.faults, *done.cautions][:10]:
+    for line in [*done.faults, *done.cautions][:_MOST_WARNINGS]:
         warn(line)
     if not preview:
         clear_breakdown(folder)
     elif not dry_run:
         warn(app.tr("On a terminal this is a preview: any news still waits for the scheduled tick."))
+
+
+def _report_breakdown(folder: Path, error: Exception, *, preview: bool) -> None:
+    """Always on stderr. Once a day it also goes to chat, and the command then exits with 1."""
+    said = error_text(error) if isinstance(error, SkillgaugeError | OSError) else repr(error)
+    message = excerpt(said, 400)
+    warn(message)
+    if preview or breakdown_is_news(folder, message):
+        _send(f"skillgauge: {inert(message)} → skillgauge doctor")
+        if not preview:
+            note_breakdown(folder, message)
+        raise click.exceptions.Exit(1) from None
 
 
 def _send(message: str) -> None:

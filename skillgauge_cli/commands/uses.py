@@ -55,21 +55,22 @@ def uses(
             print_json_list("uses", (hindsight.record(use, app.lang) for use in found))
             return
         listed = first_uses(store, sort or "time", limit, *wanted)
-    if not listed and (outcomes or within != EVERYTHING):
+    if listed:
+        _print_uses(app, listed if sort else listed[::-1])
+    elif outcomes or within != EVERYTHING:
         say(app.tr("No use matches."))
-        return
-    if not listed:
+    else:
         say(
             app.tr(
                 "No use found. `skillgauge scan` reads the history, and `skillgauge skills` lists the names."
             )
         )
-        return
+
+
+def _print_uses(app: App, listed: list[Use]) -> None:
     tr = app.tr
     head = ("Id", tr("When"), tr("Skill"), tr("Outcome"), tr("Score"), tr("Time"), tr("Tokens"), "USD")
-    print_table(
-        head, (_row(use, app.lang) for use in (listed if sort else reversed(listed))), right=(0, 4, 5, 6, 7)
-    )
+    print_table(head, (_row(use, app.lang) for use in listed), right=(0, 4, 5, 6, 7))
     say()
     say(tr("~ provisional: too few earlier uses to compare with. Look closer: skillgauge show ID"))
 
@@ -97,7 +98,8 @@ def show(use_id: str, as_json: bool, lang: Lang | None) -> None:
         shown, recurrence = hindsight.record(use, app.lang), hindsight.recurrence(use)
         opinion = opinion_of(store, use.id)
     if as_json:
-        print_json(**shown, opinion=opinion and asdict(opinion) | {"at": labels.iso(opinion.at)})
+        judged = asdict(opinion) | {"at": labels.iso(opinion.at)} if opinion else None
+        print_json(**shown, opinion=judged)
         return
     _show_heading(app, use, shown)
     if use.skipped:
@@ -128,17 +130,15 @@ def _show_heading(app: App, use: Use, shown: dict[str, Any]) -> None:
         say(tr("Last words: {answer}", answer=shown["answer"]))
 
 
+def _outcome_and_score(app: App, use: Use) -> str:
+    outcome, score = labels.term(use.outcome, app.lang), labels.score(use.overall_score)
+    return app.tr("{outcome}, overall {score}", outcome=outcome, score=score)
+
+
 def _show_scores(app: App, use: Use, shown: dict[str, Any]) -> None:
     tr, lang = app.tr, app.lang
     provisional = tr(" (provisional: too few earlier uses)") if use.provisional and use.overall_score else ""
-    say(
-        tr(
-            "{outcome}, overall {score}",
-            outcome=labels.term(use.outcome, lang),
-            score=labels.score(use.overall_score),
-        )
-        + provisional
-    )
+    say(_outcome_and_score(app, use) + provisional)
     for name, dimension in shown["dimensions"].items():
         say(f"  {labels.term(name, lang)} {labels.score(dimension['score'])}: {dimension['details']}")
 
@@ -148,9 +148,11 @@ def _show_time_and_tokens(app: App, use: Use, shown: dict[str, Any]) -> None:
     if use.model_ms is not None:
         split = {name: labels.duration(ms) for name, ms in shown["time_split_ms"].items()}
         say(tr("  time: loading {loading}, model {model}, tools {tools}", **split))
-    if use.total_tokens is not None and None in shown["tokens"].values():
+    if use.total_tokens is None:
+        return
+    if None in shown["tokens"].values():
         say(tr("  tokens: {total:,}", total=use.total_tokens))
-    elif use.total_tokens is not None:
+    else:
         say(
             tr(
                 "  tokens: {input:,} in, {output:,} out, {cache_read:,} cache read, {cache_write:,} cache "
@@ -210,10 +212,4 @@ def mark(use_id: str, verdict: Literal["right", "wrong", "clear"], as_json: bool
         if as_json:
             print_json(**Hindsight(store).record(use, app.lang))
         else:
-            say(
-                app.tr(
-                    "{outcome}, overall {score}",
-                    outcome=labels.term(use.outcome, app.lang),
-                    score=labels.score(use.overall_score),
-                )
-            )
+            say(_outcome_and_score(app, use))

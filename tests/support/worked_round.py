@@ -1,6 +1,6 @@
 """An edit that adds a bad flag, which the agent works round every time: no use fails."""
 
-from daemon.announce import announce
+from daemon.announce import Wanted, announce
 from daemon.once import catch_up
 from skillgauge import Settings
 from skillgauge.sources import open_home
@@ -37,7 +37,7 @@ def uses_until_told(rng, folder, most=10):
 
         def tick():
             catch_up(store, Settings(), [open_home(home.path)])
-            announce(store, said.append, [], settings=Settings(), quiet=True)
+            announce(store, said.append, [], Settings(), Wanted(quiet=True))
 
         for _ in range(rng.randint(1, 40)):
             home.add(good())

@@ -103,8 +103,11 @@ def stack(spans: Sequence[Iterable[tuple[str, float]]], top: float) -> list[Bar]
     width = min(0.76 * slot, 8)
     for at, parts in enumerate(spans):
         y = 100.0
-        for kind, amount in (part for part in parts if part[1]):
-            y -= (height := 100 * amount / top)
+        for kind, amount in parts:
+            if not amount:
+                continue
+            height = 100 * amount / top
+            y -= height
             box = ((at + 0.5) * slot - width / 2, y, width, height)
             bars.append(Bar(kind, *(round(side, 2) for side in box)))
     return bars
@@ -139,12 +142,15 @@ class Plotter:
     def __init__(self, axis: Axis, lang: Lang, versions: Iterable[tuple[float, str]] = ()) -> None:
         self._axis, self._lang = axis, lang
         self._marks: list[tuple[float, str, bool]] = []
-        labelled = -100.0
+        labelled = -100.0  # Where the last label stands.
         for at, name in versions:
-            if 0 <= (x := axis.x(at)) <= 100:
-                roomy = x - labelled >= _LABEL_ROOM
-                labelled = x if roomy else labelled
-                self._marks.append((x, name, roomy))
+            x = axis.x(at)
+            if not 0 <= x <= 100:
+                continue
+            has_room = x - labelled >= _LABEL_ROOM
+            self._marks.append((x, name, has_room))
+            if has_room:
+                labelled = x
 
     def scores(self, sums: Sequence[Summary]) -> Chart | None:
         series = {name: [span.score(name) for span in sums] for name in DIMENSIONS}
@@ -194,10 +200,9 @@ class Plotter:
         tips: Iterable[str],
     ) -> Chart | None:
         chart = self._frame(low, high, word, tips)
-        chart.lines = [
-            Line(name, found) for name, values in series.items() if (found := _points(values, low, high))
-        ]
-        return chart if any(line.points[1:] for line in chart.lines) else None  # One point is no trend.
+        lines = [Line(name, _points(values, low, high)) for name, values in series.items()]
+        chart.lines = [line for line in lines if line.points]
+        return chart if any(len(line.points) > 1 for line in lines) else None  # One point is no trend.
 
     def _frame(self, low: float, high: float, word: Callable[[float], str], tips: Iterable[str]) -> Chart:
         chart = frame([self._axis.label(at, self._lang) for at, _ in self._axis.spans], low, high, word, tips)

@@ -1,11 +1,13 @@
 """Spend as stacked bars, one for each day or, over a long time, each week."""
 
 import time
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
-from math import inf
+from functools import partial
+from math import ceil, inf
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from skillgauge.reports import units
 from skillgauge.selection import Selection
@@ -25,60 +27,96 @@ class DaySpend(NamedTuple):
     tokens: int
     usd: float | None
 
+    def amount(self, *, in_usd: bool) -> float | None:
+        return self.usd if in_usd else self.tokens
+
+
+class _Period(Struct):
+    """One bar. `amounts` are by CSS class, and `unpriced` counts the tokens that they leave out."""
+
+    first: date
+    last: date
+    amounts: dict[str, float] = {}
+    unpriced: int = 0
+
+    @property
+    def total(self) -> float:
+        return sum(self.amounts.values())
+
+    @property
+    def waste(self) -> float:
+        return sum(amount for kind, amount in self.amounts.items() if kind.endswith(("warn", "bad", "waste")))
+
 
 def draw_spend(
     days: Sequence[DaySpend], within: Selection, keys: Sequence[str] | None, lang: Lang, *, in_usd: bool
 ) -> Chart | None:
     """`keys` have a colour each, and their waste is hatched. Without them, waste is the colour."""
-    if not any(one.usd if in_usd else one.tokens for one in days):
+    if not any(one.amount(in_usd=in_usd) for one in days):
         return None
     first, last = _ends(days, within)
     length = (last - first).days + 1
-    step = 1 if length <= _MOST_DAYS else 7 * -(-length // (7 * _MOST_BARS))
-    starts = [first + timedelta(at) for at in range(0, length, step)]
-    stacks: list[dict[str, float]] = [defaultdict(float) for _ in starts]
-    unpriced = [0] * len(starts)
+    step = 1 if length <= _MOST_DAYS else 7 * ceil(length / (7 * _MOST_BARS))
+    periods = _periods(first, last, step)
     for one in days:
-        at = max((date.fromtimestamp(one.day) - first).days // step, 0)
-        if in_usd and one.usd is None:
-            unpriced[at] += one.tokens
+        period = periods[max((date.fromtimestamp(one.day) - first).days // step, 0)]
+        amount, kind = one.amount(in_usd=in_usd), _kind(one, keys)
+        if amount is None:
+            period.unpriced += one.tokens
         else:
-            stacks[at][_kind(one, keys)] += (one.usd or 0) if in_usd else one.tokens
-
-    def word(amount: float) -> str:
-        return units.usd(amount) if in_usd else units.tokens(amount, lang)
-
-    def tip(own: dict[str, float], left_out: int) -> str:
-        total = word(sum(own.values()))
-        waste = word(sum(amount for kind, amount in own.items() if kind.endswith(("warn", "bad", "waste"))))
-        said = tr(lang, "{total}, of which {waste} idle or failed", total=total, waste=waste)
-        more = tr(lang, "; {count} tokens have no price", count=units.tokens(left_out, lang))
-        return said + more if left_out else said
-
-    top = ceiling(max(sum(own.values()) for own in stacks))
-    names = [day_label(start, lang, with_year=length > 300) for start in starts]
-    chart = frame(names, 0, top, "${:,g}".format if in_usd else word, map(tip, stacks, unpriced))
-    chart.bars = stack([sorted(own.items(), key=_layer) for own in stacks], top)
-    # A dash under the axis, so that what has no price does not pass for nothing.
-    dashes = stack([[("unpriced", count)] for count in unpriced], top)
-    chart.bars += [dash._replace(y=102, height=2) for dash in dashes]
-    chart.periods = [(start, min(start + timedelta(step - 1), last)) for start in starts]
+            period.amounts[kind] = period.amounts.get(kind, 0.0) + amount
+    chart = _draw(periods, lang, in_usd=in_usd, with_year=length > 300)
     chart.days = step
     return chart
+
+
+def _periods(first: date, last: date, step: int) -> list[_Period]:
+    """Empty ones of `step` days each. The last may be shorter."""
+    starts = [first + timedelta(at) for at in range(0, (last - first).days + 1, step)]
+    return [_Period(start, min(start + timedelta(step - 1), last)) for start in starts]
+
+
+def _draw(periods: list[_Period], lang: Lang, *, in_usd: bool, with_year: bool) -> Chart:
+    word: Callable[[float], str] = units.usd if in_usd else partial(units.tokens, lang=lang)
+    top = ceiling(max(period.total for period in periods))
+    names = [day_label(period.first, lang, with_year=with_year) for period in periods]
+    tips = [_tip(period, word, lang) for period in periods]
+    chart = frame(names, 0, top, "${:,g}".format if in_usd else word, tips)
+    chart.bars = stack([sorted(period.amounts.items(), key=_layer) for period in periods], top)
+    # A dash under the axis, so that what has no price does not pass for nothing.
+    dashes = stack([[("unpriced", period.unpriced)] for period in periods], top)
+    chart.bars += [dash._replace(y=102, height=2) for dash in dashes]
+    chart.periods = [(period.first, period.last) for period in periods]
+    return chart
+
+
+def _tip(period: _Period, word: Callable[[float], str], lang: Lang) -> str:
+    total, waste = word(period.total), word(period.waste)
+    said = tr(lang, "{total}, of which {waste} idle or failed", total=total, waste=waste)
+    if period.unpriced:
+        said += tr(lang, "; {count} tokens have no price", count=units.tokens(period.unpriced, lang))
+    return said
 
 
 def _ends(days: Sequence[DaySpend], within: Selection) -> tuple[date, date]:
     """A period that is open at its end runs to today, and all time to the last day with spend."""
     start = days[0].day if within.since == -inf else max(within.since, days[0].day - 366 * 86_400)
-    is_bounded = (within.since, within.until) != (-inf, inf)
-    end = max(min(within.until - 1, time.time()) if is_bounded else 0, days[-1].day)
+    end = days[-1].day
+    if (within.since, within.until) != (-inf, inf):
+        end = max(end, min(within.until - 1, time.time()))
     return date.fromtimestamp(max(start, 86_400)), date.fromtimestamp(end)
 
 
 def _kind(one: DaySpend, keys: Sequence[str] | None) -> str:
+    """The CSS classes of its part of a bar."""
     if keys is None:
         return _BY_WASTE[one.waste]
-    colour = "outside" if one.key is None else f"c{keys.index(one.key)}" if one.key in keys else "other"
+    if one.key is None:
+        colour = "outside"
+    elif one.key in keys:
+        colour = f"c{keys.index(one.key)}"
+    else:
+        colour = "other"
     return f"{colour} waste" if one.waste else colour
 
 

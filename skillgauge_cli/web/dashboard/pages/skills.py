@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from daemon.health import summaries
-from daemon.standing import list_findings, present_alerts
+from daemon.standing import standing_today
 from skillgauge.evaluation.steps import tally_steps
 from skillgauge.reports import units
 from skillgauge.skills.catalog import SkillFile
@@ -27,6 +27,7 @@ from store.skills import installed_folders
 from store.uses import evidence_of
 
 _VERSIONS, _MAPPED, _RECENT = 10, 40, 12
+_FEWEST_SPANS, _MOST_SPANS = 10, 30  # In a chart. Between these, a span has about two uses.
 _RARELY = 3  # A skill with fewer uses is folded away.
 _SHORT_LIST = 12  # Nothing is folded out of a list that has no more rows.
 _URGENCY = {"fix": 2, "retire": 1, "keep": 0}
@@ -43,7 +44,7 @@ _ORDERS: dict[str, Callable[[tuple[Health, Verdict]], Any]] = {
 
 def skills(visit: Visit) -> Context:
     store, within, sought = visit.store, visit.within, visit.asked.get("q", "").strip()
-    rows = portfolio(store, _installed(store), within)
+    rows = portfolio(store, standing_today(store), _installed(store), within)
     is_long = sum(bool(health.uses) for health, _ in rows) > _SHORT_LIST
     groups: dict[str, list[tuple[Health, Verdict]]] = {"main": [], "rare": [], "unused": []}
     for row in rows:
@@ -80,29 +81,36 @@ def _group(health: Health, verdict: Verdict, *, is_long: bool) -> str:
 
 def skill(visit: Visit) -> Context:
     store, key = visit.store, visit.asked.get("name", "")
-    findings = [finding for finding in list_findings(store) if key in finding.skills]
+    today = standing_today(store, key)
+    findings = [finding for finding in today.findings if key in finding.skills]
     if not (findings or dashboard.is_known(store, key)):
         raise NotFoundError("No use of {skill} has been seen.", skill=repr(key))
     entries = list(enumerate(version_history(store, key), start=1))
-    wanted = visit.asked.get("version")
-    fits = [pair for pair in entries if wanted in (None, pair[1].version.id)]
-    if wanted and not fits:
-        raise NotFoundError("No such version of this skill has run.")
-    mapped = max(fits, key=lambda pair: pair[1].version.points[-1].started_at, default=None)
+    mapped = _version_to_map(entries, visit.asked.get("version"))
     return (
         _trends(visit, key, entries)
         | visit.paged(entries[::-1], _VERSIONS)
         | {
             "key": key,
-            "verdict": verdict_of(store, key),
+            "verdict": verdict_of(store, today, key),
             "findings": sorted(findings, key=lambda finding: finding.state != "open"),
             "muted": muted(store),
-            "alerts": present_alerts(store, key),
+            "alerts": today.alerts,
             "mapped": mapped,
             "steps": _step_map(store, mapped[1].version.points[-_MAPPED:]) if mapped else None,
             "latest": dashboard.page_of_uses(store, Narrowing(key, within=visit.within), 8),
         }
     )
+
+
+def _version_to_map(entries: list[tuple[int, Entry]], wanted: str | None) -> tuple[int, Entry] | None:
+    """The one whose id is `wanted`, or else the last to run, with its number."""
+    if wanted is None:
+        return max(entries, key=lambda pair: pair[1].version.points[-1].started_at, default=None)
+    for number, entry in entries:
+        if entry.version.id == wanted:
+            return number, entry
+    raise NotFoundError("No such version of this skill has run.")
 
 
 def _trends(visit: Visit, key: str, entries: Sequence[tuple[int, Entry]]) -> Context:
@@ -112,7 +120,8 @@ def _trends(visit: Visit, key: str, entries: Sequence[tuple[int, Entry]]) -> Con
         return {"total": Summary()}
     if visit.days:
         ends = (within.since, max(time.time(), ends[1]))
-    axis = Axis.over(*ends, most=min(max(sum(entry.figures.uses for _, entry in entries) // 2, 10), 30))
+    uses = sum(entry.figures.uses for _, entry in entries)
+    axis = Axis.over(*ends, most=min(max(uses // 2, _FEWEST_SPANS), _MOST_SPANS))
     spans = [
         within._replace(since=max(start, within.since), until=min(end, within.until))
         for start, end in axis.spans

@@ -29,7 +29,7 @@ _ORDERS: dict[str, Callable[[Row], Any]] = {
 def spend(visit: Visit) -> Context:
     by = visit.choice("by", GROUPINGS) or "skill"
     shown = spent(visit, by, is_split=by != "day")
-    usual = Order("name" if by == "day" else "cost" if shown["in_usd"] else "tokens", rising=False)
+    usual = Order("name", rising=False) if by == "day" else _largest_first(in_usd=shown["in_usd"])
     order = visit.order(_ORDERS, usual)
     return shown | visit.paged(order.sort(shown["ranked"], _ORDERS), 25) | {"by": by, "order": order}
 
@@ -38,14 +38,15 @@ def spent(visit: Visit, by: Grouping, *, is_split: bool) -> Context:
     """The totals and the chart. `is_split` colours it by the largest rows, and not by waste."""
     prices, within = Prices(visit.app.settings.prices), visit.within
     found = spend_by(visit.store, by, prices, within)
-    is_priced = found.total.unpriced_tokens <= _FEW_UNPRICED * found.total.tokens
-    in_usd = (visit.choice("unit", ("usd", "tokens")) or ("usd" if is_priced else "tokens")) == "usd"
-    ranked = Order("cost" if in_usd else "tokens", rising=False).sort(found.rows, _ORDERS)
+    in_usd = _is_in_usd(visit, found.total)
+    ranked = _largest_first(in_usd=in_usd).sort(found.rows, _ORDERS)
     keys = [row.key for row in ranked if row.key][:COLOURS] if is_split else None
     days = spend_by_day(visit.store, by if is_split else "day", prices, within)
 
     def name_of(row: Row) -> str:
-        return (by == "agent" and AGENTS.get(row.key or "")) or row_name(row, by, visit.lang)
+        if by == "agent" and row.key in AGENTS:
+            return AGENTS[row.key]
+        return row_name(row, by, visit.lang)
 
     return {
         "total": found.total,
@@ -57,6 +58,17 @@ def spent(visit: Visit, by: Grouping, *, is_split: bool) -> Context:
         "remarks": remarks(found),
         "daily": draw_spend(days, within, keys, visit.lang, in_usd=in_usd),
     }
+
+
+def _is_in_usd(visit: Visit, total: Row) -> bool:
+    """As the visitor chose, or else where nearly all tokens have a price."""
+    if unit := visit.choice("unit", ("usd", "tokens")):
+        return unit == "usd"
+    return total.unpriced_tokens <= _FEW_UNPRICED * total.tokens
+
+
+def _largest_first(*, in_usd: bool) -> Order:
+    return Order("cost" if in_usd else "tokens", rising=False)
 
 
 def spend_by_day(store: Store, by: Grouping, prices: Prices, within: Selection) -> list[DaySpend]:

@@ -47,11 +47,10 @@ def use(visit: Visit) -> Context:
     found = find_use(store, visit.asked["id"])
     evidence = evidence_of(store, found.id)
     moments = evidence.timeline
-    cures = {one.cured_at: at for at, one in reversed([*enumerate(moments)]) if one.cured_at is not None}
-    # The reason for our outcome is no reason for the owner's, or the judge's.
-    graded = (
-        structs.replace(evidence, outcome=None, attribution=[]) if found.marked or found.judged else evidence
-    )
+    cures = _cures(moments)
+    graded = evidence
+    if found.marked or found.judged:  # The reason for our outcome is no reason for theirs.
+        graded = structs.replace(evidence, outcome=None, attribution=[])
     return {
         "use": found,
         "evidence": evidence,
@@ -61,10 +60,25 @@ def use(visit: Visit) -> Context:
         "errors": [at for at, moment in enumerate(moments) if moment.error],
         "cures": cures,
         "stretches": stretches(moments, _notable(evidence) | cures.keys()),
-        "left_out": evidence.calls_left_out
-        or (max((found.tool_calls or 0) - len(moments), 0) if moments else 0),
+        "left_out": _calls_left_out(found, evidence),
         "weights": WEIGHTS,
     }
+
+
+def _cures(moments: Sequence[Moment]) -> dict[int, int]:
+    """For the place of each call that cured an error, that of the first error which it cured."""
+    cures: dict[int, int] = {}
+    for at, moment in enumerate(moments):
+        if moment.cured_at is not None:
+            cures.setdefault(moment.cured_at, at)
+    return cures
+
+
+def _calls_left_out(found: Use, evidence: Evidence) -> int:
+    """Of a timeline that is shown. Where the evidence does not say, the use's count of calls does."""
+    if evidence.calls_left_out or not evidence.timeline:
+        return evidence.calls_left_out
+    return max((found.tool_calls or 0) - len(evidence.timeline), 0)
 
 
 def find_use(store: Store, typed: str) -> Use:
@@ -76,13 +90,13 @@ def find_use(store: Store, typed: str) -> Use:
 
 def _notable(evidence: Evidence) -> set[int]:
     """The places of the calls that went wrong, show a result, or are quoted somewhere."""
-    eventful = (
+    eventful = {
         at
         for at, moment in enumerate(evidence.timeline)
         if moment.status not in ("ok", "unknown") or moment.proof or moment.corrections
-    )
-    quoted = (one.order for one in evidence.facts), (row.order for row in evidence.alignment if row.number)
-    return {*eventful, *(at for places in quoted for at in places if at is not None)}
+    }
+    quoted = [fact.order for fact in evidence.facts] + [row.order for row in evidence.alignment if row.number]
+    return eventful | {at for at in quoted if at is not None}
 
 
 def stretches(moments: Sequence[Moment], notable: set[int]) -> list[Stretch]:
