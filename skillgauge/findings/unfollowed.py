@@ -26,7 +26,8 @@ def _broken_rules(history: SkillHistory) -> Iterator[Finding]:
 
 def _skipped_steps(history: SkillHistory) -> Iterator[Finding]:
     for seen in history.seen("skip").values():
-        if len(seen) >= _SKIPS and 2 * len(seen) > len(history.since_first(seen)):
+        is_mostly_skipped = 2 * len(seen) > len(history.since_first(seen))
+        if len(seen) >= _SKIPS and is_mostly_skipped and in_several_conversations(seen):
             step = seen[-1].fact.given
             title = note("the agent leaves out its step “{step}” more often than not", step=step)
             action = note("Say why the step is needed and when it applies, or drop it.")

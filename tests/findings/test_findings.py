@@ -121,6 +121,17 @@ def test_a_rule_that_keeps_being_broken(home, found):
     assert [(one["kind"], one["blame"]) for one in found()] == [("unfollowed", "model")]
 
 
+def test_a_step_left_out_is_a_habit_only_beyond_one_conversation(home, found):
+    untested = [*user("Deploy the site."), *view(), *steps()[2:], *say("The site is live.")]
+    session = home.add(untested)
+    for _ in range(3):
+        home.add(untested, session=session, at=home.clock + HOUR)
+    assert found() == []
+    home.add(untested)
+    [one] = found()
+    assert (one["kind"], one["uses"]) == ("unfollowed", 5) and "leaves out" in one["title"]
+
+
 def test_corrections_stand_side_by_side(home, found):
     for words in ("Wrong folder, use public", "不对，应该是 public"):
         home.add(good(), user(words), sh("sitegen build --out public"), say("Built."))
