@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -58,8 +59,8 @@ def install(
     """Score each use as it happens, and report news to chat.
 
     Adds a hook, a plugin and a cron job to Hermes, or a turn-end hook to Claude Code or Codex, and runs the
-    daemon as a user service. Run it again after an upgrade or to change an option; --deliver and --notify
-    keep their values when left out.
+    daemon as a user service. Run it again after an upgrade or to change an option; --deliver, --notify
+    and --lang keep their values when left out.
     """
     app = App.load(lang)
     if agent != "hermes":
@@ -92,7 +93,13 @@ def uninstall(agent: str | None, chosen: tuple[Path, ...], lang: Lang | None) ->
 
 
 def _changes() -> Changes:
-    return Changes(say, lambda error: warn(error_text(error)))
+    return Changes(_tell, lambda error: warn(error_text(error)))
+
+
+def _tell(sentence: str) -> None:
+    """A reader that has gone, as with `| head`, must not leave a part half made."""
+    with suppress(BrokenPipeError):
+        say(sentence)
 
 
 def _offer_test_message(app: App, cron: CronJob, wanted: bool | None, *, worth_asking: bool) -> None:

@@ -10,6 +10,7 @@ from skillgauge_cli.setup.checkup_job import CheckupJob
 from skillgauge_cli.setup.cron import CronJob
 from skillgauge_cli.setup.hermes import older_hook
 from skillgauge_cli.setup.homes import installed_for
+from skillgauge_cli.setup.language import keep_language
 from skillgauge_cli.setup.part import Check
 from skillgauge_cli.setup.plan import NAMES, cron_home, home_parts
 from skillgauge_cli.setup.push import check_push
@@ -68,6 +69,7 @@ def _set_up_homes(app: App, changes: Changes, homes: list[Path], agent: str) -> 
     """Whether anything changed."""
     with Store(app.folder):  # The hook never creates the database.
         pass
+    changes.make([keep_language(app)])
     return changes.make(part.install() for home in homes for part in home_parts(app, home, agent))
 
 

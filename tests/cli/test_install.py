@@ -50,6 +50,33 @@ def contents(folder):
     }
 
 
+def test_the_language_given_to_install_is_that_of_chat(cli, home, data_folder):
+    data_folder.mkdir(parents=True, exist_ok=True)
+    (data_folder / "config.toml").write_text("# mine\n[notify]\ndigest = 'off'\n", encoding="utf-8")
+    assert "lang" in cli("install", "--lang", "zh").stdout
+    assert "没有" in cli("install").stdout
+    kept = (data_folder / "config.toml").read_text("utf-8")
+    assert "# mine" in kept and tomllib.loads(kept)["lang"] == "zh"
+    cli("install", "--lang", "en")
+    assert "nothing changed" in cli("install").stdout
+
+
+def test_a_reader_that_has_gone_leaves_no_part_half_made(cli, home):
+    def run_unread(command):
+        reader, writer = os.pipe()
+        os.close(reader)
+        with os.fdopen(writer, "wb") as pipe:
+            env = os.environ | {"PYTHONUNBUFFERED": "1"}
+            return subprocess.run(
+                [EXECUTABLE, command], stdout=pipe, stderr=subprocess.PIPE, env=env, check=False
+            ).stderr
+
+    assert run_unread("install") == b""
+    assert "nothing changed" in cli("install").stdout
+    assert run_unread("uninstall") == b""
+    assert jobs(home) == [THEIR_JOB] and not (home / "plugins" / "skillgauge").exists()
+
+
 def test_install_says_what_it_did_and_a_second_run_changes_nothing(cli, home, data_folder):
     (home / "hooks" / "skill-eval").mkdir(parents=True)
     said = cli("install", "--deliver", "feishu", env=os.environ | {"PYTHONIOENCODING": "gbk"}).stdout
