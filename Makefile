@@ -28,6 +28,7 @@ bench: .venv/dev .cache/ccusage/installed  ## The figures of docs/speed.md (Linu
 	@$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/python -m benchmarks.speed $(BENCH)
 	$(BIN)/python -m benchmarks.histories $(HISTORIES) .cache/ccusage/node_modules/@ccusage/*/bin/ccusage
+	$(BIN)/python -m benchmarks.cores $(HISTORIES)
 	$(BIN)/python benchmarks/pages.py .cache/bench/2000
 
 $(BIN)/python:

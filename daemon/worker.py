@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _BATCH = 500
 _BATCH_SECONDS = 2  # Then the results are stored, and another process gets its turn.
 _PACE_KNOWN = 2  # Seconds of work, after which the rest can be estimated.
-_WORTH_SHARING = 3  # Seconds of work that are left. More processes take nearly one to start.
+_WORTH_SHARING = 20  # Seconds of work that are left. With less, a second core saves under a third.
 _BUSY_WAIT = 30
 _LONG = 2500  # Calls. A conversation is read whole for each new turn, which from here on takes a while.
 _REST, _LONGEST_REST = 14, 600  # Times the CPU time of its last reading, and seconds.
