@@ -3,6 +3,7 @@
 import re
 import time
 from collections import Counter
+from collections.abc import Iterator
 from math import inf
 from pathlib import Path
 from threading import Event
@@ -10,13 +11,14 @@ from threading import Event
 from skillgauge.errors import SourceError
 from skillgauge.lab import agents
 from skillgauge.lab.scratch import LONGEST_OUTPUT, Scratch
-from skillgauge.lab.trial import Run, Trial, read_outputs, write_files
+from skillgauge.lab.trial import Files, Run, Trial, read_outputs, write_files
 from skillgauge.prices import Prices
 from skillgauge.redact import excerpt, printable, redact
+from skillgauge.results import Measured
 from skillgauge.scoring.grading import Baseline
 from skillgauge.scoring.measure import measure
 from skillgauge.scoring.spend import usd_of
-from skillgauge.session import Session
+from skillgauge.session import Session, Turn
 from skillgauge.settings import Settings
 from skillgauge.sources import conversations, open_path
 from skillgauge.wording import note
@@ -53,56 +55,74 @@ def execute(trial: Trial, settings: Settings, stop: Event | None = None) -> Run:
             run.status, run.reason = "timeout", note("stopped after {seconds:.0f} s", seconds=run.seconds)
         elif code and run.status == "ok":
             said = excerpt(" ".join(f"{run.answer}\n{errors}".strip().splitlines()[-3:]), 300)
-            run.status, run.reason = (
-                "broken",
-                note("the agent exited with {code}: {error}", code=code, error=said),
-            )
-        try:
-            # In a fresh folder all is the run's, even a file that was unpacked with an old date.
-            since = (root / "stdin").stat().st_mtime_ns if trial.workdir else None
-            made = read_outputs(workdir, since)
-            run.outputs = {
-                name: content for name, content in made.items() if trial.inputs.get(name) != content
-            }
-        except SourceError as error:
-            run.status, run.reason = "broken", note("its outputs can't be kept: {error}", error=error.cause)
+            run.status = "broken"
+            run.reason = note("the agent exited with {code}: {error}", code=code, error=said)
+        # In a fresh folder all is the run's, even a file that was unpacked with an old date.
+        since = (root / "stdin").stat().st_mtime_ns if trial.workdir else None
+        _keep_outputs(run, workdir, since, trial.inputs)
     return run
 
 
-def _read_transcripts(run: Run, user: Path, settings: Settings) -> None:
+def _keep_outputs(run: Run, workdir: Path, since: int | None, inputs: Files) -> None:
     try:
-        sessions: list[Session] = [
-            s for source in open_path(user) for s in conversations(source, whole=True) if s.turns
-        ]
+        made = read_outputs(workdir, since)
+    except SourceError as error:
+        run.status, run.reason = "broken", note("its outputs can't be kept: {error}", error=error.cause)
+    else:
+        run.outputs = {name: content for name, content in made.items() if inputs.get(name) != content}
+
+
+def _read_transcripts(run: Run, user: Path, settings: Settings) -> None:
+    """Fills in what they show. With none that can be read, the run stays as the agent printed it."""
+    try:
+        sessions = list(_sessions_in(user))
     except SourceError:
         return
     if not sessions:
         return
-    members = [member for session in sessions for member in session.family()]
-    turns = [turn for member in members for turn in member.turns]
+    main, last = sessions[0], sessions[0].turns[-1]
+    turns = [turn for session in sessions for member in session.family() for turn in member.turns]
     calls = [call for turn in turns for call in turn.calls()]
-    loads = [
-        *(load for turn in turns for load in turn.loads),
-        *(load for call in calls for load in call.loads),
-    ]
-    run.loaded = list(dict.fromkeys(load.name for load in loads if load.text is not None))
-    run.tool_calls, run.tool_errors = (
-        dict(Counter(call.tool for call in calls)),
-        sum(call.status == "error" for call in calls),
-    )
-    run.model, last, prices = sessions[0].model, sessions[0].turns[-1], Prices(settings.prices)
+    run.model = main.model
     run.answer = redact(printable(last.answer[:LONGEST_OUTPUT]))
+    run.loaded = _skills_loaded(turns)
+    run.tool_calls = dict(Counter(call.tool for call in calls))
+    run.tool_errors = sum(call.status == "error" for call in calls)
+    run.total_tokens, run.cost_usd = _tokens_and_cost(turns, main, Prices(settings.prices))
+    run.uses = _graded_uses(sessions, settings)
+    if last.ending == "died":
+        run.status = "broken"
+        run.reason = note("the provider failed: {error}", error=excerpt(last.error or "?"))
+
+
+def _sessions_in(user: Path) -> Iterator[Session]:
+    for source in open_path(user):
+        yield from (session for session in conversations(source, whole=True) if session.turns)
+
+
+def _skills_loaded(turns: list[Turn]) -> list[str]:
+    """Each once: those that came with a prompt, and then those that were called for."""
+    loads = [load for turn in turns for load in turn.loads]
+    for turn in turns:
+        loads += [load for call in turn.calls() for load in call.loads]
+    return list(dict.fromkeys(load.name for load in loads if load.text is not None))
+
+
+def _tokens_and_cost(turns: list[Turn], main: Session, prices: Prices) -> tuple[int | None, float | None]:
+    """One reply without a price leaves the whole cost unknown."""
     billed = [(reply, reply.tokens) for turn in turns for reply in turn.replies if reply.tokens]
-    costs = [usd_of(reply, tokens, sessions[0], prices) for reply, tokens in billed]
-    run.total_tokens = sum(tokens.total for _, tokens in billed) or None
-    run.cost_usd = round(sum(cost or 0 for cost in costs), 6) if costs and None not in costs else None
-    run.uses = [measured for session in sessions for measured in measure(session, settings, idle=inf).uses]
-    for measured in run.uses:
+    total = sum(tokens.total for _, tokens in billed) or None
+    costs = [usd_of(reply, tokens, main, prices) for reply, tokens in billed]
+    if not costs or None in costs:
+        return total, None
+    return total, round(sum(filter(None, costs)), 6)
+
+
+def _graded_uses(sessions: list[Session], settings: Settings) -> list[Measured]:
+    """Each is graded on its own, with no history behind it."""
+    uses = [measured for session in sessions for measured in measure(session, settings, idle=inf).uses]
+    for measured in uses:
         measured.use.skill, measured.use.trigger = measured.use.skill_name, "lab"
         if not measured.use.skipped:
             Baseline().grade(measured.use)
-    if last.ending == "died":
-        run.status, run.reason = (
-            "broken",
-            note("the provider failed: {error}", error=excerpt(last.error or "?")),
-        )
+    return uses

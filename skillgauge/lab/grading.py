@@ -12,7 +12,7 @@ from skillgauge.lab.checks.base import Prose, Unmade, Work
 from skillgauge.lab.checks.conduct import errors_in, failure
 from skillgauge.lab.checks.judged import NO_JUDGE, Opinion, grade_prose, marks_of, score_rubric
 from skillgauge.lab.checks.quality import Scorers, scored_text
-from skillgauge.lab.results import Checked, Mark, Quality
+from skillgauge.lab.results import Checked, Mark, Quality, all_pass
 from skillgauge.lab.trial import Run
 from skillgauge.results import Fact
 from skillgauge.wording import Lang, Note, note
@@ -61,12 +61,12 @@ class Result(Struct):
 
     def passes(self, *, loading: bool = False) -> bool | None:
         """With `loading`, it must also have loaded the skill or not, as the case says."""
+        if not self.is_measured:
+            return None
         verdicts = [checked.passed for checked in self.every_check]
         if loading and None not in (self.loaded, self.case.wants_load):
             verdicts.append(self.loaded == self.case.wants_load)
-        if not self.is_measured:
-            return None
-        return False if False in verdicts else None if None in verdicts or not verdicts else True
+        return all_pass(verdicts) if verdicts else None
 
 
 class Grader(Struct):
@@ -82,9 +82,11 @@ class Grader(Struct):
 
     def can_grade(self, case: Case) -> bool:
         """Whether a run that ends well would get any grade at all."""
-        by_code = [check for check in case.checks if not isinstance(check, Prose | Unmade)]
-        in_prose = case.rubric or any(isinstance(check, Prose) for check in case.checks)
-        return bool(by_code or (in_prose and not self.why_no_judge) or (self.scorers and case.scores_answer))
+        if any(not isinstance(check, Prose | Unmade) for check in case.checks):
+            return True
+        if (case.rubric or _prose_of(case)) and not self.why_no_judge:
+            return True
+        return bool(self.scorers and case.scores_answer)
 
     def grade(self, case: Case, run: Run | None, skill: str | None, workdir: Path | None = None) -> Result:
         """Of a run that broke, only a `workdir` is looked at."""
@@ -109,27 +111,39 @@ class Grader(Struct):
 
     def _checked(self, result: Result, work: Work) -> list[Checked]:
         checks = {check.id: check.apply(work) for check in result.case.checks}
-        if self.judge and (prose := [c.id for c in result.case.checks if isinstance(c, Prose)]):
+        prose = _prose_of(result.case)
+        if self.judge and prose:
             answer, graded = grade_prose(self.judge, self.lang, result.case, work, prose)
             result.answers.append(answer)
             checks |= {checked.id: checked for checked in graded}
         result.failure = failure(work)
-        return [*checks.values(), *([Checked("outcome", False, result.failure)] if result.failure else [])]
+        outcome = [Checked("outcome", False, result.failure)] if result.failure else []
+        return [*checks.values(), *outcome]
+
+
+def _prose_of(case: Case) -> list[str]:
+    return [check.id for check in case.checks if isinstance(check, Prose)]
 
 
 def fail_on_lasting_errors(results: Sequence[Result], besides: Container[str] = ()) -> Fact | None:
     """Of repeated runs: a command of the skill that fails in every one is broken, though worked round."""
     tried = [result for result in results if result.loaded]
-    own = [
-        {f.key: f for f in result.errors if _is_the_skills(f) and f.key not in besides} for result in tried
-    ]
-    if len(own) < 2 or not (lasting := [key for key in own[0] if all(key in other for other in own)]):
+    if len(tried) < 2:
         return None
-    for result, errors in zip(tried, own, strict=True):
-        fact = errors[lasting[0]]
+    each = [_own_errors(result, besides) for result in tried]
+    lasting = [key for key in each[0] if all(key in errors for errors in each)]
+    if not lasting:
+        return None
+    facts = [errors[lasting[0]] for errors in each]
+    for result, fact in zip(tried, facts, strict=True):
         said = note("`{command}` failed in every run: {error}", command=fact.command, error=fact.quote)
         result.checks.append(Checked(OWN_COMMANDS, False, said))
-    return own[0][lasting[0]]
+    return facts[0]
+
+
+def _own_errors(result: Result, besides: Container[str]) -> dict[str, Fact]:
+    """By key."""
+    return {fact.key: fact for fact in result.errors if _is_the_skills(fact) and fact.key not in besides}
 
 
 def _is_the_skills(fact: Fact) -> bool:

@@ -1,5 +1,7 @@
 """Where the skill under test is installed, and what is installed beside it."""
 
+from itertools import chain
+
 from skillgauge.lab import agents
 from skillgauge.lab.trial import Bundle
 from skillgauge.settings import Settings
@@ -21,7 +23,8 @@ def rivals(settings: Settings, skill: SkillFile) -> tuple[Bundle, ...]:
     """The other skills of the home that has this one, or else of all the homes of the agent under test."""
     found = [installed_skills(home.skill_roots()) for home in _homes_under_test(settings)]
     own = [skills for skills in found if any(s.folder.resolve() == skill.folder.resolve() for s in skills)]
-    others = {other.name.casefold(): other for skills in own[:1] or found for other in skills if other.text}
+    beside = own[0] if own else chain.from_iterable(found)
+    others = {other.name.casefold(): other for other in beside if other.text}
     others.pop(skill.name.casefold(), None)  # A namesake would take the place of the one under test.
     return tuple(Bundle.of(others[name], alone=True) for name in sorted(others))
 

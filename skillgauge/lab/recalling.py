@@ -53,13 +53,14 @@ def _sessions(use: Use, evidence: Evidence) -> Iterator[Session]:
 
 def _task_of(use: Use, evidence: Evidence, session: Session) -> Task | None:
     secrets = secrets_of(session)
-    alike = [
-        task
-        for task in find_tasks(session)
-        if task.load.name == use.skill_name
-        and len(task.turns[0].prompt) <= _LONGEST_REQUEST
-        and Quoter(secrets, task.text).words(task.turns[0].prompt, _STORED) == evidence.request
-    ]
+
+    def is_alike(task: Task) -> bool:
+        prompt = task.turns[0].prompt
+        if task.load.name != use.skill_name or len(prompt) > _LONGEST_REQUEST:
+            return False
+        return Quoter(secrets, task.text).words(prompt, _STORED) == evidence.request
+
+    alike = filter(is_alike, find_tasks(session))
     return min(alike, key=lambda task: abs((task.turns[0].at or 0) - use.started_at), default=None)
 
 

@@ -1,5 +1,6 @@
 """What checks and scorers give. None is not measured, and the note says why."""
 
+from collections.abc import Collection
 from typing import Any
 
 from msgspec import Struct, structs
@@ -35,6 +36,13 @@ class Mark(Struct):
     score: float | None = None
     passed: bool | None = None
     evidence: str | None = None
+
+
+def all_pass(verdicts: Collection[bool | None]) -> bool | None:
+    """One failure decides. Short of that, one that was not measured leaves the whole unmeasured."""
+    if False in verdicts:
+        return False
+    return None if None in verdicts else True
 
 
 def plain(value: Any, lang: Lang) -> Any:

@@ -1,11 +1,13 @@
 """A benchmark in skill-creator's JSON. Its tools read an absent grade as a fail, so those are kept apart."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from skillgauge.lab.benchmark.results import Benchmark, Outcome
+from skillgauge.lab.statistics import Spread
 from skillgauge.lab.trial import Run
 from skillgauge.labels import iso
 from skillgauge.redact import redact
@@ -22,10 +24,8 @@ def timing(run: Run) -> Json:
         "total_duration_seconds": run.seconds,
     }
     if run.started_at is not None and run.seconds is not None:
-        fields["executor_start"], fields["executor_end"] = (
-            iso(run.started_at),
-            iso(run.started_at + run.seconds),
-        )
+        fields["executor_start"] = iso(run.started_at)
+        fields["executor_end"] = iso(run.started_at + run.seconds)
         fields["executor_duration_seconds"] = run.seconds
     return fields
 
@@ -69,22 +69,36 @@ def _row(outcome: Outcome, name: str, lang: Lang) -> Json:
     return row | {"expectations": outcome.graded, "result": _counts(outcome) | spent | calls}
 
 
-def _notes(benchmark: Benchmark, lang: Lang) -> list[str]:
+def _notes(benchmark: Benchmark, lang: Lang) -> Iterator[str]:
     outcomes = benchmark.outcomes
-    lost = Counter(filter(None, (outcome.why_unmeasured(lang) for outcome in outcomes)))
-    ungraded = Counter(item.reason for outcome in outcomes if outcome.graded for item in outcome.ungraded)
+    yield from (flag.detail.render(lang) for flag in benchmark.flags())
+    yield from _gaps(outcomes, lang)
     remarks = Counter(f"{outcome.configuration}: {text}" for outcome in outcomes for text in outcome.notes)
-    uncounted = any(o.run.status == "ok" and o.run.total_tokens is None for o in outcomes)
-    return [
-        *(flag.detail.render(lang) for flag in benchmark.flags()),
-        *(tr(lang, "{count} run(s) not measured: {reason}", count=n, reason=why) for why, n in lost.items()),
-        *(
-            tr(lang, "{count} expectation(s) not graded: {reason}", count=n, reason=why)
-            for why, n in ungraded.items()
-        ),
-        *(f"{text} (× {count})" for text, count in remarks.items()),
-        *([tr(lang, "Tokens are unknown where the agent left no count of them.")] if uncounted else []),
-    ]
+    yield from (f"{text} (× {count})" for text, count in remarks.items())
+    if any(outcome.run.status == "ok" and outcome.run.total_tokens is None for outcome in outcomes):
+        yield tr(lang, "Tokens are unknown where the agent left no count of them.")
+
+
+def _gaps(outcomes: list[Outcome], lang: Lang) -> Iterator[str]:
+    """What has no grade, counted by reason."""
+    lost = Counter(filter(None, (outcome.why_unmeasured(lang) for outcome in outcomes)))
+    for reason, count in lost.items():
+        yield tr(lang, "{count} run(s) not measured: {reason}", count=count, reason=reason)
+    ungraded = Counter(item.reason for outcome in outcomes if outcome.graded for item in outcome.ungraded)
+    for reason, count in ungraded.items():
+        yield tr(lang, "{count} expectation(s) not graded: {reason}", count=count, reason=reason)
+
+
+def _delta(summaries: list[dict[str, Spread | None]]) -> Json:
+    """The first configuration's means minus the second's."""
+    delta: Json = dict.fromkeys(_DECIMALS)
+    if len(summaries) < 2:
+        return delta
+    for key, decimals in _DECIMALS.items():
+        first, second = summaries[0][key], summaries[1][key]
+        if first and second:
+            delta[key] = f"{first.mean - second.mean:+z.{decimals}f}"
+    return delta
 
 
 def as_json(benchmark: Benchmark, lang: Lang) -> Json:
@@ -92,10 +106,6 @@ def as_json(benchmark: Benchmark, lang: Lang) -> Json:
     names = benchmark.titles
     rows = [_row(outcome, names[outcome.eval_id], lang) for outcome in benchmark.outcomes]
     summary = {name: benchmark.summary(name) for name in benchmark.configurations}
-    delta: Json = {}
-    for key, decimals in _DECIMALS.items():
-        first, second, *_ = [*(figures[key] for figures in summary.values()), None]
-        delta[key] = f"{first.mean - second.mean:+z.{decimals}f}" if first and second else None
     models = sorted({outcome.run.model for outcome in benchmark.outcomes if outcome.run.model})
     document: Json = msgspec.to_builtins(
         {
@@ -109,8 +119,8 @@ def as_json(benchmark: Benchmark, lang: Lang) -> Json:
                 "runs_per_configuration": benchmark.repeats,
             },
             "runs": [row for row in rows if "result" in row],
-            "run_summary": {**summary, "delta": delta},
-            "notes": _notes(benchmark, lang),
+            "run_summary": {**summary, "delta": _delta(list(summary.values()))},
+            "notes": list(_notes(benchmark, lang)),
             "paired": benchmark.paired,
             "flags": [
                 {"kind": flag.kind, "eval_id": flag.eval_id, "detail": flag.detail.render(lang)}

@@ -91,30 +91,40 @@ class Benchmark(Struct):
         return paired(by_case.values())
 
     def flags(self) -> Iterator[Flag]:
-        for number, title in self.titles.items():
-            seen: dict[str, list[tuple[str, bool]]] = defaultdict(list)
-            for name in self.configurations:
-                outcomes = self.of(name, number)
-                for item in (item for outcome in outcomes for item in outcome.graded):
-                    seen[item.text].append((name, item.passed))
-                if (rates := spread(o.pass_rate for o in outcomes)) and rates.stddev >= HIGH_DEVIATION:
-                    detail = note(
-                        "{case} varies widely in {configuration}: from {low:.0%} to {high:.0%} in {runs} "
-                        "runs.",
-                        case=excerpt(title),
-                        configuration=name,
-                        low=rates.min,
-                        high=rates.max,
-                        runs=rates.n,
-                    )
-                    yield Flag("high_variance", number, detail)
-            for text, results in seen.items():
-                if len({name for name, _ in results}) < 2 or len({passed for _, passed in results}) > 1:
-                    continue
-                values = {"case": excerpt(title), "text": excerpt(text)}
-                detail = (
-                    note("{case}: “{text}” passes in every run, so it does not discriminate.", **values)
-                    if results[0][1]
-                    else note("{case}: “{text}” fails in every run, so it does not discriminate.", **values)
+        for number in self.titles:
+            yield from self._varying(number)
+            yield from self._not_discriminating(number)
+
+    def _varying(self, number: int) -> Iterator[Flag]:
+        for name in self.configurations:
+            rates = spread(outcome.pass_rate for outcome in self.of(name, number))
+            if rates and rates.stddev >= HIGH_DEVIATION:
+                detail = note(
+                    "{case} varies widely in {configuration}: from {low:.0%} to {high:.0%} in {runs} runs.",
+                    case=excerpt(self.titles[number]),
+                    configuration=name,
+                    low=rates.min,
+                    high=rates.max,
+                    runs=rates.n,
                 )
-                yield Flag("always_passes" if results[0][1] else "always_fails", number, detail)
+                yield Flag("high_variance", number, detail)
+
+    def _not_discriminating(self, number: int) -> Iterator[Flag]:
+        """The expectations that were graded in several configurations, and always alike."""
+        graded_in: dict[str, set[str]] = defaultdict(set)
+        verdicts: dict[str, set[bool]] = defaultdict(set)
+        for name in self.configurations:
+            for outcome in self.of(name, number):
+                for item in outcome.graded:
+                    graded_in[item.text].add(name)
+                    verdicts[item.text].add(item.passed)
+        for text, seen in verdicts.items():
+            if len(graded_in[text]) < 2 or len(seen) > 1:
+                continue
+            values = {"case": excerpt(self.titles[number]), "text": excerpt(text)}
+            if True in seen:
+                detail = note("{case}: “{text}” passes in every run, so it does not discriminate.", **values)
+                yield Flag("always_passes", number, detail)
+            else:
+                detail = note("{case}: “{text}” fails in every run, so it does not discriminate.", **values)
+                yield Flag("always_fails", number, detail)

@@ -19,11 +19,7 @@ from skillgauge.wording import Lang, tr
 
 def comparable(cases: Sequence[Case]) -> list[Case]:
     """The skill is asked for by name here, so whether it loads is no question."""
-    return [
-        case.model_copy(update={"checks": tuple(c for c in case.checks if not isinstance(c, Loads))})
-        for case in cases
-        if case.wants_load is not False
-    ]
+    return [case.without(Loads) for case in cases if case.wants_load is not False]
 
 
 def run_benchmark(

@@ -25,16 +25,20 @@ def choose_workspace(skill: SkillFile, given: Path | None, roots: Iterable[Path]
     searched = [folder, *(root.resolve() for root in roots)]
     chosen = (given.expanduser() if given else folder.with_name(f"{folder.name}-workspace")).resolve()
     loadable = any(map(chosen.is_relative_to, searched)) or any(
-        # A project's own skills, such as .claude/skills, are in no home.
-        (above.name == "skills" and (not given or above.parent.name.startswith(".")))
-        or (above / "SKILL.md").is_file()
-        for above in (chosen, *chosen.parents)
+        _may_hold_skills(above, is_given=bool(given)) for above in (chosen, *chosen.parents)
     )
     if loadable and given:
         raise SkillgaugeError(
             "{given}: an agent would load what is there as a skill; choose another --workspace", given=given
         )
     return spare / f"{folder.name}-{digest(folder, size=6)}-workspace" if loadable else chosen
+
+
+def _may_hold_skills(folder: Path, *, is_given: bool) -> bool:
+    """A project's own skills, such as .claude/skills, are in no home. A user may choose a plain `skills`."""
+    if folder.name == "skills" and (not is_given or folder.parent.name.startswith(".")):
+        return True
+    return (folder / "SKILL.md").is_file()
 
 
 def rounds(workspace: Path) -> dict[int, Path]:

@@ -33,39 +33,38 @@ def load_cases(
     A harness runs outside any sandbox, so a file may have one only if the user `named` that file.
     """
     name = skill.name if skill else None
-    if file.is_dir():
-        suite = from_folder(file, name)
-    else:
-        text = read_text(file, MAX_FILE_BYTES)
-        if "\0" in text:
-            raise SourceError(file, "not UTF-8 text (UTF-16?); save it again as UTF-8")
-        if (form := _FORMS.get(file.suffix.lower()) or _form_of(text)) == "table":
-            suite = from_table(file, text, name)
-        else:
-            scripts = [file.parent, *([workdir] if workdir else [])] if named else []
-            root = skill.folder if skill else _skill_folder_of(file)
-            suite = suite_of(Document(file, text, is_json=form == "json"), root, scripts)
-        suite.source = pin(file)
+    harness_folders = [folder for folder in (file.parent, workdir) if folder] if named else []
+    suite = from_folder(file, name) if file.is_dir() else _from_file(file, skill, harness_folders)
     if not (suite.cases or suite.drafts):
-        others = (
-            note("; {count} row(s) name another skill", count=suite.for_other_skills)
-            if suite.for_other_skills
-            else ""
-        )
-        setup = (
-            note("; {count} need a scaffold or other context", count=suite.need_setup)
-            if suite.need_setup
-            else ""
-        )
-        raise SourceError(
-            file,
-            "holds no case for {name}{others}{setup}",
-            name=name or note("this command"),
-            others=others,
-            setup=setup,
-        )
+        raise _no_case(file, suite, name)
     _refuse_contradictions(suite)
     return suite
+
+
+def _from_file(file: Path, skill: SkillFile | None, harness_folders: list[Path]) -> Suite:
+    text = read_text(file, MAX_FILE_BYTES)
+    if "\0" in text:
+        raise SourceError(file, "not UTF-8 text (UTF-16?); save it again as UTF-8")
+    form = _FORMS.get(file.suffix.lower()) or _form_of(text)
+    if form == "table":
+        suite = from_table(file, text, skill.name if skill else None)
+    else:
+        root = skill.folder if skill else _skill_folder_of(file)
+        suite = suite_of(Document(file, text, is_json=form == "json"), root, harness_folders)
+    suite.source = pin(file)
+    return suite
+
+
+def _no_case(file: Path, suite: Suite, name: str | None) -> SourceError:
+    others = note("; {count} row(s) name another skill", count=suite.for_other_skills)
+    setup = note("; {count} need a scaffold or other context", count=suite.need_setup)
+    return SourceError(
+        file,
+        "holds no case for {name}{others}{setup}",
+        name=name or note("this command"),
+        others=others if suite.for_other_skills else "",
+        setup=setup if suite.need_setup else "",
+    )
 
 
 def usual_cases(skill: SkillFile, names: Sequence[str]) -> Suite | None:
@@ -92,7 +91,9 @@ def _files(folder: Path, name: str) -> list[Path]:
 
 
 def _form_of(text: str) -> str:
-    return "json" if text.lstrip()[:1] in "[{" else "yaml" if _YAML_KEY.search(text) else "table"
+    if text.lstrip()[:1] in "[{":
+        return "json"
+    return "yaml" if _YAML_KEY.search(text) else "table"
 
 
 def _skill_folder_of(file: Path) -> Path:

@@ -47,7 +47,8 @@ class _Checkup(Written):
         refuse_repeated([case.id for case in self.cases], "cases")
         cases = []
         for at, case in enumerate(self.cases):
-            if case.wants_load is None and not (case.scores_answer or case.checks or case.rubric or weights):
+            checks_the_work = case.scores_answer or case.checks or case.rubric or weights
+            if case.wants_load is None and not checks_the_work:
                 raise Fault("checks nothing; give type, should_load, checks or keywords", "cases", at)
             sources = {name: f"{case.files_in}/{name}" for name in case.files}
             cases.append(Case(**dict(case), inputs=_inputs(origin.file.parent, sources, "cases", at)))

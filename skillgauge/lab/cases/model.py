@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct, field
 from pydantic import AfterValidator, Field, model_validator
 
+from skillgauge.lab.checks.base import Check
 from skillgauge.lab.checks.guarding import Pinned
 from skillgauge.lab.checks.kinds import AnyCheck
 from skillgauge.lab.trial import Files
@@ -96,6 +97,11 @@ class Case(WrittenCase):
     def wording(self) -> str:
         """The same for two spellings of one request."""
         return " ".join(self.prompt.casefold().split())
+
+    def without(self, kind: type[Check]) -> Self:
+        """The same case with no checks of this kind."""
+        checks = tuple(check for check in self.checks if not isinstance(check, kind))
+        return self.model_copy(update={"checks": checks})
 
 
 def trigger_case(name: str, prompt: str, should_load: bool, **rest: object) -> Case:

@@ -51,10 +51,8 @@ class _Grader(Foreign):
         return skill in self.input_match or bool(first_match(compiled(self.input_match), calls))
 
     def check(self) -> Check:
-        is_plain = self.match in ("contains", "not_contains") and self.target.source in (
-            "last_message",
-            "file",
-        )
+        is_on_text = self.target.source in ("last_message", "file")
+        is_plain = is_on_text and self.match in ("contains", "not_contains")
         if self.type == "regex" and self.pattern and is_plain:
             pattern = compiled(self.pattern, sum(_FLAGS.get(flag, 0) for flag in set(self.flags)))
             wanted, file = self.match == "contains", self.target.path
@@ -86,10 +84,10 @@ def from_folder(folder: Path, skill: str | None) -> Suite:
     suite = Suite(folder, [])
     for place in case_folders(folder):
         written, prompt, graders = _read(place)
+        loading = [grader for grader in graders if grader.is_about_loading]
         try:
-            loading = [grader for grader in graders if grader.is_about_loading]
             own = [grader for grader in loading if skill is None or grader.names(skill)]
-            checks = {(check := grader.check()).id: check for grader in graders if grader not in loading}
+            checks = _checks_of(graders)
         except (Fault, TimeoutError) as fault:
             raise SourceError(place, "a grader's pattern can't be used: {fault}", fault=fault) from None
         if written.context:
@@ -99,8 +97,14 @@ def from_folder(folder: Path, skill: str | None) -> Suite:
         else:
             name = place.relative_to(folder).as_posix() if place != folder else folder.resolve().name
             wanted = own[0].max != 0 if own else None
-            suite.cases.append(Case(id=name, prompt=prompt, should_load=wanted, checks=(*checks.values(),)))
+            suite.cases.append(Case(id=name, prompt=prompt, should_load=wanted, checks=checks))
     return suite
+
+
+def _checks_of(graders: list[_Grader]) -> tuple[Check, ...]:
+    """Those that are not about loading. Of two with one id, the later stands."""
+    checks = (grader.check() for grader in graders if not grader.is_about_loading)
+    return tuple({check.id: check for check in checks}.values())
 
 
 def _read(place: Path) -> tuple[_Case, str, list[_Grader]]:

@@ -33,7 +33,7 @@ class _Row(Written):
 
     def case(self, number: int, line: int) -> Case:
         names = filter(None, map(str.strip, self.expected_checks.split("|")))
-        checks = {(check := _named_check(name)).id: check for name in names}
+        checks = {check.id: check for check in map(_named_check, names)}
         if any(" " in name for name in checks):
             raise BadValueError(
                 "line {line}: expected_checks holds {expected_checks!r}, not ids with | between them; "
@@ -73,7 +73,8 @@ def take_checks(suite: Suite, contract: Suite) -> None:
     """Gives each row the contract's checks that it names, and refuses one that the contract lacks."""
     known = {check.id: check for case in contract.cases for check in case.checks}
     for position, case in enumerate(suite.cases):
-        if lacking := [c.id for c in case.checks if isinstance(c, Unmade) and c.id not in known]:
+        lacking = [check.id for check in case.checks if isinstance(check, Unmade) and check.id not in known]
+        if lacking:
             raise SourceError(
                 suite.file,
                 "line {line}: {file} has no check called {lacking!r}",

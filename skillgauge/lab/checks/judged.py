@@ -19,6 +19,7 @@ from skillgauge.lab.checks.folder import OnPath
 from skillgauge.lab.checks.guarding import MAX_FILE_BYTES, inside
 from skillgauge.lab.checks.texts import as_text
 from skillgauge.lab.results import Checked, Mark
+from skillgauge.lab.trial import Files
 from skillgauge.skills.catalog import read_text
 from skillgauge.wording import Lang, note
 
@@ -78,7 +79,7 @@ def grade_prose(
 
 
 def _material(case: Case, work: Work, prose: list[str]) -> dict[str, str]:
-    """The judge is not told which arm it is grading. Of a user's own folder it sees what the case names."""
+    """The judge is not told which arm it is grading."""
     calls = work.run.tool_calls if work.run else {}
     data = {
         "task": case.prompt,
@@ -87,13 +88,21 @@ def _material(case: Case, work: Work, prose: list[str]) -> dict[str, str]:
         "answer": _cut(work.answer, _ROOM // 4),
         "tools called": ", ".join(f"{tool} × {count}" for tool, count in calls.items()) or "unknown",
     }
-    made = (
-        {n: _shown(work.folder, n).encode() for n in _named(case, work.folder)}
-        if work.is_the_users
-        else work.made
-    )
     files = {f"file given: {name}": content for name, content in case.inputs.items()}
-    files |= {f"file made: {name}": content for name, content in made.items()}
+    files |= {f"file made: {name}": content for name, content in _made(case, work).items()}
+    return data | _within_room(files)
+
+
+def _made(case: Case, work: Work) -> Files:
+    """Of a user's own folder the judge sees only what the case names."""
+    if not work.is_the_users:
+        return work.made
+    return {name: _shown(work.folder, name).encode() for name in _named(case, work.folder)}
+
+
+def _within_room(files: Files) -> dict[str, str]:
+    """Smallest first, each with an equal share of the room that is left."""
+    data = {}
     room = _ROOM
     for position, (name, content) in enumerate(sorted(files.items(), key=lambda file: len(file[1]))):
         text = as_text(content)
@@ -110,12 +119,10 @@ def _cut(text: str, limit: int) -> str:
 def marks_of(case: Case, opinion: Opinion | None) -> list[Mark]:
     marks = [Mark(item.id, item.min_score, item.weight) for item in case.rubric]
     for mark in marks:
-        if given := opinion and opinion.rubric[mark.id]:
-            mark.score, mark.evidence, mark.passed = (
-                given.score,
-                given.evidence,
-                given.score >= mark.min_score,
-            )
+        if opinion:
+            given = opinion.rubric[mark.id]
+            mark.score, mark.evidence = given.score, given.evidence
+            mark.passed = given.score >= mark.min_score
     return marks
 
 
@@ -125,48 +132,64 @@ def score_rubric(
     """It sees the files that the contract names, and no others, not even those that the agent made."""
     if not judge or judge.obstacle:
         return Answer("not_run", judge.obstacle if judge else NO_JUDGE)
-    workdir, reply = work.folder, work.answer
-    names = list(dict.fromkeys(_named(case, workdir)))
-    reply_is_the_work = reply and not work.made
-    if not (case.shown or reply_is_the_work or any(not os.path.isdir(workdir / name) for name in names)):
+    names = list(dict.fromkeys(_named(case, work.folder)))
+    if not _has_work_to_show(case, work, names):
         return Answer("not_run", note("the contract names no file for the judge; list them under `files`"))
+    data = _with_files(_contract_material(case, work.answer, checks), work.folder, names)
+    if data is None:  # A failure, or work could pass unjudged by being long.
+        return Answer(
+            "failed", note("the work is over the judge's limit of {limit:,} characters", limit=_MOST_WORK)
+        )
+    answer = judge.ask(f"{_ON_RUBRIC} {write_in(lang)}", data, _form_of_opinion(case))
+    return answer.map(lambda value: msgspec.convert(msgspec.to_builtins(value), Opinion))
+
+
+def _has_work_to_show(case: Case, work: Work, names: list[str]) -> bool:
+    reply_is_the_work = work.answer and not work.made
+    if case.shown or reply_is_the_work:
+        return True
+    return any(not os.path.isdir(work.folder / name) for name in names)
+
+
+def _contract_material(case: Case, reply: str, checks: list[Checked]) -> dict[str, str]:
     terms = {
         "contract_id": case.id,
         "objective": case.prompt,
         "rubric": [{"id": item.id, "description": item.description} for item in case.rubric],
     }
-    data = {
-        "contract": msgspec.json.encode(terms).decode(),
-        "checks": "\n".join(
-            f"{c.id}: {'passed' if c.passed else 'failed'}; {c.evidence.render()}"
-            for c in checks
-            if c.passed is not None
-        ),
-        **({"the agent's last message": reply} if reply else {}),
-    }
+    decided = [check for check in checks if check.passed is not None]
+    lines = (f"{c.id}: {'passed' if c.passed else 'failed'}; {c.evidence.render()}" for c in decided)
+    data = {"contract": msgspec.json.encode(terms).decode(), "checks": "\n".join(lines)}
+    if reply:
+        data["the agent's last message"] = reply
+    return data
+
+
+def _with_files(data: dict[str, str], workdir: Path, names: list[str]) -> dict[str, str] | None:
+    """None where that is more than the judge takes. No file is read past that point."""
+    files = {}
     size = sum(map(len, data.values()))
     for name in names:
-        text = data[f"file {name}"] = _shown(workdir, name)
+        text = files[f"file {name}"] = _shown(workdir, name)
         size += len(text) + 1
         if size > _MOST_WORK:
             break
-    if size > _MOST_WORK:  # A failure, or work could pass unjudged by being long.
-        return Answer(
-            "failed", note("the work is over the judge's limit of {limit:,} characters", limit=_MOST_WORK)
-        )
-    # With the ids as fields, an answer that leaves an item out is malformed, and is asked for again.
+    return None if size > _MOST_WORK else data | files
+
+
+def _form_of_opinion(case: Case) -> type[Struct]:
+    """With the ids as fields, an answer that leaves an item out is malformed, and is asked for again."""
     ids = {f"item{position}": item.id for position, item in enumerate(case.rubric)}
     scores = msgspec.defstruct("Scores", [(field, Score) for field in ids], rename=ids)
-    form = msgspec.defstruct("Verdict", [("rubric", scores)], bases=(Opinion,), kw_only=True)
-    answer = judge.ask(f"{_ON_RUBRIC} {write_in(lang)}", data, form)
-    return answer.map(lambda value: msgspec.convert(msgspec.to_builtins(value), Opinion))
+    return msgspec.defstruct("Verdict", [("rubric", scores)], bases=(Opinion,), kw_only=True)
 
 
 def _named(case: Case, workdir: Path) -> Iterator[str]:
     yield from (check.path for check in case.checks if isinstance(check, OnPath))
     for name in case.shown:
         is_pattern = not os.path.lexists(workdir / name)
-        yield from (is_pattern and sorted(glob.glob(name, root_dir=workdir, recursive=True))) or [name]
+        matches = sorted(glob.glob(name, root_dir=workdir, recursive=True)) if is_pattern else []
+        yield from matches or [name]
 
 
 def _shown(workdir: Path, name: str) -> str:

@@ -81,13 +81,16 @@ class Scorers:
 
 def wrong_figures(case: Case, answer: str) -> list[str]:
     """Those expected for which the answer has others. An embedding hardly tells one number from another."""
-    expected, given, asked = map(_figures, (case.expected or "", answer, case.prompt))
-    missed = [value for value in expected if value not in given and value not in asked]
-    if any(value in given and value not in asked for value in expected):
+    asked = _figures(case.prompt)
+    expected = {value: text for value, text in _figures(case.expected or "").items() if value not in asked}
+    given = _figures(answer).keys() - asked.keys()
+    if given <= expected.keys():
+        return []
+    missed = [value for value in expected if value not in given]
+    if given & expected.keys():
         # Beside a figure that is right, a small count may well be there in words.
         missed = [value for value in missed if value > _MOST_IN_WORDS or value % 1]
-    has_others = any(value not in expected and value not in asked for value in given)
-    return [expected[value] for value in missed] if has_others else []
+    return [expected[value] for value in missed]
 
 
 def _figures(text: str) -> dict[float, str]:
@@ -98,9 +101,16 @@ def _figures(text: str) -> dict[float, str]:
 def holds(text: str, word: str) -> bool:
     """In any letter case or width, but not inside a longer word or number. A plural counts."""
     text, word = (" ".join(unicodedata.normalize("NFKC", each).casefold().split()) for each in (text, word))
-    before = r"(?<![a-z])" if re.match("[a-z]", word) else r"(?<!\d)" if word[:1].isdigit() else ""
-    after = r"(?:e?s)?(?![a-z])" if re.search("[a-z]$", word) else r"(?!\d)" if word[-1:].isdigit() else ""
-    return bool(re.search(before + re.escape(word) + after, text))
+    pattern = re.escape(word)
+    if re.match("[a-z]", word):
+        pattern = r"(?<![a-z])" + pattern
+    elif word[:1].isdigit():
+        pattern = r"(?<!\d)" + pattern
+    if re.search("[a-z]$", word):
+        pattern += r"(?:e?s)?(?![a-z])"
+    elif word[-1:].isdigit():
+        pattern += r"(?!\d)"
+    return bool(re.search(pattern, text))
 
 
 def keywords(case: Case, answer: str) -> Score:

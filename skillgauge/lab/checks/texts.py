@@ -33,9 +33,15 @@ class Match(Check):
             return self.wanted, note("{file} was made, {size:,} bytes", file=names[0], size=size)
         if self.answer_only and not work.run:
             return None, note("with no run there is no answer to score")
+        return self._search(self.pattern, self._texts(work, names))
+
+    def _texts(self, work: Work, names: list[str]) -> list[tuple[str, str]]:
+        """Each with its place. Binary files are left out."""
         texts = [] if self.file else [("answer", work.answer)]
-        texts += [(name, text) for name in names if (text := as_text(work.made[name])) is not None]
-        return self._search(self.pattern, texts)
+        for name in names:
+            if (text := as_text(work.made[name])) is not None:
+                texts.append((name, text))
+        return texts
 
     def _covers(self, name: str) -> bool:
         """`**/` also stands for no folder at all."""
@@ -54,7 +60,8 @@ class Match(Check):
         if found:
             place, text = texts[found[0]]
             return self.wanted, note("found in {place}: {text}", place=place, text=_quote(text, found[1]))
-        if not self.wanted and (masked := [place for place, text in texts if MASK in text]):
+        masked = [place for place, text in texts if MASK in text]
+        if masked and not self.wanted:
             return None, note("a secret was masked in {place}, and the text may be in it", place=masked[0])
         places = excerpt(", ".join(place for place, _ in texts)) or "–"
         return not self.wanted, note("not found in: {places}", places=places)

@@ -110,11 +110,17 @@ def _case(case: CaseResult, lang: Lang) -> Iterator[str]:
     for cause, attempt in {_cause(one, lang): one for one in case.attempts}.items():
         if cause:
             yield f"      {cause}"
-        if attempt.trace and attempt.quality and attempt.quality.passed is False:
-            for name, part in attempt.quality.parts.items():
-                if part.value is not None and part.value < 1:
-                    yield f"        {name} {part.value:.2f}: {part.evidence.render(lang)}"
-            yield "        " + tr(lang, "It answered: {text}", text=attempt.answer or labels.UNKNOWN)
+        yield from (f"        {line}" for line in _shortfall(attempt, lang))
+
+
+def _shortfall(attempt: Attempt, lang: Lang) -> Iterator[str]:
+    """Of an answer whose quality failed: the parts that fell short, and the answer."""
+    if not (attempt.trace and attempt.quality and attempt.quality.passed is False):
+        return
+    for name, part in attempt.quality.parts.items():
+        if part.value is not None and part.value < 1:
+            yield f"{name} {part.value:.2f}: {part.evidence.render(lang)}"
+    yield tr(lang, "It answered: {text}", text=attempt.answer or labels.UNKNOWN)
 
 
 def _cause(attempt: Attempt, lang: Lang) -> str:

@@ -30,32 +30,30 @@ _VARIABLE = re.compile(r"\$(?:([A-Z][A-Z0-9_]{2,})\b|\{([A-Z][A-Z0-9_]{2,})\})")
 def probe(skill: SkillFile, needs: Needs, lab: Lab) -> list[Probe]:
     """An endpoint is tried only where it is declared, never because a command mentions it."""
     text = skill.text
-    commands = [
-        snippet.command
-        for procedure in read_plan(text).procedures
-        for step in procedure.steps
-        for snippet in step.snippets
-        if snippet.certain and not step.optional
-    ]
+    commands = list(_required_commands(text))
     programs = [*needs.programs, *_declared(text, "commands"), *_programs_run(commands, text)]
-    variables = [*needs.variables, *_declared(text, "env_vars"), *_variables_read(commands, text)]
+    variables = [*needs.variables, *_declared(text, "env_vars"), *_variables_listed(text)]
+    variables += _variables_read(commands, text)
+    endpoints = [*needs.endpoints, *_declared(text, "endpoints")]
     known = {name for name, value in os.environ.items() if value}
     known.update(dotenv(agents.own_home(lab) / ".env"))
     probes, in_container = [], agents.uses_containers(lab)
     for name in dict.fromkeys(programs):
-        if in_container:
-            said = note("{name} would be in the agent's container, and was not looked for", name=name)
-            probes.append(Probe("program", name, None, said))
-            continue
-        found = bool(shutil.which(name))
-        said = note("{name} is on PATH", name=name) if found else note("{name} is not on PATH", name=name)
-        probes.append(Probe("program", name, found, said, name in needs.programs))
+        probes.append(_find_program(name, required=name in needs.programs, in_container=in_container))
     for name in dict.fromkeys(variables):
         said = note("{name} is set", name=name) if name in known else note("{name} is not set", name=name)
         probes.append(Probe("variable", name, name in known, said, name in needs.variables))
-    for endpoint in dict.fromkeys([*needs.endpoints, *_declared(text, "endpoints")]):
+    for endpoint in dict.fromkeys(endpoints):
         probes.append(_connect(endpoint, required=endpoint in needs.endpoints))
     return probes
+
+
+def _required_commands(text: str) -> Iterator[Command]:
+    """Those that are surely commands, in steps that are not optional."""
+    for procedure in read_plan(text).procedures:
+        for step in procedure.steps:
+            if not step.optional:
+                yield from (snippet.command for snippet in step.snippets if snippet.certain)
 
 
 def _declared(text: str, key: str) -> list[str]:
@@ -70,16 +68,29 @@ def _programs_run(commands: list[Command], text: str) -> Iterator[str]:
             yield name
 
 
-def _variables_read(commands: list[Command], text: str) -> Iterator[str]:
+def _variables_listed(text: str) -> Iterator[str]:
     listed = front_matter(text).get("required_environment_variables")
     for item in listed if isinstance(listed, list) else [listed]:
         name = item if isinstance(item, str) else mapping(item).get("name")
         if name and isinstance(name, str) and str(mapping(item).get("optional")).lower() != "true":
             yield name
+
+
+def _variables_read(commands: list[Command], text: str) -> Iterator[str]:
+    """Without those that the agent or the shell gives, or that the skill sets itself."""
     for command in commands:
         for name in map("".join, _VARIABLE.findall(command.text)):
             if not _GIVEN.fullmatch(name) and not re.search(rf"\b{name}=|\b(?:for|read) {name}\b", text):
                 yield name
+
+
+def _find_program(name: str, *, required: bool, in_container: bool) -> Probe:
+    if in_container:
+        said = note("{name} would be in the agent's container, and was not looked for", name=name)
+        return Probe("program", name, None, said)
+    found = bool(shutil.which(name))
+    said = note("{name} is on PATH", name=name) if found else note("{name} is not on PATH", name=name)
+    return Probe("program", name, found, said, required)
 
 
 def _connect(endpoint: str, *, required: bool) -> Probe:

@@ -43,6 +43,10 @@ class Scene(Struct):
     def answer(self) -> str:
         return scored_text(self.case, Work(self.run))
 
+    @property
+    def failed_probes(self) -> list[Probe]:
+        return [probe for probe in self.probes if probe.ok is False]
+
 
 def terms(text: str) -> set[str]:
     """Stems of words, and pairs of Chinese characters."""
@@ -52,7 +56,10 @@ def terms(text: str) -> set[str]:
 def trace(scene: Scene) -> Trace:
     on_the_answer = () if scene.unmet else (_misread, _stale_reference)
     rules = (_loading, _unfair_rule, _missing_input, _lasting, _dependency, _own_fault, *on_the_answer)
-    return next((found for rule in rules if (found := rule(scene))), None) or _model(scene)
+    for rule in rules:
+        if found := rule(scene):
+            return found
+    return _model(scene)
 
 
 def _loading(scene: Scene) -> Trace | None:
@@ -67,12 +74,17 @@ def _loading(scene: Scene) -> Trace | None:
         return Trace("loading", note("it is not loaded even by name; check its front matter and platforms"))
     if missing := _missing_input(scene):
         return missing
-    own = terms(scene.case.prompt)
-    if own and scene.case.prompt.isascii() and skill.description.isascii() and not own & terms(skill.text):
+    if _shares_no_word(scene.case.prompt, skill):
         said = note("it was not loaded, and the prompt shares no word with the skill; is this case its own?")
         return Trace("case", said, certain=False)
     said = note("the agent did not choose it by its description: {text}", text=excerpt(skill.description))
     return Trace("loading", said)
+
+
+def _shares_no_word(prompt: str, skill: SkillFile) -> bool:
+    """Said only where both are ASCII: they may otherwise be in two languages."""
+    own = terms(prompt)
+    return bool(own) and prompt.isascii() and skill.description.isascii() and not own & terms(skill.text)
 
 
 def _unfair_rule(scene: Scene) -> Trace | None:
@@ -112,9 +124,9 @@ def _lasting(scene: Scene) -> Trace | None:
 
 
 def _dependency(scene: Scene) -> Trace | None:
-    failed = [probe for probe in scene.probes if probe.ok is False]
-    if named := next((probe for probe in failed if holds(scene.run.answer, probe.name)), None):
-        return Trace("dependency", named.evidence)
+    for probe in scene.failed_probes:
+        if holds(scene.run.answer, probe.name):
+            return Trace("dependency", probe.evidence)
     return _blamed(scene, "environment", "dependency")
 
 
@@ -132,9 +144,8 @@ def _misread(scene: Scene) -> Trace | None:
         if scene.scorers.grade(case, text).passed:
             return Trace("rule", note("the file {name} would pass; set `output` to it", name=name))
     missed = [word for word in case.keywords if not holds(scene.answer, word)]
-    spelt = [r"[\s,_*`-]{0,2}".join(map(re.escape, re.sub(r"[\s,_-]", "", word))) for word in missed]
-    found = all(re.search(rf"(?ai)(?<![a-z\d]){each}(?![a-z\d])", scene.answer) for each in spelt)
-    if missed and found and scene.scorers.grade(case, f"{scene.answer}\n{' '.join(missed)}").passed:
+    all_respelt = missed and all(_holds_respelt(scene.answer, word) for word in missed)
+    if all_respelt and scene.scorers.grade(case, f"{scene.answer}\n{' '.join(missed)}").passed:
         said = note(
             "the answer has {words} with other spacing or punctuation", words=excerpt(", ".join(missed))
         )
@@ -142,14 +153,19 @@ def _misread(scene: Scene) -> Trace | None:
     return None
 
 
+def _holds_respelt(text: str, word: str) -> bool:
+    """With any spacing or punctuation between its characters."""
+    spelt = r"[\s,_*`-]{0,2}".join(map(re.escape, re.sub(r"[\s,_-]", "", word)))
+    return bool(re.search(rf"(?ai)(?<![a-z\d]){spelt}(?![a-z\d])", text))
+
+
 def _stale_reference(scene: Scene) -> Trace | None:
     rest = [part.value for name, part in scene.quality.parts.items() if name != "semantic"]
     if {value for value in rest if value is not None} != {1} or not scene.others:
         return None
     for other in scene.others:
-        alike = scene.scorers.embedder.similarity(
-            scene.answer, scored_text(scene.case, Work(other.run))
-        ).value
+        theirs = scored_text(scene.case, Work(other.run))
+        alike = scene.scorers.embedder.similarity(scene.answer, theirs).value
         if other.passes() or (alike or 0) < PASS:
             return None
     said = note("the runs agree and meet every other rule, but differ from `expected`, which may be stale")
@@ -160,15 +176,14 @@ def _model(scene: Scene) -> Trace:
     if (forbidden := scene.quality.parts.get("forbidden")) and not forbidden.value:
         return Trace("model", forbidden.evidence)
     passed = sum(bool(other.passes()) for other in scene.others)
-    for checked in scene.unmet:  # The skill is suspected only of what no run of it manages.
-        return Trace("model" if passed else "skill", checked.evidence, certain=False)
+    if scene.unmet:  # The skill is suspected only of what no run of it manages.
+        return Trace("model" if passed else "skill", scene.unmet[0].evidence, certain=False)
     if passed:
         return Trace("model", note("{count} other run(s) of the same case passed", count=passed))
     if blamed := _blamed(scene, "model", "model"):
         return blamed
-    failed = [probe for probe in scene.probes if probe.ok is False]
-    if failed and scene.run.tool_errors != 0:
-        return Trace("dependency", failed[0].evidence, certain=False)
+    if scene.failed_probes and scene.run.tool_errors != 0:
+        return Trace("dependency", scene.failed_probes[0].evidence, certain=False)
     if scene.case.output and not scene.answer:
         return Trace("model", note("it did not write {name}", name=scene.case.output), certain=False)
     said = note("the answer falls short, and no other layer shows a fault; the skill's text may be unclear")

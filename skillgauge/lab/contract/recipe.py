@@ -37,7 +37,8 @@ def check_contract(
     if not run:
         with unwinding_on_signals():
             return [assess(grader.grade(case, None, None, workdir), grader)]
-    key, installed = look_up(named) if (named := skill or suite.skill) else (None, None)
+    named = skill or suite.skill
+    key, installed = look_up(named) if named else (None, None)
     bundle = Bundle.of(installed) if installed else None
     # The work folder is the state to resume from: a remembered run would not put its files back.
     afresh = lab.with_flags(fresh=True)
@@ -54,7 +55,8 @@ def check_contract(
 
 
 def _chosen(suite: Suite, wanted: str | None) -> Case:
-    if len(found := [case for case in suite.cases if wanted in (None, case.id)]) != 1:
+    found = [case for case in suite.cases if wanted in (None, case.id)]
+    if len(found) != 1:
         ids = excerpt(", ".join(case.id for case in suite.cases), 300)
         raise SourceError(suite.file, "choose one of its cases with --case: {ids}", ids=ids)
     return found[0]

@@ -8,6 +8,7 @@ from msgspec import Struct
 from skillgauge.evaluation.advice import Blame
 from skillgauge.judge import Judge
 from skillgauge.judge.prompt import write_in
+from skillgauge.lab.benchmark.results import Benchmark
 from skillgauge.lab.benchmark.running import run_benchmark
 from skillgauge.lab.cases import Case
 from skillgauge.lab.checks.quality import Scorers
@@ -24,8 +25,7 @@ _MOST_CAUSES = 10
 _NEW, _OLD = "with_skill", "old_skill"
 _INSTRUCTIONS = (
     "You are shown the body of an agent's skill, and the causes of trouble found in its real uses. Propose "
-    "the "
-    "fewest edits that remove those causes: correct what is wrong, and make a step that models skip or "
+    "the fewest edits that remove those causes: correct what is wrong, and make a step that models skip or "
     "misread harder to miss. Invent no file, option or fact that the material doesn't show. `old` must be "
     "copied exactly from the body and occur there once; leave it empty to add at the end. Don't touch a line "
     "with [redacted] in it. Write `new` in the skill's own language. Give no edits if none would help. "
@@ -98,24 +98,39 @@ def revise_body(
         workspace,
         skill_path=skill.folder,
     )
-    paired = result.paired
-    gaps = [why for outcome in result.outcomes if (why := outcome.why_unmeasured(lang))]
-    # An edit that makes the hard cases hang would otherwise be judged on the easy ones alone.
-    measured = paired is not None and all(outcome.run.status == "ok" for outcome in result.outcomes)
-    if paired is None or not measured:
-        reason = note(
-            "{count} run(s) have no result: {why}", count=len(gaps), why="; ".join(dict.fromkeys(gaps))
-        )
-    elif paired.low > 0:
-        reason = note("the edits did better, and the whole interval is above zero")
-    elif paired.mean > 0:
-        reason = note(
+    paired = _whole_difference(result)
+    return Revision(
+        reason=_finding(paired) if paired else _why_unmeasured(result, lang),
+        causes=causes,
+        edits=edits,
+        pass_rates={name: _pass_rate(result, name) for name in versions},
+        paired=result.paired,
+        workspace=str(result.folder) if result.folder else None,
+        measured=paired is not None,
+        chosen=paired is not None and (paired.mean if unproven else paired.low) > 0,
+    )
+
+
+def _whole_difference(result: Benchmark) -> Paired | None:
+    """None unless every run ended well: an edit that makes hard cases hang is not judged on the easy ones."""
+    return result.paired if all(outcome.run.status == "ok" for outcome in result.outcomes) else None
+
+
+def _finding(paired: Paired) -> Note:
+    if paired.low > 0:
+        return note("the edits did better, and the whole interval is above zero")
+    if paired.mean > 0:
+        return note(
             "the edits did better, but it may be chance; add evals or repeats, or accept it with --unproven"
         )
-    else:
-        reason = note("the edits did no better")
-    chosen = measured and paired is not None and (paired.mean if unproven else paired.low) > 0
-    means = {name: s.mean if (s := result.summary(name)["pass_rate"]) else None for name in versions}
-    return Revision(
-        reason, causes, edits, means, paired, str(result.folder) if result.folder else None, measured, chosen
-    )
+    return note("the edits did no better")
+
+
+def _why_unmeasured(result: Benchmark, lang: Lang) -> Note:
+    gaps = list(filter(None, (outcome.why_unmeasured(lang) for outcome in result.outcomes)))
+    return note("{count} run(s) have no result: {why}", count=len(gaps), why="; ".join(dict.fromkeys(gaps)))
+
+
+def _pass_rate(result: Benchmark, configuration: str) -> float | None:
+    spread = result.summary(configuration)["pass_rate"]
+    return spread.mean if spread else None

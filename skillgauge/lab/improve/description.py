@@ -119,20 +119,24 @@ def search_descriptions(
     refused: list[str] = []
     fault = _unmeasured(tried[skill.description])
     for _ in range(rounds):
-        if fault or any(all(verdict.right for verdict in verdicts) for verdicts in tried.values()):
+        if fault or any(map(_is_all_right, tried.values())):
             break
         data = _briefing(skill, others, tried, refused)
         answer = propose(runner, judge, _INSTRUCTIONS.format(count=each_round), data, Proposed)
-        fault = answer.reason if answer.value is None else None
-        for written in answer.value.descriptions[:each_round] if answer.value else ():
-            if (description := " ".join(written.split())) not in tried:
-                try:
-                    texts[description] = _installed(skill.text, description)
-                except ValueError as error:
-                    refused.append(f"{excerpt(description, 60)}: {error}")
-                else:
-                    tried[description] = attempt(texts[description], split.train)
-                    fault = fault or _unmeasured(tried[description])
+        if answer.value is None:
+            fault = answer.reason
+            continue
+        for written in answer.value.descriptions[:each_round]:
+            description = " ".join(written.split())
+            if description in tried:
+                continue
+            try:
+                texts[description] = _installed(skill.text, description)
+            except ValueError as error:
+                refused.append(f"{excerpt(description, 60)}: {error}")
+            else:
+                tried[description] = attempt(texts[description], split.train)
+                fault = fault or _unmeasured(tried[description])
     candidates = [Candidate(redact(description), _score(verdicts)) for description, verdicts in tried.items()]
     if ended := _without_contest(candidates, refused, fault):
         return ended
@@ -160,8 +164,8 @@ def _choose(candidates: list[Candidate], held_out: list[list[CaseRate]], refused
         return Search(fault, candidates, refused)
     for candidate, verdicts in zip(candidates[1:], held_out[1:], strict=True):
         changes = [new.right - old.right for new, old in zip(verdicts, held_out[0], strict=True)]
-        gained, lost = candidate.gained, candidate.lost = changes.count(1), changes.count(-1)
-        candidate.p = round(sum(comb(gained + lost, n) for n in range(lost + 1)) / 2 ** (gained + lost), 4)
+        candidate.gained, candidate.lost = changes.count(1), changes.count(-1)
+        candidate.p = _sign_test(candidate.gained, candidate.lost)
     right = [sum(verdict.right for verdict in verdicts) for verdicts in held_out]
     best = max(
         range(len(right)),
@@ -177,6 +181,17 @@ def _choose(candidates: list[Candidate], held_out: list[list[CaseRate]], refused
         old=right[0],
     )
     return Search(reason, candidates, refused, True, best)
+
+
+def _sign_test(gained: int, lost: int) -> float:
+    """The chance of losing so few, if a gain and a loss were equally likely."""
+    changed = gained + lost
+    chance: float = sum(comb(changed, n) for n in range(lost + 1)) / 2**changed
+    return round(chance, 4)
+
+
+def _is_all_right(verdicts: list[CaseRate]) -> bool:
+    return all(verdict.right for verdict in verdicts)
 
 
 def _installed(text: str, description: str) -> str:

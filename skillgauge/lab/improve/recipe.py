@@ -9,13 +9,13 @@ from skillgauge.errors import SkillgaugeError, SourceError
 from skillgauge.evaluation.advice import gather_blame
 from skillgauge.judge import Judge
 from skillgauge.lab.benchmark.running import comparable
-from skillgauge.lab.cases import CHECKUP, EVALS, PLUGIN, TRIGGERS, Suite, usual_cases
+from skillgauge.lab.cases import CHECKUP, EVALS, PLUGIN, TRIGGERS, Case, Suite, usual_cases
 from skillgauge.lab.choosing import find_suite, fitting, runnable
 from skillgauge.lab.drafts import History
 from skillgauge.lab.grading import Grader
 from skillgauge.lab.homes import rivals
 from skillgauge.lab.improve.body import open_causes, revise_body
-from skillgauge.lab.improve.description import search_descriptions, split_cases
+from skillgauge.lab.improve.description import Split, search_descriptions, split_cases
 from skillgauge.lab.improve.proposal import Proposal, Shelf
 from skillgauge.lab.improve.rewriting import with_description
 from skillgauge.lab.laboratory import Laboratory
@@ -39,15 +39,28 @@ class Request(Struct):
     apply: bool
 
 
+class _Material(Struct):
+    """The description can be tried where there is a `split`, and the body where there are `causes`."""
+
+    split: Split | None
+    suite: Suite | None
+    evals: list[Case]
+    causes: list[str]
+    left_out: list[Note]
+
+
 def find_change(
     lab: Laboratory, key: str, skill: SkillFile, asked: Request, scored_uses: Callable[[], History]
 ) -> Proposal:
     """The skill is left as it is. `scored_uses` is called only where the body can be tried."""
     shelf = Shelf(lab.folder, skill)
-    if not (proposal := shelf.recall() if asked.apply and not lab.flags.fresh else None):
-        shelf.keep(proposal := _experiment(lab, key, shelf, asked, scored_uses))
+    proposal = shelf.recall() if asked.apply and not lab.flags.fresh else None
+    if not proposal:
+        proposal = _experiment(lab, key, shelf, asked, scored_uses)
+        shelf.keep(proposal)
         return proposal
-    if asked.only and (proposal.body if asked.only == "description" else proposal.description):
+    other_part = proposal.body if asked.only == "description" else proposal.description
+    if asked.only and other_part:
         raise SkillgaugeError(
             "the change last shown is not only to the {only}; --fresh looks again", only=asked.only
         )
@@ -60,23 +73,15 @@ def _experiment(
 ) -> Proposal:
     """Everything that can be refused is, before the first run."""
     before, skill = shelf.target.read_bytes(), read_skill(shelf.target.parent)
-    triggering = None if asked.only == "body" else find_suite(lab, skill, asked.cases, TRIGGERS)
-    split = split_cases(triggering) if triggering else None
-    suite = None if asked.only == "description" else _benchmark_suite(lab, skill, asked)
-    evals = fitting(lab, suite, comparable(suite.cases)) if suite else []
-    causes = open_causes(gather_blame(scored_uses(), digest(skill.canonical_text)), lab.lang) if evals else []
-    left_out = _left_out(asked, can_describe=bool(split), has_evals=bool(evals), has_causes=bool(causes))
-    if not split and not causes:
-        raise SkillgaugeError(" ".join(why.render(lab.lang) for why in left_out))
-    if split:
-        _require_rewritable_description(skill)
+    material = _gather(lab, skill, asked, scored_uses)
+    split, evals, causes = material.split, material.evals, material.causes
     judge = _proposing_judge(lab)
-    for why in left_out:
+    for why in material.left_out:
         lab.tell(why)
     tried = [*split.train, *split.held_out] if split else []
     if guessed := sum(case.guessed for case in tried):
         lab.tell(note("{count} case(s) rest on a guess from history.", count=guessed))
-    grader = lab.grader(suite) if suite else Grader()
+    grader = lab.grader(material.suite) if material.suite else Grader()
     tries = asked.repeats or 1
     repeats = _repeats(asked, sum(map(grader.can_grade, evals))) if causes else 0
     runs = len(tried) * tries * (1 + asked.rounds * asked.candidates) + 2 * len(evals) * repeats
@@ -106,6 +111,23 @@ def _experiment(
                 unproven=asked.unproven,
             )
     return Proposal.of(before, skill.text, search, revision)
+
+
+def _gather(
+    lab: Laboratory, skill: SkillFile, asked: Request, scored_uses: Callable[[], History]
+) -> _Material:
+    """Raises where neither part can be tried."""
+    triggering = None if asked.only == "body" else find_suite(lab, skill, asked.cases, TRIGGERS)
+    split = split_cases(triggering) if triggering else None
+    suite = None if asked.only == "description" else _benchmark_suite(lab, skill, asked)
+    evals = fitting(lab, suite, comparable(suite.cases)) if suite else []
+    causes = open_causes(gather_blame(scored_uses(), digest(skill.canonical_text)), lab.lang) if evals else []
+    left_out = _left_out(asked, can_describe=bool(split), has_evals=bool(evals), has_causes=bool(causes))
+    if not split and not causes:
+        raise SkillgaugeError(" ".join(why.render(lab.lang) for why in left_out))
+    if split:
+        _require_rewritable_description(skill)
+    return _Material(split, suite, evals, causes, left_out)
 
 
 def _benchmark_suite(lab: Laboratory, skill: SkillFile, asked: Request) -> Suite | None:

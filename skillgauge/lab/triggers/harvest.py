@@ -40,6 +40,11 @@ class Request(NamedTuple):
     taken: bool
 
 
+class _Candidate(NamedTuple):
+    family: str
+    text: str
+
+
 class Harvest(NamedTuple):
     """`file` holds the cases, if there are any."""
 
@@ -51,20 +56,26 @@ class Harvest(NamedTuple):
 def requests_without(
     name: str, sessions: Iterable[Session], forgotten: Container[str], since: float
 ) -> Iterator[Request]:
-    """A conversation's first request, and later ones that loaded a skill: the rest need context."""
+    """From the conversations that never loaded this skill."""
     for session in sessions:
-        if session.started_at < since or any(part in forgotten for part in (session.id, *session.parts)):
-            continue
-        turns = [turn for member in session.family() for turn in member.turns]
-        loads = {t: [*t.loads, *(load for call in t.calls() for load in call.loads)] for t in turns}
-        if any(load.name.casefold() == name.casefold() for own in loads.values() for load in own):
-            continue
-        asked = [turn for turn in session.turns if turn.human and not (turn.continues or turn.superseded)]
-        for position, turn in enumerate(asked):
-            if (loads[turn] or not position) and turn.ending == "finished" and not opts_out(turn.prompt):
-                yield Request(
-                    excerpt(turn.prompt, _LONGEST + 1), turn.at or session.started_at, bool(loads[turn])
-                )
+        is_forgotten = any(part in forgotten for part in (session.id, *session.parts))
+        if session.started_at >= since and not is_forgotten and not _loads_skill(session, name):
+            yield from _requests_in(session)
+
+
+def _loads_skill(session: Session, name: str) -> bool:
+    turns = (turn for member in session.family() for turn in member.turns)
+    return any(load.name.casefold() == name.casefold() for turn in turns for load in turn.all_loads())
+
+
+def _requests_in(session: Session) -> Iterator[Request]:
+    """Its first request, and later ones that loaded a skill: the rest need context."""
+    asked = [turn for turn in session.turns if turn.human and not (turn.continues or turn.superseded)]
+    for position, turn in enumerate(asked):
+        taken = bool(turn.all_loads())
+        stands_alone = taken or position == 0
+        if stands_alone and turn.ending == "finished" and not opts_out(turn.prompt):
+            yield Request(excerpt(turn.prompt, _LONGEST + 1), turn.at or session.started_at, taken)
 
 
 def harvest(
@@ -74,32 +85,35 @@ def harvest(
     others: Iterable[Request],
     lang: Lang,
 ) -> Harvest:
-    """Saves those that are neither in `suite` nor in an earlier harvest."""
+    """Saves those that are neither in `suite` nor in an earlier harvest. `uses` come newest first."""
     folder, known = skill.folder / "evals", list(suite.cases) if suite else []
     for earlier in sorted(folder.glob("harvested*.csv")):
         known += load_cases(earlier, skill, named=False).cases
-    cases = _new_cases(skill, suite.rules if suite else Rules(), uses, others, known, lang)
+    rules = suite.rules if suite else Rules()
+    cases = _new_cases([*_from_uses(uses), *_from_others(others, skill, rules)], known, lang)
     return Harvest(skill, cases, _save_cases(folder, skill.name, cases) if cases else None)
 
 
-def _new_cases(
-    skill: SkillFile,
-    rules: Rules,
-    uses: Iterable[tuple[Use, str]],
-    others: Iterable[Request],
-    known: Sequence[Case],
-    lang: Lang,
-) -> list[Case]:
-    """`uses` come newest first, each with its request. Of the others, the nearest in wording are taken."""
-    found = [(family, excerpt(text, _LONGEST + 1)) for use, text in uses if (family := family_of(use, text))]
+def _from_uses(uses: Iterable[tuple[Use, str]]) -> Iterator[_Candidate]:
+    for use, request in uses:
+        if family := family_of(use, request):
+            yield _Candidate(family, excerpt(request, _LONGEST + 1))
+
+
+def _from_others(others: Iterable[Request], skill: SkillFile, rules: Rules) -> Iterator[_Candidate]:
+    """The nearest in wording first, and of equals the newest."""
     guessed = [(guess(request.text, skill, rules), request) for request in others]
     for fit, request in sorted(guessed, key=lambda pair: (-(pair[0].coverage or 0), -pair[1].at)):
-        missed = fit.triggered and not request.taken
-        found.append(
-            ("likely_miss" if missed else "other_skill" if request.taken else "no_skill", request.text)
-        )
+        if request.taken:
+            yield _Candidate("other_skill", request.text)
+        else:
+            yield _Candidate("likely_miss" if fit.triggered else "no_skill", request.text)
+
+
+def _new_cases(found: Iterable[_Candidate], known: Sequence[Case], lang: Lang) -> list[Case]:
+    """The first few of each family. A request that is in two belongs to the one that is listed first."""
     cases, seen, taken = [], {case.wording for case in known}, Counter[str]()
-    for family, text in sorted(found, key=lambda pair: list(_FAMILIES).index(pair[0])):
+    for family, text in sorted(found, key=lambda one: list(_FAMILIES).index(one.family)):
         expected, why = _FAMILIES[family]
         name = f"{family}-{taken[family] + 1}"
         case = trigger_case(name, text, expected, family=family, notes=why.render(lang), guessed=True)

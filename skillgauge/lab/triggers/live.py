@@ -16,13 +16,8 @@ from skillgauge.wording import note
 
 def about_loading(cases: Iterable[Case]) -> list[Case]:
     """Those that say whether the skill should load, with the checks that need no judge."""
-    return [
-        case.model_copy(
-            update={"rubric": (), "checks": tuple(c for c in case.checks if not isinstance(c, Prose))}
-        )
-        for case in cases
-        if case.wants_load is not None
-    ]
+    chosen = (case for case in cases if case.wants_load is not None)
+    return [case.without(Prose).model_copy(update={"rubric": ()}) for case in chosen]
 
 
 def try_cases(
@@ -34,15 +29,36 @@ def try_cases(
 
 
 def _verdict(case: Case, results: list[Result]) -> CaseRate:
-    if not (measured := [result for result in results if result.loaded is not None]):
-        reason = results[0].run.reason if results[0].run else None
-        reason = reason or note("the agent left no transcript that shows which skills it loaded")
-        return CaseRate(case, None, reason, checks=[Checked(check.id, None, reason) for check in case.checks])
+    measured = [result for result in results if result.loaded is not None]
+    if not measured:
+        return _unmeasured(case, results[0])
     loads = sum(bool(result.loaded) for result in measured)
-    missed = [result.run.loaded or [] for result in measured if result.run and not result.loaded]
-    taken_by = list(dict.fromkeys(name for names in missed for name in names))
-    # A case that asks only about loading comes with no files, so its job is not expected to succeed.
+    return CaseRate(
+        case,
+        triggered=2 * loads >= len(measured),
+        reason=note("loaded in {loads} of {runs} run(s)", loads=loads, runs=len(measured)),
+        runs=len(measured),
+        loads=loads,
+        taken_by=_loaded_instead(measured),
+        checks=[checked for result in measured for checked in _checks_that_count(case, result)],
+    )
+
+
+def _unmeasured(case: Case, first: Result) -> CaseRate:
+    reason = first.run.reason if first.run else None
+    reason = reason or note("the agent left no transcript that shows which skills it loaded")
+    return CaseRate(case, None, reason, checks=[Checked(check.id, None, reason) for check in case.checks])
+
+
+def _loaded_instead(measured: list[Result]) -> list[str]:
+    names: list[str] = []
+    for result in measured:
+        if result.run and not result.loaded:
+            names += result.run.loaded or []
+    return list(dict.fromkeys(names))
+
+
+def _checks_that_count(case: Case, result: Result) -> list[Checked]:
+    """A case that asks only about loading comes with no files, so its job is not expected to succeed."""
     asks_for_work = any(not isinstance(check, Loads) for check in case.checks)
-    checks = [c for result in measured for c in result.checks[: None if asks_for_work else len(case.checks)]]
-    reason = note("loaded in {loads} of {runs} run(s)", loads=loads, runs=len(measured))
-    return CaseRate(case, 2 * loads >= len(measured), reason, len(measured), loads, taken_by, checks)
+    return result.checks if asks_for_work else result.checks[: len(case.checks)]

@@ -51,6 +51,8 @@ def _take_contract(lab: Laboratory, suite: Suite, skill: SkillFile, contract: Pa
     """Gives the cases the checks that they name, or says which of those go unmeasured."""
     if contract:
         take_checks(suite, load_cases(contract, skill))
-    elif lacking := {c.id for case in suite.cases if case.line for c in case.checks if isinstance(c, Unmade)}:
+        return
+    rows = [case for case in suite.cases if case.line]
+    if lacking := {check.id for row in rows for check in row.checks if isinstance(check, Unmade)}:
         ids = ", ".join(sorted(lacking))
         lab.tell(note("Without --contract FILE, these checks are not measured: {ids}", ids=ids))

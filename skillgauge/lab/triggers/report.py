@@ -8,7 +8,7 @@ from msgspec import structs
 
 from skillgauge.lab.cases import Suite
 from skillgauge.lab.results import plain
-from skillgauge.lab.triggers.lexical import guess
+from skillgauge.lab.triggers.lexical import Guess, guess
 from skillgauge.lab.triggers.rates import CaseRate, Rates, rates
 from skillgauge.redact import redact
 from skillgauge.skills.catalog import SkillFile
@@ -23,52 +23,59 @@ def trigger_report(
     smoke = [CaseRate(case, g.triggered, g.reason) for case, g in zip(suite.cases, guesses, strict=True)]
     verdicts = smoke if live is None else live
     total = rates(verdicts)
-    families: dict[str, list[CaseRate]] = {}
-    for verdict in verdicts:
-        if verdict.case.family:
-            families.setdefault(verdict.case.family, []).append(verdict)
-    missed = (verdict for verdict in verdicts if verdict.conclusion == "false_negative")
-    witnessed = sum(verdict.triggered is not None for verdict in live or ())
+    has_unmet_checks = total.counts["checks_failed"] or total.counts["checks_not_measured"]
     return {
         "skill_name": skill.name,
         "cases_file": str(suite.file),
         "live": live is not None,
-        "evidence": tr(
-            lang,
-            "The real agent was measured on {count} of {total} case(s).",
-            count=witnessed,
-            total=len(verdicts),
-        )
-        if witnessed
-        else tr(lang, "No live evidence: no run of the real agent was measured."),
-        "passed": all(verdict.right for verdict in verdicts)
-        and not (total.counts["checks_failed"] or total.counts["checks_not_measured"]),
+        "evidence": _evidence(live or (), lang),
+        "passed": all(verdict.right for verdict in verdicts) and not has_unmet_checks,
         **structs.asdict(total),
         "unknown": _why_unknown(total, lang),
-        "families": {family: structs.asdict(rates(own)) for family, own in families.items()},
-        "taken_by": dict(Counter(name for verdict in missed for name in verdict.taken_by).most_common()),
+        "families": _rates_by_family(verdicts),
+        "taken_by": _takers(verdicts),
         "guessed": sum(case.guessed for case in suite.cases),
         "smoke": structs.asdict(rates(smoke)),
-        "cases": [
-            _case(verdict, lang)
-            | {"smoke_triggered": g.triggered, "families_hit": g.families_hit, "coverage": g.coverage}
-            for verdict, g in zip(verdicts, guesses, strict=True)
-        ],
-        "live_turns": [
-            {
-                "text": redact(verdict.case.prompt),
-                "expected": verdict.case.wants_load,
-                "actual": verdict.triggered,
-                "conclusion": verdict.conclusion,
-                "runs": verdict.runs,
-                "loads": verdict.loads,
-            }
-            for verdict in live or ()
-        ],
+        "cases": [_case(verdict, g, lang) for verdict, g in zip(verdicts, guesses, strict=True)],
+        "live_turns": [_live_turn(verdict) for verdict in live or ()],
     }
 
 
-def _case(verdict: CaseRate, lang: Lang) -> dict[str, Any]:
+def _evidence(live: Sequence[CaseRate], lang: Lang) -> str:
+    measured = sum(verdict.triggered is not None for verdict in live)
+    if not measured:
+        return tr(lang, "No live evidence: no run of the real agent was measured.")
+    return tr(
+        lang, "The real agent was measured on {count} of {total} case(s).", count=measured, total=len(live)
+    )
+
+
+def _rates_by_family(verdicts: Sequence[CaseRate]) -> dict[str, dict[str, Any]]:
+    families: dict[str, list[CaseRate]] = {}
+    for verdict in verdicts:
+        if verdict.case.family:
+            families.setdefault(verdict.case.family, []).append(verdict)
+    return {family: structs.asdict(rates(own)) for family, own in families.items()}
+
+
+def _takers(verdicts: Sequence[CaseRate]) -> dict[str, int]:
+    """How many of the missed requests each other skill took, most first."""
+    missed = (verdict for verdict in verdicts if verdict.conclusion == "false_negative")
+    return dict(Counter(name for verdict in missed for name in verdict.taken_by).most_common())
+
+
+def _live_turn(verdict: CaseRate) -> dict[str, Any]:
+    return {
+        "text": redact(verdict.case.prompt),
+        "expected": verdict.case.wants_load,
+        "actual": verdict.triggered,
+        "conclusion": verdict.conclusion,
+        "runs": verdict.runs,
+        "loads": verdict.loads,
+    }
+
+
+def _case(verdict: CaseRate, smoke: Guess, lang: Lang) -> dict[str, Any]:
     case = verdict.case
     return {
         "id": case.id,
@@ -81,6 +88,9 @@ def _case(verdict: CaseRate, lang: Lang) -> dict[str, Any]:
         "reason": verdict.reason.render(lang),
         "taken_by": verdict.taken_by,
         "checks": plain(verdict.checks, lang),
+        "smoke_triggered": smoke.triggered,
+        "families_hit": smoke.families_hit,
+        "coverage": smoke.coverage,
     }
 
 
