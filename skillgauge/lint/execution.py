@@ -69,14 +69,26 @@ def _runs(before: str, after: str) -> bool:
     if opened and (substituted := _IN_SUBSTITUTION.search(before)):
         return _runs(substituted[1], after)
     if _SHOWS_TEXT.search(statement) or _IN_SEARCH_ARGUMENTS.search(before):
-        return any(_READS_CODE.match(part.strip()) for part in after.split("|")[1:])
+        return _is_piped_to_runner(after)
     if not opened:
         return True
     if _COMPARES.search(statement):
         return False
-    if _TAKES_CODE.search(statement) or _CALLS_RUNNER.search(statement) or _NAMED_COMMAND.search(before):
+    if _quotes_code(statement, before):
         return _runs(opened[0].replace("\\", ""), after)
     return bool(_CALLS_RUNNER.search(opened[0]))
+
+
+def _is_piped_to_runner(after: str) -> bool:
+    """Whether a later stage of the pipeline is a shell or a database client."""
+    return any(_READS_CODE.match(stage.strip()) for stage in after.split("|")[1:])
+
+
+def _quotes_code(statement: str, before: str) -> bool:
+    """Whether the open quote holds code: for `sh -c` or the like, a call that runs it, or a `command:`."""
+    return bool(
+        _TAKES_CODE.search(statement) or _CALLS_RUNNER.search(statement) or _NAMED_COMMAND.search(before)
+    )
 
 
 def _is_comment(outside: str) -> bool:
@@ -158,15 +170,12 @@ class Code:
             return True
         if re.search(r"\b(?:[ef]?grep|rg)\s", first):
             return False  # What goes on is the lines that it found.
-        outer = holder
-        while outer.parent and outer.parent.type in ("pipeline", "redirected_statement"):
-            outer = outer.parent
+        outer = _whole_pipeline(holder)
         onward = _QUOTED.sub("_", self._between(holder.end_byte, outer.end_byte)[:NEAR])
-        stages = [first, *piped, *onward.split("|")]
-        if any(_READS_CODE.match(stage.strip()) or _WRITES_SCRIPT.search(stage) for stage in stages):
+        if any(map(_runs_or_saves_input, [first, *piped, *onward.split("|")])):
             return True
-        captured = outer.parent if outer.parent and outer.parent.type == "command_substitution" else None
-        return bool(captured and self._is_value_run(captured))
+        around = outer.parent
+        return bool(around and around.type == "command_substitution" and self._is_value_run(around))
 
     def _is_variable_run(self, name: bytes | None) -> bool:
         if name not in self._variables and len(self._variables) < 100:
@@ -182,9 +191,20 @@ class Code:
     def _is_value_run(self, value: Node) -> bool:
         holder = _holder(value)[0]
         program = holder.child_by_field_name("name") if holder.type == "command" else None
-        return bool(program and program.start_byte <= value.start_byte < program.end_byte) or self._is_run(
-            holder
-        )
+        is_the_program = program and program.start_byte <= value.start_byte < program.end_byte
+        return bool(is_the_program) or self._is_run(holder)
+
+
+def _runs_or_saves_input(stage: str) -> bool:
+    """Whether this stage of a pipeline runs what it is given, or writes it to a script."""
+    return bool(_READS_CODE.match(stage.strip()) or _WRITES_SCRIPT.search(stage))
+
+
+def _whole_pipeline(node: Node) -> Node:
+    """The statement with all of its pipes and redirections."""
+    while node.parent and node.parent.type in ("pipeline", "redirected_statement"):
+        node = node.parent
+    return node
 
 
 def _holder(node: Node) -> tuple[Node, Node | None]:

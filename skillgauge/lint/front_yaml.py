@@ -88,9 +88,8 @@ def _fault(entry: str, error: str, offset: int) -> Problem:
 
 def _cause(lines: list[str], at: int) -> tuple[Note, Note] | None:
     if re.match(r" *\t", lines[at]):
-        return note("Front matter is not valid YAML: a line is indented with a tab"), note(
-            "Indent with spaces."
-        )
+        summary = note("Front matter is not valid YAML: a line is indented with a tab")
+        return summary, note("Indent with spaces.")
     if not _PAIR.match(lines[0]):
         return (
             note("Front matter is not valid YAML: a line has no key"),
@@ -99,31 +98,40 @@ def _cause(lines: list[str], at: int) -> tuple[Note, Note] | None:
     if not (pair := next(_values(lines, at), None)):
         return None
     key, value = pair
-    if value[0] == '"' and value[-1] == '"' and "\\" in value and '"' not in value[1:-1]:
+    if value[0] in "\"'":
+        return _fault_in_quotes(key, value)
+    misread = _read_as_syntax(key, value)
+    return (misread, quoting(key, value)) if misread else None
+
+
+def _fault_in_quotes(key: str, value: str) -> tuple[Note, Note]:
+    """What is wrong with a value that starts with a quote, and the fix."""
+    is_closed = len(value) > 1 and value[0] == value[-1]
+    inner = value[1:-1] if is_closed else value
+    if is_closed and value[0] == '"' and "\\" in inner and '"' not in inner:
         summary = note(
             "Front matter is not valid YAML: between double quotes, \\ in {key} starts an escape", key=key
         )
-        return summary, quoting(key, value[1:-1])
-    if value[0] in "\"'":
+    else:
         summary = note(
             "Front matter is not valid YAML: the quotes in {key} don't enclose the whole value", key=key
         )
-        return summary, quoting(key, value[1:-1] if value[0] == value[-1] and len(value) > 1 else value)
+    return summary, quoting(key, inner)
+
+
+def _read_as_syntax(key: str, value: str) -> Note | None:
+    """Which sign of an unquoted value YAML takes for its own."""
     if value[0] in "[]{}*&!|>@`%," or value[:2] in ("- ", "? "):
-        summary = note(
+        return note(
             "Front matter is not valid YAML: the {sign} that starts {key} is read as syntax",
             sign=value[0],
             key=key,
         )
-    elif re.search(r":(?:\s|$)", value):
-        summary = note(
-            "Front matter is not valid YAML: a colon in {key} is read as the end of a key", key=key
-        )
-    elif re.search(r"\s#", value):
-        summary = note("Front matter is not valid YAML: a # in {key} is read as a comment", key=key)
-    else:
-        return None
-    return summary, quoting(key, value)
+    if re.search(r":(?:\s|$)", value):
+        return note("Front matter is not valid YAML: a colon in {key} is read as the end of a key", key=key)
+    if re.search(r"\s#", value):
+        return note("Front matter is not valid YAML: a # in {key} is read as a comment", key=key)
+    return None
 
 
 def _values(lines: list[str], at: int) -> Iterator[tuple[str, str]]:

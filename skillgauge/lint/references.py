@@ -33,6 +33,7 @@ _NOT_OURS = re.compile(
 )
 _EXAMPLES = re.compile(r"(?i)\W{0,6}(?:examples?|e\.g\.|for example|例如|示例|比如)[*_]{0,2}[:：]")
 _ANY_SUCH = re.compile(r"(?:\b[Aa]n? |一[个份]\s?)`?$")
+_RUN_OR_READ = re.compile(r"(?:^|[;&|$]|\b(?:python[\d.]*|bash|sh|node|run|source|cat|tsx|bun))\s*[\"']?$")
 _WRITTEN = re.compile(r"(?:\s>>?|\s-o|--out[\w-]{0,10}|\btee|\btouch)[ =]*[\"']?$")
 
 
@@ -116,12 +117,13 @@ def _in_commands(outline: Outline) -> Iterator[tuple[int, str, bool]]:
             elsewhere = elsewhere or bool(re.search(r"\bcd (?!.{0,80}(?i:skill))", line))
             for found in _SUPPORT.finditer(line):
                 before = line[max(found.start() - 200, 0) : found.start()]
-                runs = re.search(
-                    r"(?:^|[;&|$]|\b(?:python[\d.]*|bash|sh|node|run|source|cat|tsx|bun))\s*[\"']?$", before
-                )
+                is_ours = found["own"] or (not elsewhere and _is_run_or_read(before, fence.language))
                 if _WRITTEN.search(before):
                     yield at, found["path"], False
-                elif "#" not in before and (
-                    found["own"] or (runs and not elsewhere and (fence.language or before.strip()))
-                ):
+                elif is_ours and "#" not in before:
                     yield at, found["path"], True
+
+
+def _is_run_or_read(before: str, language: str | None) -> bool:
+    """Of the path that follows. One that starts a line, in a block with no language, may be in a listing."""
+    return bool(_RUN_OR_READ.search(before) and (language or before.strip()))

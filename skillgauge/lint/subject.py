@@ -17,6 +17,7 @@ _LANGUAGES = {
     ".py": "python", ".sh": "shell", ".bash": "shell", ".zsh": "other", ".md": "markdown", ".sql": "sql",
     ".ps1": "other", ".bat": "other", ".cmd": "other", ".js": "other", ".mjs": "other", ".ts": "other",
 }  # fmt: skip
+_INTERPRETERS = {"python": "python", "sh": "shell", "bash": "shell", "dash": "shell"}
 _NOT_SHIPPED = frozenset(
     ("node_modules", "venv", "site-packages", "__pycache__", "evals", "tests", "fixtures")
 )
@@ -57,25 +58,29 @@ class Subject:
 
 def _sources(folder: Path) -> Iterator[Source]:
     for inner, folders, files in os.walk(folder):
-        folders[:] = sorted(
-            name
-            for name in set(folders) - _NOT_SHIPPED
-            if name[0] != "." and not os.path.exists(os.path.join(inner, name, "SKILL.md"))
-        )
-        for file in (Path(inner, name) for name in sorted(files) if name != "SKILL.md"):
-            language = _LANGUAGES.get(file.suffix.lower())
-            if (file.suffix and not language) or not os.path.isfile(file):
-                continue
-            name = file.relative_to(folder).as_posix()
-            try:
-                text = read_text(file, MAX_SKILL_CHARS)
-            except SourceError as error:
-                if language:
-                    yield Source(name, language, "", error.cause)
-                continue
-            if shebang := _SHEBANG.match(text):
-                language = {"python": "python", "sh": "shell", "bash": "shell", "dash": "shell"}.get(
-                    shebang[1], "other"
-                )
-            if language:
-                yield Source(name, language, text)
+        folders[:] = sorted(name for name in folders if _is_shipped(inner, name))
+        for name in sorted(files):
+            if name != "SKILL.md" and (source := _source(Path(inner, name), folder)):
+                yield source
+
+
+def _is_shipped(parent: str, name: str) -> bool:
+    """Whether a folder is part of the skill: not hidden, not for its development, and no skill of its own."""
+    if name in _NOT_SHIPPED or name.startswith("."):
+        return False
+    return not os.path.exists(os.path.join(parent, name, "SKILL.md"))
+
+
+def _source(file: Path, folder: Path) -> Source | None:
+    """None for what is neither script nor document. A shebang outranks the suffix, and stands in for none."""
+    language = _LANGUAGES.get(file.suffix.lower())
+    if (file.suffix and not language) or not os.path.isfile(file):
+        return None
+    name = file.relative_to(folder).as_posix()
+    try:
+        text = read_text(file, MAX_SKILL_CHARS)
+    except SourceError as error:
+        return Source(name, language, "", error.cause) if language else None
+    if shebang := _SHEBANG.match(text):
+        language = _INTERPRETERS.get(shebang[1], "other")
+    return Source(name, language, text) if language else None
