@@ -36,20 +36,32 @@ def plan_detach(key: str, name: str, job_name: str, homes: Iterable[Path], *, on
             if job_name not in (job.get("name"), job.get("id")):
                 continue
             before = _brief(job)
-            own = [one for one in before.skills if split_name(one)[1] == name]
-            after = Brief([one for one in before.skills if one not in own], before.prompt)
-            if on_demand and (line := _ON_DEMAND.format(name=own[0])) not in before.prompt:
-                after = Brief(after.skills, f"{before.prompt.rstrip()}\n\n{line}".lstrip())
+            after = _without(before, name, on_demand=on_demand)
             plan.edits.append(JobEdit(str(path), str(job.get("id")), job_name, before, after))
             if not before.prompt.strip() and not after.skills:
                 plan.refusal = note("The job has no prompt of its own, so it would have nothing left to do.")
-            elif on_demand and "skills" not in (job.get("enabled_toolsets") or ["skills"]):
+            elif on_demand and not _can_load_skills(job):
                 plan.refusal = note("The job lacks the `skills` toolset, so it could not load the skill.")
     if not plan.edits:
         raise RefusedError(
             note("{skill} is not attached to a job “{job}” on this machine.", skill=key, job=job_name)
         )
     return plan
+
+
+def _without(brief: Brief, name: str, *, on_demand: bool) -> Brief:
+    """The brief with this skill no longer attached. With `on_demand` its prompt names the skill, once."""
+    own = [one for one in brief.skills if split_name(one)[1] == name]
+    others = [one for one in brief.skills if one not in own]
+    if on_demand and (line := _ON_DEMAND.format(name=own[0])) not in brief.prompt:
+        return Brief(others, f"{brief.prompt.rstrip()}\n\n{line}".lstrip())
+    return Brief(others, brief.prompt)
+
+
+def _can_load_skills(job: Job) -> bool:
+    """A job that lists no toolsets has them all."""
+    toolsets = job.get("enabled_toolsets")
+    return not toolsets or "skills" in toolsets
 
 
 def carrying(path: Path, name: str) -> list[Job]:

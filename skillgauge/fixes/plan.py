@@ -129,19 +129,29 @@ def text_of(content: Content | None, path: Path) -> str:
 
 
 def _diff(edit: Edit) -> Iterator[str]:
+    return _job_diff(edit) if isinstance(edit, JobEdit) else _file_diff(edit)
+
+
+def _job_diff(edit: JobEdit) -> Iterator[str]:
+    briefs = (edit.before, edit.after)
+    sides = ["".join(f"skill: {name}\n" for name in brief.skills) + brief.prompt for brief in briefs]
+    yield from _masked_diff(sides, [f"{edit.path} ({edit.name})"] * 2, context=1)
+
+
+def _file_diff(edit: FileEdit) -> Iterator[str]:
+    contents = (edit.before, edit.after)
+    sides = [content.data.decode(errors="replace") if content else "" for content in contents]
+    names = [edit.path if content else "/dev/null" for content in contents]
+    yield from _masked_diff(sides, names, context=0 if edit.is_settings else 2)
+    if edit.before and edit.after and edit.before.mode != edit.after.mode:
+        yield from (f"old mode {edit.before.mode:o}", f"new mode {edit.after.mode:o}")
+
+
+def _masked_diff(sides: list[str], names: list[str], *, context: int) -> list[str]:
+    """A secret of either side is masked in both. Where they then read alike, only the names are given."""
     from skillgauge.redact.quoting import Secrets, secret_values  # Here, to keep an idle `tick` quick.
 
-    if isinstance(edit, JobEdit):
-        sides = ["".join(f"skill: {s}\n" for s in b.skills) + b.prompt for b in (edit.before, edit.after)]
-        names, context = [f"{edit.path} ({edit.name})"] * 2, 1
-    else:
-        contents = (edit.before, edit.after)
-        sides = [content.data.decode(errors="replace") if content else "" for content in contents]
-        names = [edit.path if content else "/dev/null" for content in contents]
-        context = 0 if edit.is_settings else 2
     secrets = Secrets(value for side in sides for value in secret_values(side))
     old, new = (secrets.mask(side).removesuffix("\n").split("\n") if side else [] for side in sides)
     lines = list(unified_diff(old, new, names[0], names[1], n=context, lineterm=""))
-    yield from lines or (f"--- {names[0]}", f"+++ {names[1]}")
-    if isinstance(edit, FileEdit) and edit.before and edit.after and edit.before.mode != edit.after.mode:
-        yield from (f"old mode {edit.before.mode:o}", f"new mode {edit.after.mode:o}")
+    return lines or [f"--- {names[0]}", f"+++ {names[1]}"]

@@ -40,8 +40,7 @@ def plan_from_copy(
     """`scripts` is the digest of those that the version ran with. Half a version is not put back."""
     plan = _plan(key, skill, version)
     same_scripts = (scripts or copy.scripts) == scripts_digest(str(skill.folder), math.inf)
-    lacks_scripts = any(name.startswith("scripts/") for name in copy.left_out) or not copy.listed_all
-    if not same_scripts and (lacks_scripts or scripts not in (None, copy.scripts)):
+    if not same_scripts and not _holds_scripts(copy, scripts):
         raise _no_scripts(version)
     plan.edits += _edits(skill.folder, copies, copy, with_scripts=not same_scripts)
     plan.cautions += [
@@ -49,10 +48,8 @@ def plan_from_copy(
         for name in copy.left_out
         if not name.startswith("scripts/") and not _is_a_note(name)
     ]
-    known = {one.evidence for one in lint_text(skill.text)}
-    for one in lint_text(as_read(copies.read(copy, "SKILL.md").decode())):
-        if one.rule == "dangerous-command" and one.fails and one.evidence not in known:
-            plan.refusal = note("That version has a dangerous command: {evidence}", evidence=one.evidence)
+    if dangers := _new_dangers(skill.text, as_read(copies.read(copy, "SKILL.md").decode())):
+        plan.refusal = note("That version has a dangerous command: {evidence}", evidence=dangers[-1])
     return plan
 
 
@@ -85,6 +82,19 @@ def plan_from_history(key: str, skill: SkillFile, version: Version, scripts: str
 def _plan(key: str, skill: SkillFile, version: Version) -> Plan:
     title = note("Take {skill} back to version {version}", skill=key, version=version.id)
     return Plan(action="revert", title=title, skills=[key], refusal=managed(skill.folder))
+
+
+def _holds_scripts(copy: Copy, scripts: str | None) -> bool:
+    """Whether the copy has all of its scripts, and they are those of this digest, if one is known."""
+    is_whole = copy.listed_all and not any(name.startswith("scripts/") for name in copy.left_out)
+    return is_whole and scripts in (None, copy.scripts)
+
+
+def _new_dangers(present: str, restored: str) -> list[str]:
+    """The dangerous commands that going back would bring in."""
+    known = {one.evidence for one in lint_text(present)}
+    dangers = (one for one in lint_text(restored) if one.rule == "dangerous-command" and one.fails)
+    return [one.evidence for one in dangers if one.evidence not in known]
 
 
 def _no_scripts(version: Version) -> RefusedError:
