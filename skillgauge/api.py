@@ -20,20 +20,33 @@ def score(
 
     Raises `SourceError` where a part can't be read. With `strict=False` that part is left out.
     """
-    settings = settings or Settings()
-    found: dict[str, tuple[int, list[Measured]]] = {}
-    for source in open_path(Path(path)):
-        for session in conversations(source):
-            if session.fidelity >= found.get(session.id, (0, []))[0]:
-                idle = time.time() - max(member.last_at for member in session.family())
-                found[session.id] = session.fidelity, measure(session, settings, idle=max(idle, 0)).uses
-        if strict and (problem := next((p for p in source.problems if p.serious), None)):
-            raise SourceError(problem.path, problem.cause)
-    unique = {measured.use.id: measured for _, uses in found.values() for measured in uses}
+    uses = _measure_all(Path(path), settings or Settings(), strict=strict)
+    unique = {measured.use.id: measured for measured in uses}
     ordered = sorted(unique.values(), key=lambda measured: (measured.use.started_at, measured.use.id))
+    _grade_in_order(ordered)
+    return ordered
+
+
+def _measure_all(path: Path, settings: Settings, *, strict: bool) -> list[Measured]:
+    """A session that is there twice is measured from its fullest record, and of equals from the last."""
+    fidelity: dict[str, int] = {}
+    found: dict[str, list[Measured]] = {}
+    for source in open_path(path):
+        for session in conversations(source):
+            if session.fidelity >= fidelity.get(session.id, 0):
+                idle = time.time() - max(member.last_at for member in session.family())
+                fidelity[session.id] = session.fidelity
+                found[session.id] = measure(session, settings, idle=max(idle, 0)).uses
+        serious = [problem for problem in source.problems if problem.serious]
+        if strict and serious:
+            raise SourceError(serious[0].path, serious[0].cause)
+    return [measured for uses in found.values() for measured in uses]
+
+
+def _grade_in_order(ordered: list[Measured]) -> None:
+    """Each against the earlier uses of its skill on its model."""
     baselines: dict[tuple[str, str | None], Baseline] = defaultdict(Baseline)
     for use in (measured.use for measured in ordered):
         use.skill, use.eval_time = use.skill_name, time.time()
         if not use.skipped:
             baselines[use.skill, use.model].grade(use)
-    return ordered

@@ -11,7 +11,9 @@ from skillgauge.session import Terms, Tokens
 from skillgauge.settings import Price
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, ModelPrice
+    from decimal import Decimal
+
+    from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 
 _SLOT = 1800  # Seconds. List prices change on the hour or the half hour, by date or for off-peak times.
 # What Anthropic charges and the list leaves out.
@@ -81,15 +83,20 @@ def _tiers(model: str, terms: Terms, slot: int) -> list[_Tier]:
     starts = {tier.start for rate in listed if isinstance(rate, TieredPrices) for tier in rate.tiers}
 
     def tier(above: int) -> _Tier:
-        fresh, output, read, write, lasting = (
-            factor * float([rate.base, *(t.price for t in rate.tiers if t.start <= above)][-1])
-            if isinstance(rate, TieredPrices)
-            else factor * float(rate or 0)
-            for rate in listed
-        )
+        fresh, output, read, write, lasting = (factor * _rate_above(rate, above) for rate in listed)
         return _Tier(above, Price(fresh, output, read, write), lasting - write)
 
     return [tier(above) for above in sorted({-1, *starts}, reverse=True)] if rates.output_mtok else []
+
+
+def _rate_above(rate: "Decimal | TieredPrices | None", above: int) -> float:
+    """For a context of more than `above` tokens. A rate that is not listed is nothing."""
+    from genai_prices.types import TieredPrices
+
+    if not isinstance(rate, TieredPrices):
+        return float(rate or 0)
+    reached = [tier.price for tier in rate.tiers if tier.start <= above]
+    return float(reached[-1] if reached else rate.base)
 
 
 def _variant(terms: Terms) -> dict[str, str]:
@@ -102,16 +109,23 @@ def _factor(entry: "ModelInfo", terms: Terms, when: datetime) -> float | None:
     """On the list's rates. None where the terms change the price, and nothing says by how much."""
     factor = _US_ONLY if terms.region == "us" else 1.0
     for key, value in _variant(terms).items():
-        listed = [variant for variant in entry.price_variants or () if variant.when == {key: value}]
-        if not listed and key == "speed" and entry.id in _EARLY_FAST_MODE:
-            factor *= _EARLY_FAST_MODE[entry.id]
-        elif not listed:
+        ratio = _variant_factor(entry, key, value, when)
+        if ratio is None:
             return None
-        elif not any(variant.constraint is None or variant.constraint.active(when) for variant in listed):
-            # The list dates such rates from the day on which it checked them. Before, their ratio holds.
-            special, usual = (entry.get_prices(_LATEST, context) for context in ({key: value}, None))
-            factor *= _base_rate(special) / (_base_rate(usual) or 1)
+        factor *= ratio
     return factor
+
+
+def _variant_factor(entry: "ModelInfo", key: str, value: str, when: datetime) -> float | None:
+    """For one of the terms: 1 where the list has its rates for that time, and None where nothing has."""
+    listed = [variant for variant in entry.price_variants or () if variant.when == {key: value}]
+    if not listed:
+        return _EARLY_FAST_MODE.get(entry.id) if key == "speed" else None
+    if any(variant.constraint is None or variant.constraint.active(when) for variant in listed):
+        return 1.0
+    # The list dates such rates from the day on which it checked them. Before, their ratio holds.
+    special, usual = (entry.get_prices(_LATEST, context) for context in ({key: value}, None))
+    return _base_rate(special) / (_base_rate(usual) or 1)
 
 
 def _base_rate(rates: "ModelPrice") -> float:

@@ -1,6 +1,7 @@
 """The report of full mode, as data."""
 
 import time
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -60,39 +61,52 @@ class Evaluation(Struct):
 def evaluate(
     subject: Subject, settings: Settings, judge: Judge | None, *, review_uses: bool = False
 ) -> Evaluation:
-    lang, disabled = settings.lang, settings.lint.disable
+    lang = settings.lang
+    findings = _lint(subject, settings.lint.disable)
+    opinion = _opinion(judge, subject.text, lang)
+    blame = gather_blame(subject.uses, subject.uses[0][0].skill_digest if subject.uses else None)
+    detailed = _worth_detail(subject.uses, blame)
+    reviews = {}
+    if judge and review_uses:
+        reviews = {use.id: _review(judge, subject, use, evidence, lang) for use, evidence in detailed}
+    advice = rank_advice(subject.findings, findings, lang)
+    return Evaluation(
+        subject, time.time(), figures(subject.points), findings, opinion, blame, advice, detailed, reviews
+    )
+
+
+def _lint(subject: Subject, disabled: Collection[str]) -> list[Finding]:
+    """Of the folder, or else of the recorded text: what matters to the agents that used the skill."""
     if subject.file:
         findings = lint_skill(subject.file, disable=disabled)
     else:
         if split_front(subject.text)[0] is None:  # Not every agent records it.
             disabled = (*disabled, "front-matter")
         findings = lint_text(subject.text, disable=disabled) if subject.text else []
-    findings = [one for one in findings if is_for(one, {point.agent for point in subject.points})]
-    opinion: Answer[SkillReview] = Answer(status="not_run", reason=note("the judge was switched off"))
-    if judge and subject.text:
-        opinion = review_skill(judge, subject.text, lang)
-    elif judge:
-        opinion = Answer(status="not_run", reason=note("the skill's text is not known"))
-    blame = gather_blame(subject.uses, subject.uses[0][0].skill_digest if subject.uses else None)
-    # The latest use, and the latest for each cause.
+    agents = {point.agent for point in subject.points}
+    return [one for one in findings if is_for(one, agents)]
+
+
+def _opinion(judge: Judge | None, text: str, lang: Lang) -> Answer[SkillReview]:
+    if not judge:
+        return Answer(status="not_run", reason=note("the judge was switched off"))
+    if not text:
+        return Answer(status="not_run", reason=note("the skill's text is not known"))
+    return review_skill(judge, text, lang)
+
+
+def _worth_detail(uses: list[tuple[Use, Evidence]], blame: list[Blame]) -> list[tuple[Use, Evidence]]:
+    """All of a few. Of more, the latest use, and the latest for each of the first causes."""
+    if len(uses) <= _DETAILED:
+        return list(uses)
     telling = {entry.use_id for entry in blame[: _DETAILED - 1]}
-    few = len(subject.uses) <= _DETAILED
-    detailed = [pair for at, pair in enumerate(subject.uses) if few or at == 0 or pair[0].id in telling]
-    reviews = {
-        use.id: review_use(
-            judge,
-            subject.texts.get(use.skill_digest or "", subject.text),
-            evidence,
-            lang,
-            tool_results(use, evidence),
-        )
-        for use, evidence in detailed
-        if judge and review_uses
-    }
-    advice = rank_advice(subject.findings, findings, lang)
-    return Evaluation(
-        subject, time.time(), figures(subject.points), findings, opinion, blame, advice, detailed, reviews
-    )
+    return [uses[0], *((use, evidence) for use, evidence in uses[1:] if use.id in telling)]
+
+
+def _review(judge: Judge, subject: Subject, use: Use, evidence: Evidence, lang: Lang) -> Answer[UseReview]:
+    """Against the text that the use ran with, where that is known."""
+    text = subject.texts.get(use.skill_digest or "", subject.text)
+    return review_use(judge, text, evidence, lang, tool_results(use, evidence))
 
 
 def as_json(evaluation: Evaluation, lang: Lang) -> dict[str, Any]:

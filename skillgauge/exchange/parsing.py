@@ -41,11 +41,8 @@ def parse(raw: object, skill: str | None = None, at: float | None = None) -> Res
         raise BadValueError("not a result: it has no skill_name, eval_time or scores")
     fields: Json = _cleaned(raw)
     head = Head.of(fields)
-    name, when, overall = (
-        excerpt(head.skill_name or skill or "", 200),
-        head.eval_time or at,
-        head.overall_score,
-    )
+    name = excerpt(head.skill_name or skill or "", 200)
+    when, overall = head.eval_time or at, head.overall_score
     if not name:
         raise BadValueError("it has no skill_name")
     if when is None:
@@ -56,26 +53,32 @@ def parse(raw: object, skill: str | None = None, at: float | None = None) -> Res
     body = Body.of(fields)
     session = word(fields.get("session_id"))
     row: Json = {"agent": IMPORTED, "started_at": when, "eval_time": when, "conversation": session}
-    if "skill_key" in fields and re.fullmatch("[0-9a-f]{12}", word(fields.get("id"))):
-        row |= _own(fields, rest, when)
-    else:
-        content = json.loads(json.dumps(fields), parse_int=float)  # Some tools save 4.0 again as 4.
-        outcome = word(fields.get("outcome")).lower()
-        row |= {
-            "id": digest(IMPORTED, name, when, json.dumps(content, sort_keys=True), size=12),
-            "outcome": outcome if outcome in get_args(Outcome) else None,
-            "loaded_by": IMPORTED,
-            "trigger": word(fields.get("trigger")).lower() or "auto",
-            **{key: word(fields.get(key)) or None for key in ("skill_version", "model")},
-        }
+    row |= _own(fields, rest, when) if _is_own(fields) else _foreign(fields, name, when)
     row |= body.model_dump(include={"total_tokens", "duration_ms", "tool_calls", "tool_errors", "cost_usd"})
     row |= {key: dimension.score for key, dimension in body.dimensions.items()}
     row |= {"skill_name": name, "skill": row.get("skill") or name, "session_id": session, "home": ""}
     row |= {"overall_score": overall, "origin": IMPORTED}
     use = msgspec.convert(row, Use)
-    return Result(
-        use, _evidence(body, rest, pruned=fields.get("pruned") is True), as_text(rest.get("skill_text"))
-    )
+    evidence = _evidence(body, rest, pruned=fields.get("pruned") is True)
+    return Result(use, evidence, as_text(rest.get("skill_text")))
+
+
+def _is_own(fields: Json) -> bool:
+    """Whether skillgauge exported it, so that it keeps its id and its measurements."""
+    return "skill_key" in fields and bool(re.fullmatch("[0-9a-f]{12}", word(fields.get("id"))))
+
+
+def _foreign(fields: Json, name: str, when: float) -> Json:
+    """Another tool's result. Its id comes from its content, so importing it again adds nothing."""
+    content = json.loads(json.dumps(fields), parse_int=float)  # Some tools save 4.0 again as 4.
+    outcome = word(fields.get("outcome")).lower()
+    return {
+        "id": digest(IMPORTED, name, when, json.dumps(content, sort_keys=True), size=12),
+        "outcome": outcome if outcome in get_args(Outcome) else None,
+        "loaded_by": IMPORTED,
+        "trigger": word(fields.get("trigger")).lower() or "auto",
+        **{key: word(fields.get(key)) or None for key in ("skill_version", "model")},
+    }
 
 
 def _own(fields: Json, rest: Json, when: float) -> Json:

@@ -41,12 +41,12 @@ def _label_at(words: list[str], position: int, name: str) -> Label | None:
     word, pair = words[position], " ".join(words[max(position - 1, 0) : position + 1])
     if _PASSWORD.fullmatch(word):
         return "password"
-    if word in _SHORT_FOR_PASSWORD:  # Tests pass, too.
-        return "password" if word != "pass" or (len(words) > 1 and position) else "key"
+    if word == "pass" and position == 0:  # Tests pass, too.
+        return "key"
+    if word in _SHORT_FOR_PASSWORD:
+        return "password"
     if _TOKEN.fullmatch(word) or _SECRET_KEY.fullmatch(word) or _SECRET_KEY.fullmatch(pair):
         return "token"
-    if word == "auth" and position == len(words) - 1:
-        return "key"
-    if word == "key" and len(words) > 1 and not _OPEN_KEY.fullmatch(pair):
-        return "key"
-    return "key" if name == "KEY" else None
+    ends_in_auth = word == "auth" and position == len(words) - 1
+    is_some_key = word == "key" and len(words) > 1 and not _OPEN_KEY.fullmatch(pair)
+    return "key" if ends_in_auth or is_some_key or name == "KEY" else None
