@@ -24,6 +24,8 @@ from skillgauge_cli.setup.checkup_job import set_schedule
 from store.checkups import past_checkups
 from store.database import Store
 
+_RUNS = 3
+
 
 @click.command()
 @click.argument("skill", required=False)
@@ -31,7 +33,7 @@ from store.database import Store
 @click.option("--from", "origin", metavar="ID", help="Draft a case from this use or finding.")
 @click.option("--cases", type=CASES, help="Default: those in the skill's evals/.")
 @click.option("--compare", multiple=True, metavar="MODEL", help="Run on this model too; may be repeated.")
-@click.option("--runs", type=click.IntRange(1, 20), default=3, help="Of each case. Default: 3.")
+@click.option("--runs", type=click.IntRange(1, 20), default=_RUNS, help="Of each case. Default: 3.")
 @click.option("--trend", is_flag=True, help="Show past checkups and run nothing.")
 @click.option("--quiet", is_flag=True, help="Print only what got worse.")
 @click.option(
@@ -67,12 +69,11 @@ def checkup(
     if (origin is not None or cases) and not skill:
         raise click.UsageError(tr(spoken(), "--from and --cases need a SKILL"))
     if schedule:
-        if skill or compare or flags.overrides or flags.queue or runs != 3:
+        if skill or _has_run_options(compare, runs, flags):
             raise SkillgaugeError(
                 app.tr("--schedule covers all skills, with the [lab] settings; give it alone.")
             )
-        changes = list(set_schedule(app, on=schedule != "off"))
-        print_report(app, as_json, {"schedule": schedule, "changes": changes}, map(Text, changes))
+        _schedule(app, schedule, as_json)
     elif trend:
         _trend(app, skill, as_json)
     elif init or origin is not None:
@@ -85,6 +86,16 @@ def checkup(
         _show(app, reports, layout.blocks(reports, app.lang, quiet=quiet), as_json)
         if not all(report.passed for report in reports):
             raise click.exceptions.Exit(1)
+
+
+def _has_run_options(compare: tuple[str, ...], runs: int, flags: LabFlags) -> bool:
+    """Whether a flag says how to run the cases, which a scheduled checkup would not follow."""
+    return bool(compare or flags.overrides or flags.queue or runs != _RUNS)
+
+
+def _schedule(app: App, schedule: str, as_json: bool) -> None:
+    changes = list(set_schedule(app, on=schedule != "off"))
+    print_report(app, as_json, {"schedule": schedule, "changes": changes}, map(Text, changes))
 
 
 def _trend(app: App, typed: str | None, as_json: bool) -> None:

@@ -50,10 +50,7 @@ def evaluate(
     SKILL is a name or a folder; NAME@VERSION takes one version. Without it, the findings are listed.
     """
     app, form = App.load(lang), chosen_form(form, output, as_json)
-    if (every and (use_id or compare)) or (use_id and (last or compare)) or (compare and not skill):
-        raise click.UsageError(
-            tr(spoken(), "--use, --all and --compare don't go together, and --compare needs a SKILL")
-        )
+    _refuse_clashes(skill, use_id, last, compare, every=every)
     with Store(app.folder, or_copy=True) as store:
         score_first(app, store)
         skill = skill or (get_use(store, use_id).skill if use_id else None)
@@ -72,6 +69,18 @@ def evaluate(
     else:
         blocks, fields = documents.of_all(done, each, app.lang)
     deliver(app, form, output, lambda: blocks, lambda: fields)
+
+
+def _refuse_clashes(
+    skill: str | None, use_id: str | None, last: int | None, compare: str | None, *, every: bool
+) -> None:
+    """--use is one use of one skill, and --compare sets one named skill beside another."""
+    use_clashes = use_id and (every or last or compare)
+    compare_clashes = compare and (every or not skill)
+    if use_clashes or compare_clashes:
+        raise click.UsageError(
+            tr(spoken(), "--use, --all and --compare don't go together, and --compare needs a SKILL")
+        )
 
 
 def _give_findings(app: App, store: Store, form: str, output: Path | None) -> None:

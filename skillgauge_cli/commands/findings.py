@@ -53,12 +53,8 @@ def findings(
     app = App.load(lang)
     with reading(app, machine) as store:
         examine(store)
-        key = None
         found = [get_finding(store, finding_id)] if finding_id else list_findings(store)
-        if skill:
-            is_named = any(skill in finding.skills for finding in found)
-            key = skill if is_named else find_skill(app, store, skill)[0]
-            found = [finding for finding in found if key in finding.skills]
+        key, found = _of_skill(app, store, skill, found) if skill else (None, found)
         found = ordered((one for one in found if shows_within(store, one, within)), sort, _ORDERS)
         covered = coverage(store, key)
         has_history = has_any_history(store)
@@ -68,10 +64,21 @@ def findings(
         _print_whole(app, found[0])
     elif not (found or has_history):
         say(app.tr("No history has been read yet: skillgauge scan"))
-    elif within != EVERYTHING and not any(every or finding.state == "open" for finding in found):
+    elif within != EVERYTHING and not _has_any_to_list(found, every=every):
         say(app.tr("No open finding for that time or agent. All of them: skillgauge findings --all"))
     else:
         print_findings(app, found, covered, every=every)
+
+
+def _of_skill(app: App, store: Store, typed: str, found: list[Finding]) -> tuple[str, list[Finding]]:
+    """The skill's key and its findings. A name that a finding has is taken as it is, and not looked up."""
+    is_named = any(typed in finding.skills for finding in found)
+    key = typed if is_named else find_skill(app, store, typed)[0]
+    return key, [finding for finding in found if key in finding.skills]
+
+
+def _has_any_to_list(found: list[Finding], *, every: bool) -> bool:
+    return any(every or finding.state == "open" for finding in found)
 
 
 def _print_whole(app: App, finding: Finding) -> None:

@@ -27,17 +27,10 @@ def trace(path: Path, as_json: bool, lang: Lang | None) -> None:
     sessions = (stored for session in read for stored in _family(session))
     if as_json:
         print_json(sessions=list(sessions))
-    for session in (shown for stored in sessions for shown in (stored, *stored["relayed"])):
-        total = None if session["tokens"]["input"] is None else sum(session["tokens"].values())
-        model = session["model"] or labels.UNKNOWN
-        say(f"{session['id']} · {session['agent']} · {model} · {labels.tokens(total)} tokens")
-        if session["continues"]:
-            say(app.tr("  continues {session}, where its turns are shown", session=session["continues"]))
-        for turn in session["turns"]:
-            skills = "".join(f" [{name}]" for name in turn["skills"])
-            say(f"  > {turn['prompt']}{skills} ({turn['ending']})")
-            for call in turn["calls"]:
-                say(f"    {call['status']:<7} {call['tool']} {call['target']}")
+    else:
+        for stored in sessions:
+            for session in (stored, *stored["relayed"]):
+                _print_session(app, session)
     problems = [problem for source in sources for problem in source.problems]
     for problem in problems:
         warn(f"{problem.path}: {problem.cause}")
@@ -45,10 +38,24 @@ def trace(path: Path, as_json: bool, lang: Lang | None) -> None:
         raise click.exceptions.Exit(2)
 
 
+def _print_session(app: App, session: dict[str, Any]) -> None:
+    total = None if session["tokens"]["input"] is None else sum(session["tokens"].values())
+    model = session["model"] or labels.UNKNOWN
+    say(f"{session['id']} · {session['agent']} · {model} · {labels.tokens(total)} tokens")
+    if session["continues"]:
+        say(app.tr("  continues {session}, where its turns are shown", session=session["continues"]))
+    for turn in session["turns"]:
+        skills = "".join(f" [{name}]" for name in turn["skills"])
+        say(f"  > {turn['prompt']}{skills} ({turn['ending']})")
+        for call in turn["calls"]:
+            say(f"    {call['status']:<7} {call['tool']} {call['target']}")
+
+
 def _family(session: Session) -> Iterator[dict[str, Any]]:
     quote = Quoter(secrets_of(session))
     for member in session.family():
-        yield from () if member.relayed else _stored(member, quote)
+        if not member.relayed:
+            yield from _stored(member, quote)
 
 
 def _stored(session: Session, quote: Quoter) -> Iterator[dict[str, Any]]:
@@ -67,12 +74,11 @@ def _stored(session: Session, quote: Quoter) -> Iterator[dict[str, Any]]:
 
 
 def _turn(turn: Turn, quote: Quoter) -> dict[str, Any]:
-    loads = [*turn.loads, *(load for call in turn.calls() for load in call.loads)]
     return {
         "prompt": quote.words(turn.prompt),
         "human": turn.human,
         "ending": "superseded" if turn.superseded else turn.ending,
-        "skills": [excerpt(load.name) for load in loads if load.text is not None],
+        "skills": [excerpt(load.name) for load in turn.all_loads() if load.text is not None],
         "calls": [
             {"tool": excerpt(c.tool), "target": quote.target(c, 100), "status": c.status}
             for c in turn.calls()

@@ -12,36 +12,15 @@ from skillgauge_cli.setup.turn_hook import TurnHook
 
 
 def homes_to_set_up(app: App, agent: str, chosen: tuple[Path, ...]) -> list[Path]:
-    tr, found = app.tr, agent_homes(app, agent)
+    """With none chosen, all of the agent's that are not set up from inside a container."""
+    found = agent_homes(app, agent)
     homes = _resolved(chosen) or [home for home in found if not in_container(app, home)] or found
-    if not homes and agent == "hermes":
-        raise SkillgaugeError(
-            tr(
-                "Found no Hermes home. Run Hermes once, name its folder with --home, or choose --agent "
-                "claude-code or --agent codex."
-            )
-        )
     if not homes:
-        raise SkillgaugeError(
-            tr("Found no {agent} home. Run {agent} once, or name its folder with --home.", agent=NAMES[agent])
-        )
+        raise SkillgaugeError(_none_found(app, agent))
     _refuse_containers(app, homes)
     owners = {home: name for name in NAMES for home in agent_homes(app, name)}
     for home in homes:
-        owner = "hermes" if is_hermes_home(home) and home not in owners else owners.get(home, agent)
-        if owner != agent:
-            raise SkillgaugeError(
-                tr(
-                    "{path} is a {agent} home; use --agent {option}",
-                    path=home,
-                    agent=NAMES[owner],
-                    option=owner,
-                )
-            )
-        if agent == "hermes" and not is_hermes_home(home):
-            raise SkillgaugeError(tr("{path} is not a Hermes home: it has no config.yaml", path=home))
-        if not home.is_dir():
-            raise SkillgaugeError(tr("{path} is missing", path=home))
+        _require_home_of(app, agent, home, owners.get(home))
     return homes
 
 
@@ -62,6 +41,31 @@ def homes_to_clear(app: App, agent: str | None, chosen: tuple[Path, ...]) -> dic
 
 def _resolved(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(path.expanduser().resolve() for path in paths))
+
+
+def _none_found(app: App, agent: str) -> str:
+    if agent == "hermes":
+        return app.tr(
+            "Found no Hermes home. Run Hermes once, name its folder with --home, or choose --agent "
+            "claude-code or --agent codex."
+        )
+    return app.tr(
+        "Found no {agent} home. Run {agent} once, or name its folder with --home.", agent=NAMES[agent]
+    )
+
+
+def _require_home_of(app: App, agent: str, home: Path, known_owner: str | None) -> None:
+    """A folder that no agent is known to own is taken for this agent's, unless it looks like Hermes's."""
+    tr = app.tr
+    owner = known_owner or ("hermes" if is_hermes_home(home) else agent)
+    if owner != agent:
+        raise SkillgaugeError(
+            tr("{path} is a {agent} home; use --agent {option}", path=home, agent=NAMES[owner], option=owner)
+        )
+    if agent == "hermes" and not is_hermes_home(home):
+        raise SkillgaugeError(tr("{path} is not a Hermes home: it has no config.yaml", path=home))
+    if not home.is_dir():
+        raise SkillgaugeError(tr("{path} is missing", path=home))
 
 
 def _refuse_containers(app: App, homes: list[Path]) -> None:

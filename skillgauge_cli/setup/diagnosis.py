@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from skillgauge.errors import SkillgaugeError, message_of
@@ -17,7 +17,7 @@ from skillgauge_cli.setup.plan import NAMES, agent_homes, cron_home, hermes_home
 from skillgauge_cli.setup.push import check_push
 from skillgauge_cli.setup.service import Service
 from store.database import Store
-from store.registry import oddities, queue_health
+from store.registry import QueueHealth, oddities, queue_health
 
 MAX_LAG_SECONDS = 20 * 60
 PROBLEMS_SHOWN = 5
@@ -58,27 +58,42 @@ def _set_up(app: App) -> Iterator[Check]:
     installed, with_cron = installed_homes(app), installed_for(app, "hermes")
     contained = {home: check for home in hermes_homes(app) if (check := in_container(app, home))}
     yield from contained.values()
-    installed = {home: entry for home, entry in installed.items() if home not in contained}
-    with_cron = [home for home in with_cron if home not in contained]
-    if installed:
-        parts: list[Part] = [
-            part for home, entry in installed.items() for part in home_parts(app, home, entry.agent)
-        ]
-        if with_cron:
-            parts += [CronJob(app, cron_home(app, with_cron) or with_cron[0]), Service(app)]
-        else:
-            parts.append(Service(app, _main_agent(app)))
-        for part in parts:
-            yield from _guarded(app, part.name, part.check())
-        if not with_cron:
-            yield check_push(app)
-        yield from filter(None, (_job_cannot_start(app, home) for home in with_cron))
-        for home in (home for home in hermes_homes(app) if home not in contained):
-            yield from filter(
-                None, (older_hook(app, home), None if home in installed else _not_set_up(app, home))
-            )
+    agents = {home: entry.agent for home, entry in installed.items() if home not in contained}
+    if agents:
+        yield from _installed_parts(app, agents, [home for home in with_cron if home not in contained])
+        yield from _hermes_gaps(app, agents, contained)
     elif _main_agent(app) == "hermes" and not contained:
         yield Check("set-up", "failed", app.tr("skillgauge is not set up in any home."), run_install(app))
+    yield from _missing_turn_hooks(app, agents)
+
+
+def _installed_parts(app: App, agents: dict[Path, str], with_cron: list[Path]) -> Iterator[Check]:
+    """Each home's parts, the service, and what carries the news: Hermes's cron job, or else a push."""
+    parts: list[Part] = [part for home, agent in agents.items() for part in home_parts(app, home, agent)]
+    if with_cron:
+        parts += [CronJob(app, cron_home(app, with_cron) or with_cron[0]), Service(app)]
+    else:
+        parts.append(Service(app, _main_agent(app)))
+    for part in parts:
+        yield from _guarded(app, part.name, part.check())
+    if not with_cron:
+        yield check_push(app)
+    yield from filter(None, (_job_cannot_start(app, home) for home in with_cron))
+
+
+def _hermes_gaps(app: App, installed: Container[Path], contained: Container[Path]) -> Iterator[Check]:
+    """The Hermes homes outside containers that have an older hook, or none."""
+    for home in hermes_homes(app):
+        if home in contained:
+            continue
+        if older := older_hook(app, home):
+            yield older
+        if home not in installed:
+            detail = app.tr("{home} has no hook or plugin.", home=home)
+            yield Check("set-up", "warning", detail, run_install(app, home))
+
+
+def _missing_turn_hooks(app: App, installed: Container[Path]) -> Iterator[Check]:
     for agent in NAMES:
         for home in agent_homes(app, agent):
             if agent != "hermes" and home not in installed:
@@ -103,39 +118,42 @@ def _job_cannot_start(app: App, home: Path) -> Check | None:
     return Check("cron", "failed", app.tr("At its last run the job could not start skillgauge."), fix)
 
 
-def _not_set_up(app: App, home: Path) -> Check:
-    return Check(
-        "set-up", "warning", app.tr("{home} has no hook or plugin.", home=home), run_install(app, home)
-    )
-
-
 def _database(app: App) -> Iterator[Check]:
-    tr, file = app.tr, app.folder / "skillgauge.db"
+    file = app.folder / "skillgauge.db"
     if not file.exists():
-        agent = _main_agent(app)
-        elsewhere = any(in_container(app, home) for home in hermes_homes(app))
-        if elsewhere and not installed_homes(app):
-            return
-        needed = agent == "hermes" or installed_homes(app)
-        detail = tr("{path} is missing", path=file)
-        yield Check("database", "failed" if needed else "warning", detail, run_install(app, agent=agent))
+        yield from _no_database(app, file)
         return
     with Store(app.folder) as store:
         health = queue_health(store, time.time())
         passed_over = {source.path: oddities(store, str(source.path)) for source in find_homes(app.settings)}
     yield Check("database", "ok", str(file))
-    for home, counts in passed_over.items():
-        if counts:
-            kinds = excerpt(", ".join(f"{kind}: {count}" for kind, count in counts.items()), 400)
-            detail = tr(
-                "Records passed over in {home}: {n} ({kinds})", home=home, n=sum(counts.values()), kinds=kinds
-            )
-            yield Check(
-                "records",
-                "warning",
-                detail,
-                tr("The rest was read. A newer skillgauge may know these kinds."),
-            )
+    yield from (_passed_over(app, home, counts) for home, counts in passed_over.items() if counts)
+    yield from _queue(app, health)
+
+
+def _no_database(app: App, file: Path) -> Iterator[Check]:
+    """Nothing is said where the only set-up is inside a container, which has its own."""
+    agent = _main_agent(app)
+    elsewhere = any(in_container(app, home) for home in hermes_homes(app))
+    if elsewhere and not installed_homes(app):
+        return
+    needed = agent == "hermes" or installed_homes(app)
+    detail = app.tr("{path} is missing", path=file)
+    yield Check("database", "failed" if needed else "warning", detail, run_install(app, agent=agent))
+
+
+def _passed_over(app: App, home: Path, counts: dict[str, int]) -> Check:
+    kinds = excerpt(", ".join(f"{kind}: {count}" for kind, count in counts.items()), 400)
+    detail = app.tr(
+        "Records passed over in {home}: {n} ({kinds})", home=home, n=sum(counts.values()), kinds=kinds
+    )
+    fix = app.tr("The rest was read. A newer skillgauge may know these kinds.")
+    return Check("records", "warning", detail, fix)
+
+
+def _queue(app: App, health: QueueHealth) -> Iterator[Check]:
+    """Sessions that wait too long or can't be scored, and inlets that have never reported."""
+    tr = app.tr
     if health.lag_seconds and health.lag_seconds > MAX_LAG_SECONDS:
         detail = tr("Sessions have waited {n} minutes to be scored.", n=round(health.lag_seconds / 60))
         yield Check("queue", "failed", detail, tr("Run: {command}", command="skillgauge scan"))

@@ -82,13 +82,16 @@ def _place_jobs(
     notify: str | None,
 ) -> tuple[CronJob, bool]:
     """They stay in the `earlier` home, unless a target is given for others. True if they changed."""
-    moves = earlier is not None and earlier not in homes and deliver is not None
-    kept_notify = CronJob(app, earlier).chosen_notify() if earlier else None
-    cron = CronJob(app, earlier if earlier and not moves else homes[0], deliver, notify or kept_notify)
+    if earlier is None:
+        cron = CronJob(app, homes[0], deliver, notify)
+        return cron, changes.make([cron.install()])
+    moves = earlier not in homes and deliver is not None
+    kept_notify = CronJob(app, earlier).chosen_notify()
+    cron = CronJob(app, homes[0] if moves else earlier, deliver, notify or kept_notify)
     changed = changes.make([cron.install()])
-    if earlier and moves and not changes.failed:
+    if moves and not changes.failed:
         changes.make([CronJob(app, earlier).remove()])
-    if earlier and not changes.failed and CheckupJob(app, earlier).job():  # It follows the job above.
+    if not changes.failed and CheckupJob(app, earlier).job():  # It follows the job above.
         target = (cron.job() or {}).get("deliver")
         changed |= changes.make([CheckupJob(app, cron.home, target).install()])
         if moves:
