@@ -88,7 +88,7 @@ class Batch:
             if not form.loss or _may_store(measured.use, stored, form.loss):
                 self._put_found(measured, stored.pop(measured.use.id, None), form)
         for use in stored.values():
-            self._close_unfound(use, form, is_running=use.id in measurement.running)
+            self._close_unfound(use, form, measurement)
         if form.reading:
             note_reading(store, form.agent, form.root, form.reading)
         put_form(store, form.agent, form.members, form.conversation, form.home, form.weight)
@@ -104,16 +104,26 @@ class Batch:
         ):
             self.put(measured, old)
 
-    def _close_unfound(self, use: Use, form: Form, *, is_running: bool) -> None:
+    def _close_unfound(self, use: Use, form: Form, measurement: Measurement) -> None:
         """A stored use that this reading has not replaced."""
         if use.conversation != form.conversation:  # A part that was scored before its parent was known.
-            self.delete(use)
-        elif is_running or use.skipped == "superseded":
+            self._give_way(use, [measured.use for measured in measurement.uses])
+        elif use.id in measurement.running or use.skipped == "superseded":
             return
         elif use.started_at >= form.loss.taken_back_from if form.loss else form.complete:
             self._supersede(use)
         elif form.loss and not use.settled:
             self._settle(use)
+
+    def _give_way(self, part: Use, found: Sequence[Use]) -> None:
+        """Its mark goes to the use that it turned out to be part of. Where that is unclear, it stays."""
+        if part.marked:
+            whole = _whole_of(part, found)
+            if not (heir := whole and results.use_by_id(self.store, whole.id)):
+                return
+            self.replace(structs.replace(with_mark(heir, heir.marked or part.marked), rubric=0))
+            outbox.withdraw(self.store, heir.id)  # The owner has seen it.
+        self.delete(part)
 
     def put(self, measured: Measured, old: Use | None) -> None:
         self._identify(measured, old)
@@ -232,6 +242,14 @@ def _with_what_is_kept(use: Use, old: Use) -> Use:
         use = with_mark(structs.replace(use, judged=old.judged), old.marked)
     kept = {name: getattr(old, name) for name in _KEPT}
     return structs.replace(use, scripts_digest=old.scripts_digest or use.scripts_digest, **kept)
+
+
+def _whole_of(part: Use, found: Sequence[Use]) -> Use | None:
+    """The last use of its skill to start no later. None where times can't tell several apart."""
+    own = [use for use in found if use.skill_name == part.skill_name and not use.skipped]
+    start = max((use.started_at for use in own if use.started_at <= part.started_at), default=None)
+    last = [use for use in own if use.started_at == start]
+    return last[0] if len(last) == 1 else None
 
 
 def _has_only_settled(use: Use, old: Use) -> bool:

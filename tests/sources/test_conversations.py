@@ -72,6 +72,21 @@ def test_compression_into_a_child_session_is_one_use(home):
     assert (use.session_id, use.outcome, use.steps_done, use.repeats) == ("root", "unverified", 3, 0)
 
 
+def test_a_mark_outlives_the_joining_of_a_part_to_its_parent(home, cli):
+    messages = good()
+    home.add(messages[:3], SUMMARY, messages[5:], session="child", at=home.clock + 100)
+    cli("scan", home.path)
+    (part,) = cli.json("uses")["uses"]
+    cli("mark", part["id"], "wrong")
+    home.add(messages[:7], session="root", end_reason="compression", at=home.clock - 100)
+    home.sql("UPDATE sessions SET ended_at = ? WHERE id = 'root'", home.clock)
+    home.sql("UPDATE sessions SET parent_session_id = 'root' WHERE id = 'child'")
+    cli("scan", home.path)
+    (use,) = cli.json("uses")["uses"]
+    assert (use["session_id"], use["marked"], use["outcome"]) == ("root", "wrong", "failed")
+    assert use["overall_score"] <= 2.5
+
+
 @pytest.mark.parametrize("parent_goes_on", [False, True])
 def test_a_branch_adds_only_what_is_new_in_it(home, parent_goes_on):
     history = good()
