@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from skillgauge.files import holds
 from skillgauge_cli.context import App
 from skillgauge_cli.setup.owned import Owned
 from skillgauge_cli.setup.part import Check, bundled, run_install
@@ -42,7 +43,7 @@ class ChatSkill(Struct, frozen=True):
         fix = run_install(self.app, self.home, self.agent)
         if not file.is_file():
             yield Check(self.name, "warning", tr("{path} is missing", path=self.folder), fix)
-        elif self._command() not in file.read_bytes():
+        elif self._command() not in file.read_bytes() or self._is_outdated():
             yield self.obstacle() or Check(
                 self.name,
                 "warning",
@@ -58,6 +59,10 @@ class ChatSkill(Struct, frozen=True):
         tr = self.app.tr
         detail = tr("{path} is yours, or was edited, so it stays as it is.", path=self.folder / "SKILL.md")
         return Check(self.name, "warning", detail, tr("For our chat skill, move it away and install again."))
+
+    def _is_outdated(self) -> bool:
+        """`install` would write another text, as after an upgrade."""
+        return not self._is_the_users() and not all(holds(*file) for file in self.owned().wanted.items())
 
     def _is_the_users(self) -> bool:
         return self.owned().is_foreign() or self.owned().is_edited()

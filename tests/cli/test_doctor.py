@@ -35,6 +35,22 @@ def test_a_fresh_set_up_passes_in_either_language(cli, home):
     assert "发现问题时会通知 telegram" in cli("doctor", "--lang", "zh").stdout
 
 
+@pytest.mark.parametrize("is_from_an_older_release", [False, True])
+def test_an_older_chat_skill_is_a_warning_and_an_edited_one_is_not(
+    cli, home, data_folder, is_from_an_older_release
+):
+    def status():
+        return next(one["status"] for one in cli.json("doctor")["checks"] if one["name"] == "chat skill")
+
+    file = home / "skills" / "skillgauge" / "SKILL.md"
+    file.write_bytes(file.read_bytes() + b"Other words.\n")
+    if is_from_an_older_release:
+        (data_folder / "installed-files.json").unlink()
+    assert status() == ("warning" if is_from_an_older_release else "ok")
+    cli("install", "--no-service")
+    assert status() == "ok"
+
+
 def test_install_repairs_what_doctor_sends_to_it(cli, home, data_folder):
     (home / "hooks" / "skillgauge" / "handler.py").unlink()
     (home / "config.yaml").write_text("plugins: {enabled: [skillgauge], disabled: [skillgauge]}", "utf-8")
