@@ -33,7 +33,7 @@ def trace(path: Path, as_json: bool, lang: Lang | None) -> None:
                 _print_session(app, session)
     problems = [problem for source in sources for problem in source.problems]
     for problem in problems:
-        warn(f"{problem.path}: {problem.cause}")
+        warn(problem.said(app.lang))
     if any(problem.serious for problem in problems):
         raise click.exceptions.Exit(2)
 

@@ -49,6 +49,15 @@ def test_trace_stores_nothing(cli, home, data_folder):
     assert not data_folder.exists()
 
 
+def test_trace_says_what_it_cannot_read_in_either_language(cli, home):
+    home.add(good())
+    (home.path / "sessions").mkdir(exist_ok=True)
+    (file := home.path / "sessions" / "lost.jsonl").write_bytes(b"\0" * 4096)
+    english, chinese = (cli("trace", home.path, "--lang", lang, exits=(2,)).stderr for lang in ("en", "zh"))
+    assert file.name in english and file.name in chinese
+    assert "zero" in english and "zero" not in chinese
+
+
 @pytest.mark.parametrize(
     ("saved", "clue"),
     [
