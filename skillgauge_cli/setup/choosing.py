@@ -7,7 +7,7 @@ from skillgauge.errors import SkillgaugeError
 from skillgauge_cli.context import App
 from skillgauge_cli.setup.hermes import in_container
 from skillgauge_cli.setup.homes import installed_homes
-from skillgauge_cli.setup.plan import NAMES, agent_homes, is_hermes_home
+from skillgauge_cli.setup.plan import NAMES, agent_homes, hermes_histories, is_hermes_home
 from skillgauge_cli.setup.turn_hook import TurnHook
 
 
@@ -44,6 +44,11 @@ def _resolved(paths: Iterable[Path]) -> list[Path]:
 
 
 def _none_found(app: App, agent: str) -> str:
+    if agent == "hermes" and (histories := hermes_histories(app)):
+        return app.tr(
+            "{path} has no config.yaml. Run Hermes once, or name its folder with --home.",
+            path=histories[0],
+        )
     if agent == "hermes":
         return app.tr(
             "Found no Hermes home. Run Hermes once, name its folder with --home, or choose --agent "

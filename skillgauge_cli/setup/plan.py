@@ -27,9 +27,13 @@ def home_parts(app: App, home: Path, agent: str = "hermes") -> list[Part]:
     return [Listing(app, home, agent), *hooks, ChatSkill(app, home, agent)]
 
 
+def hermes_histories(app: App) -> list[Path]:
+    """All that a scan reads, also transcripts that were copied to a folder where no Hermes runs."""
+    return [source.path.resolve() for source in find_homes(app.settings) if source.agent == "hermes"]
+
+
 def hermes_homes(app: App) -> list[Path]:
-    found = (source.path.resolve() for source in find_homes(app.settings) if source.agent == "hermes")
-    return [path for path in found if is_hermes_home(path)]
+    return [path for path in hermes_histories(app) if is_hermes_home(path)]
 
 
 def agent_homes(app: App, agent: str) -> list[Path]:

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from tests.conftest import EXECUTABLE
+from tests.sources.forms import snapshot
 
 CONFIG = """\
 # 我的设置
@@ -162,6 +163,13 @@ def test_a_broken_file_is_named_and_left_alone(cli, home, name, content):
     assert str(home / name) in said and "sk-private" not in said
     assert (home / name).read_bytes() == content
     assert (home / "hooks" / "skillgauge" / "HOOK.yaml").exists()
+
+
+def test_a_folder_of_copied_transcripts_is_named_and_not_set_up(cli, user_home):
+    copies = user_home / ".hermes"
+    snapshot(copies / "sessions", "s1", [{"role": "user", "content": "Hello"}])
+    assert f"{copies} has no config.yaml" in cli("install", exits=(2,)).stderr
+    assert [path.name for path in copies.iterdir()] == ["sessions"]
 
 
 def test_bad_usage_changes_nothing(cli, user_home, data_folder):
