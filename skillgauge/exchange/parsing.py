@@ -89,7 +89,18 @@ def _own(fields: Json, rest: Json, when: float) -> Json:
     for key, value in row.items():
         if type(value) in (int, float):
             figure(key, value)
-    return row | {key: epoch(row.get(key)) or when for key in ("started_at", "eval_time")}
+    return row | {key: _time(key, row.get(key)) or when for key in ("started_at", "eval_time")}
+
+
+def _time(key: str, given: object) -> float | None:
+    """None where it is absent. One that can't be read is refused, or the use would get another date."""
+    if given and epoch(given) is None:
+        raise BadValueError(
+            "{key} is {given}, and should be an ISO time or epoch seconds",
+            key=key,
+            given=excerpt(str(given), 40),
+        )
+    return epoch(given)
 
 
 def _evidence(body: Body, rest: Json, *, pruned: bool) -> Evidence:

@@ -127,6 +127,18 @@ def test_an_export_comes_back_whole_and_once(cli, home, old, tmp_path, monkeypat
     assert [use["id"] for use in cli.json("uses")["uses"]] == [use["id"] for use in before]
 
 
+def test_an_export_whose_start_cannot_be_read_is_refused_and_not_given_another_date(cli, home, tmp_path):
+    home.add(good())
+    cli("scan")
+    file = tmp_path / "uses.jsonl"
+    cli("export", file)
+    row = json.loads(file.read_bytes())
+    row["skillgauge"]["use"]["started_at"] *= 1000
+    file.write_text(json.dumps(row), encoding="utf-8")
+    said = cli("import", file, exits=(2,)).stderr
+    assert "line 1: started_at is" in said and "epoch seconds" in said
+
+
 def test_an_export_leaves_the_users_files_and_renews_its_own(cli, home, old, tmp_path):
     cli("import", old)
     mine = files(old)
