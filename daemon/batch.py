@@ -121,9 +121,13 @@ class Batch:
             whole = _whole_of(part, found)
             if not (heir := whole and results.use_by_id(self.store, whole.id)):
                 return
-            self.replace(structs.replace(with_mark(heir, heir.marked or part.marked), rubric=0))
-            outbox.withdraw(self.store, heir.id)  # The owner has seen it.
+            self.mark(heir, heir.marked or part.marked)
         self.delete(part)
+
+    def mark(self, use: Use, mark: Literal["right", "wrong"] | None) -> None:
+        """It is graded again, and is no longer news, since the owner has seen it."""
+        self.replace(structs.replace(with_mark(use, mark), rubric=0))
+        outbox.withdraw(self.store, use.id)
 
     def put(self, measured: Measured, old: Use | None) -> None:
         self._identify(measured, old)

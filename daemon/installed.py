@@ -14,7 +14,7 @@ from daemon.identity import installed_keys
 from skillgauge.errors import SourceError
 from skillgauge.redact import printable
 from skillgauge.redact.credentials import credential_lines
-from skillgauge.redact.quoting import Secrets, secret_values
+from skillgauge.redact.quoting import masked_skill
 from skillgauge.skills.catalog import SkillFile, read_skill, skill_folders
 from skillgauge.skills.copies import Copies
 from skillgauge.sources import Source
@@ -39,8 +39,7 @@ def check_installed(store: Store, homes: Iterable[Source], *, thorough: bool = F
 
 def text_as_stored(skill: SkillFile) -> str:
     """With its secrets masked."""
-    plain = printable(skill.canonical_text)
-    return Secrets(secret_values(plain)).mask(plain)
+    return masked_skill(printable(skill.canonical_text))
 
 
 def _look_for_hazards(store: Store, stamps: dict[Path, str]) -> None:

@@ -10,7 +10,6 @@ from daemon.examining import examine
 from skillgauge.errors import SkillgaugeError
 from skillgauge.results import Opinion, Use
 from skillgauge.trends.opinions import may_replace
-from store import outbox
 from store.database import Store
 from store.opinions import opinion_of, put_opinion, uncounted
 from store.uses import get_use
@@ -23,8 +22,7 @@ def mark_use(store: Store, use_id: str, mark: Literal["right", "wrong"] | None) 
         if use.skipped or use.origin:
             raise SkillgaugeError("{id} was not scored here, so it has no outcome to mark", id=use.id)
         batch = Batch(store, time.time())
-        batch.replace(structs.replace(with_mark(use, mark), rubric=0))
-        outbox.withdraw(store, use.id)  # The owner has seen it.
+        batch.mark(use, mark)
         batch.grade()
     examine(store)
     return get_use(store, use.id)

@@ -3,14 +3,12 @@
 from daemon.once import catch_up
 from skillgauge.sources import find_homes
 from skillgauge_cli.context import App
-from skillgauge_cli.output import progress, warn
+from skillgauge_cli.output import MOST_WARNINGS, progress, warn
 from store.database import Store
-
-_MOST_WARNINGS = 10
 
 
 def score_first(app: App, store: Store) -> None:
     with progress(app.tr("Scoring")) as advance:
         done = catch_up(store, app.settings, find_homes(app.settings), advance=advance)
-        for fault in done.faults[:_MOST_WARNINGS]:
+        for fault in done.faults[:MOST_WARNINGS]:
             warn(fault)

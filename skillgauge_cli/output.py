@@ -15,6 +15,7 @@ from skillgauge.redact import printable, redact
 # JSON allows these as they are, but a terminal obeys them.
 _STEERING = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _AT_A_TIME = 50
+MOST_WARNINGS = 10  # Of the faults and doubts from one reading of the history.
 
 
 def say(text: str = "") -> None:

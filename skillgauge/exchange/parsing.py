@@ -94,13 +94,14 @@ def _own(fields: Json, rest: Json, when: float) -> Json:
 
 def _time(key: str, given: object) -> float | None:
     """None where it is absent. One that can't be read is refused, or the use would get another date."""
-    if given and epoch(given) is None:
+    seconds = epoch(given)
+    if given and seconds is None:
         raise BadValueError(
             "{key} is {given}, and should be an ISO time or epoch seconds",
             key=key,
             given=excerpt(str(given), 40),
         )
-    return epoch(given)
+    return seconds
 
 
 def _evidence(body: Body, rest: Json, *, pruned: bool) -> Evidence:

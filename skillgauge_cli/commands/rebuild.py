@@ -5,10 +5,8 @@ import click
 from daemon.recovery import rebuild_database
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, lang_option
-from skillgauge_cli.output import progress, say, warn
+from skillgauge_cli.output import MOST_WARNINGS, progress, say, warn
 from store.database import FILE_NAME
-
-_MOST_WARNINGS = 10
 
 
 @click.command()
@@ -37,7 +35,7 @@ def rebuild(lang: Lang | None) -> None:
         warn(
             app.tr("Some results were unreadable. Those that were scored again have lost any mark of yours.")
         )
-    for line in [*losses, *[*done.faults, *done.cautions][:_MOST_WARNINGS]]:
+    for line in [*losses, *[*done.faults, *done.cautions][:MOST_WARNINGS]]:
         warn(line)
     if done.faults or losses:
         raise click.exceptions.Exit(2 if done.faults else 1)

@@ -15,14 +15,13 @@ from skillgauge.reports import screen
 from skillgauge.sources import Source, find_homes, open_path
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, report_options
-from skillgauge_cli.output import print_json, progress, say, warn
+from skillgauge_cli.output import MOST_WARNINGS, print_json, progress, say, warn
 from skillgauge_cli.portfolio import portfolio
 from skillgauge_cli.skill_table import by_use, print_skills
 from store.database import Store, scratch_store
 from store.findings import history_end
 
 _SAMPLE = Path(skillgauge.__file__).parent / "sample.jsonl"
-_MOST_WARNINGS = 10
 _MOST_PLACES = 5
 _FEWEST_ROWS, _MOST_ROWS = 3, 8
 _OTHER_LINES = 7  # The first, two blank ones, and the head and foot of the table.
@@ -48,10 +47,10 @@ def scan(paths: tuple[Path, ...], as_json: bool, lang: Lang | None) -> None:
             )
         else:
             _print_result(app, store, sources, counts, has_faults=bool(faults))
-    for line in [*faults, *done.cautions][:_MOST_WARNINGS]:
+    for line in [*faults, *done.cautions][:MOST_WARNINGS]:
         warn(line)
-    if len(faults) > _MOST_WARNINGS:
-        warn(app.tr("…and {count} more: skillgauge status", count=len(faults) - _MOST_WARNINGS))
+    if len(faults) > MOST_WARNINGS:
+        warn(app.tr("…and {count} more: skillgauge status", count=len(faults) - MOST_WARNINGS))
     if faults:
         raise click.exceptions.Exit(2)
 

@@ -14,11 +14,10 @@ from skillgauge.settings import data_folder
 from skillgauge.sources import find_homes
 from skillgauge.wording import Lang
 from skillgauge_cli.context import App, error_text, lang_option
-from skillgauge_cli.output import warn
+from skillgauge_cli.output import MOST_WARNINGS, warn
 from store.database import Store, scratch_store
 
 _ONCE_SESSIONS = 5
-_MOST_WARNINGS = 10
 
 
 @click.command()
@@ -55,7 +54,7 @@ def tick(
     except Exception as error:  # Whatever broke, it must not look like a quiet day.
         _report_breakdown(folder, error, preview=preview)
         return
-    for line in [*done.faults, *done.cautions][:_MOST_WARNINGS]:
+    for line in [*done.faults, *done.cautions][:MOST_WARNINGS]:
         warn(line)
     if not preview:
         clear_breakdown(folder)

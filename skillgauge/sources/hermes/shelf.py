@@ -31,8 +31,7 @@ class Shelf:
 
     def complete(self, session: Session) -> None:
         for turn in session.turns:
-            loads = [*turn.loads, *(load for call in turn.calls() for load in call.loads)]
-            for load in loads:
+            for load in turn.all_loads():
                 if load.partial and not self._take_spilled(load):
                     self._take_installed(load, turn.at or session.started_at)
 
